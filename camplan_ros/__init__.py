@@ -1,0 +1,7 @@
+"""Point clouds and a target go in; smooth, collision-checked setpoints come out."""
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError, ConfigError
+from camplan_ros.state import Setpoint, Status, VehicleState
+
+__all__ = ["CamplanError", "Config", "ConfigError", "Setpoint", "Status", "VehicleState"]

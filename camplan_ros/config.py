@@ -1,0 +1,209 @@
+"""Every parameter, once. Python, YAML, ROS and the manual all use these dotted names."""
+
+from __future__ import annotations
+
+import difflib
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from camplan_ros.errors import ConfigError
+
+FARTHEST = 1e7  # metres from the origin: room for UTM coordinates
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """What one parameter means and which values it takes. Its default gives its type."""
+
+    default: float | bool | str
+    description: str
+    unit: str = ""
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    choices: tuple[str, ...] = ()
+
+    @property
+    def rule(self) -> str:
+        """The values that it takes, in words."""
+        if isinstance(self.default, bool):
+            return "true or false"
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        return f"a number from {self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
+
+    def checked(self, name: str, value: object) -> float | bool | str:
+        """`value` in this parameter's type, or a ConfigError that gives the rule."""
+        if isinstance(self.default, bool):
+            if isinstance(value, bool):
+                return value
+        elif self.choices:
+            if isinstance(value, str) and value.lower() in self.choices:
+                return value.lower()
+        elif isinstance(value, Real) and not isinstance(value, bool):
+            number: Any = value
+            if self.limits[0] <= number <= self.limits[1]:
+                return float(number)
+        raise ConfigError(f"{name} is {value!r}, but must be {self.rule}. Its default is {self.default!r}.")
+
+
+def _number(default: float, unit: str, low: float, high: float, description: str) -> Any:
+    return field(default=default, metadata={"": Parameter(default, description, unit, (low, high))})
+
+
+def _choice(choices: tuple[str, ...], description: str) -> Any:
+    return field(default=choices[0], metadata={"": Parameter(choices[0], description, choices=choices)})
+
+
+def _switch(default: bool, description: str) -> Any:
+    return field(default=default, metadata={"": Parameter(default, description)})
+
+
+@dataclass(frozen=True)
+class VehicleConfig:
+    kind: str = _choice(
+        ("multirotor", "differential", "ackermann", "omni", "camera"),
+        "How the vehicle moves. Only multirotor is supported so far.",
+    )
+    radius: float = _number(0.3, "m", 0.02, 5, "A ball about the position that holds the whole vehicle.")
+    length: float = _number(0.0, "m", 0, 10, "A box that stands on the position; the ball grows to hold it.")
+    width: float = _number(0.0, "m", 0, 10, "The width of that box.")
+    height: float = _number(0.0, "m", 0, 10, "The height of that box.")
+    max_speed: float = _number(2.0, "m/s", 0.05, 30, "Limit on the length of the velocity.")
+    max_reverse_speed: float = _number(0.5, "m/s", 0, 30, "For wheeled kinds; a multirotor ignores it.")
+    max_acceleration: float = _number(3.0, "m/s^2", 0.2, 50, "Limit on the length of the acceleration.")
+    max_yaw_rate: float = _number(1.5, "rad/s", 0.05, 10, "Limit on the rate of turning.")
+    min_turning_radius: float = _number(0.0, "m", 0, 50, "For ackermann; a multirotor ignores it.")
+
+    @property
+    def body_radius(self) -> float:
+        """Metres from the position to the farthest part of the vehicle."""
+        return max(self.radius, math.hypot(self.length / 2, self.width / 2, self.height))
+
+
+@dataclass(frozen=True)
+class SensorConfig:
+    min_range: float = _number(0.2, "m", 0, 10, "Nearer returns are dropped.")
+    max_range: float = _number(20.0, "m", 0.5, 1000, "How far it sees reliably. At most 30 m are used.")
+    horizontal_fov: float = _number(math.tau, "rad", 0.1, 6.3, "Full angle of the view, centred on x.")
+    vertical_fov: float = _number(math.pi / 3, "rad", 0, 3.15, "Full vertical angle of the view.")
+    vertical_fov_center: float = _number(0.0, "rad", -1.58, 1.58, "Elevation of the middle of the view.")
+    timeout: float = _number(0.5, "s", 0.05, 10, "The vehicle stops when the newest scan is older.")
+
+
+@dataclass(frozen=True)
+class SafetyConfig:
+    margin: float = _number(0.1, "m", 0.02, 5, "Least gap to obstacles and ground. More is kept at speed.")
+
+
+@dataclass(frozen=True)
+class FenceConfig:
+    min_z: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Lowest z of the setpoint.")
+    max_z: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Highest z of the setpoint.")
+
+
+@dataclass(frozen=True)
+class TargetConfig:
+    distance: float = _number(0.0, "m", 0, 100, "0 makes the target a goal. Subjects are not supported yet.")
+    radius: float = _number(0.0, "m", 0, 10, "The radius of a subject; a goal ignores it.")
+    tolerance: float = _number(0.25, "m", 0.01, 10, "The vehicle has arrived when it rests this near.")
+
+
+@dataclass(frozen=True)
+class ControlConfig:
+    rate: float = _number(50.0, "Hz", 5, 200, "Ticks, and so setpoints, a second.")
+    stamped_cmd_vel: bool = _switch(True, "The node's cmd_vel is a TwistStamped; if false, a Twist.")
+
+
+@dataclass(frozen=True)
+class PerceptionConfig:
+    clusterer: str = _choice(("open3d", "numba"), "Whose DBSCAN runs; numba suits boards without Open3D.")
+
+
+@dataclass(frozen=True)
+class PlannerConfig:
+    finder: str = _choice(
+        ("dependable", "thesis"), "The path finder; thesis is Algorithm 2, to compare with."
+    )
+
+
+@dataclass(frozen=True)
+class Config:
+    """All parameters, checked. Build one with `from_dict`."""
+
+    vehicle: VehicleConfig = field(default_factory=VehicleConfig)
+    sensor: SensorConfig = field(default_factory=SensorConfig)
+    safety: SafetyConfig = field(default_factory=SafetyConfig)
+    fence: FenceConfig = field(default_factory=FenceConfig)
+    target: TargetConfig = field(default_factory=TargetConfig)
+    control: ControlConfig = field(default_factory=ControlConfig)
+    perception: PerceptionConfig = field(default_factory=PerceptionConfig)
+    planner: PlannerConfig = field(default_factory=PlannerConfig)
+
+    def __post_init__(self) -> None:
+        for name, value in self.to_dict().items():
+            PARAMETERS[name].checked(name, value)
+        for problem in _contradictions(self):
+            raise ConfigError(problem)
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Config:
+        """The defaults, overridden by nested groups or dotted names. Raises ConfigError."""
+        groups: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
+        for name, value in _flattened(values):
+            if name not in PARAMETERS:
+                raise ConfigError(f"There is no parameter {name!r}. Did you mean {_nearest_name(name)!r}?")
+            group, key = name.split(".")
+            if key in groups[group]:
+                raise ConfigError(
+                    f"{name} is given twice, as {groups[group][key]!r} and {value!r}. Keep one."
+                )
+            groups[group][key] = PARAMETERS[name].checked(name, value)
+        return cls(**{group: _GROUPS[group](**given) for group, given in groups.items()})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every value, under its dotted name."""
+        return {
+            f"{group}.{key}": value for group in _GROUPS for key, value in vars(vars(self)[group]).items()
+        }
+
+
+_GROUPS: dict[str, Any] = {group.name: group.default_factory for group in fields(Config)}
+PARAMETERS: dict[str, Parameter] = {
+    f"{group}.{member.name}": member.metadata[""]
+    for group, kind in _GROUPS.items()
+    for member in fields(kind)
+}
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    if not isinstance(values, Mapping):
+        raise ConfigError(
+            f"Parameters must map names to values, as {{'safety.margin': 0.2}}, not {values!r}."
+        )
+    for key, value in values.items():
+        if isinstance(value, Mapping) and not prefix:
+            yield from _flattened(value, f"{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _nearest_name(name: str) -> str:
+    elsewhere = [known for known in PARAMETERS if known.endswith("." + name.rpartition(".")[2].lower())]
+    return difflib.get_close_matches(name.lower(), elsewhere or PARAMETERS, n=1, cutoff=0)[0]
+
+
+def _contradictions(config: Config) -> Iterator[str]:
+    """What is wrong with values that are each within their range."""
+    sensor, fence = config.sensor, config.fence
+    if config.vehicle.kind != "multirotor":
+        yield f"vehicle.kind is {config.vehicle.kind!r}, which is not supported yet. Use 'multirotor'."
+    if config.target.distance > 0:
+        yield f"target.distance is {config.target.distance:g}, but following is not supported yet. Use 0."
+    if sensor.vertical_fov == 0:
+        yield "sensor.vertical_fov is 0, a planar laser, but a multirotor needs a sensor that sees in 3D."
+    if sensor.min_range >= sensor.max_range:
+        yield f"sensor.min_range ({sensor.min_range:g}) must be below sensor.max_range ({sensor.max_range:g})."
+    if fence.min_z > fence.max_z:
+        yield f"fence.min_z ({fence.min_z:g}) must not be above fence.max_z ({fence.max_z:g}). Swap them."

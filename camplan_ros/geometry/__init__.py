@@ -1,0 +1,1 @@
+"""Balls, rays, curves and frames."""

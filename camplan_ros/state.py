@@ -1,0 +1,56 @@
+"""What goes into a tick and what comes out. SI units, in one world frame with z up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from camplan_ros.jit import Array
+
+
+class Status(Enum):
+    """Why the vehicle does what it does. Each value is a sentence for the user."""
+
+    IDLE = "Holding still: there is no target."
+    MOVING = "On the way to the target."
+    ONWARD = "Heading for a distant target, and planning on the way."
+    ARRIVED = "At rest on the target."
+    SEARCHING = "Searching for a path."
+    LOOKING = "Waiting to see the way ahead."
+    BLOCKED = "Holding: no motion along the path keeps the safety margin."
+    TARGET_IN_OBSTACLE = "The target is in an obstacle or the ground: the nearest safe point stands in."
+    TARGET_OUTSIDE_FENCE = "The target is outside the fence: the nearest point inside stands in."
+    NO_PATH = "No path reaches the target: the nearest point that can be reached stands in."
+    NOT_FOLLOWING = "The vehicle does not follow, so the setpoint waits near it. Is it armed and free?"
+    SCAN_STALE = "Stopping: scans are missing or late."
+    SENSOR_COVERED = "Stopping: the sensor shows nothing where there must be something. Is it covered?"
+    ODOMETRY_STALE = "Stopping: odometry is missing, late or not finite."
+
+
+@dataclass(frozen=True)
+class VehicleState:
+    """The vehicle as measured. Without a `stamp`, in seconds, it counts as measured now."""
+
+    position: Array
+    velocity: Array
+    yaw: float = 0.0
+    yaw_rate: float = 0.0
+    stamp: float | None = None
+
+
+@dataclass(frozen=True)
+class Setpoint:
+    """Where the vehicle should be now.
+
+    `twist` is (forward, left, up, yaw rate) in the level frame of the measured heading, with
+    position feedback included. `reason` is the status in words, and names the source of a fault.
+    """
+
+    position: Array
+    velocity: Array
+    acceleration: Array
+    yaw: float
+    yaw_rate: float
+    twist: Array
+    status: Status
+    reason: str
