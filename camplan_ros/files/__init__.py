@@ -1,0 +1,1 @@
+"""Reads scenes, parameter files and recorded clouds."""

@@ -1,0 +1,71 @@
+"""Reads and writes ROS 2 parameter files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from camplan_ros.config import Config
+from camplan_ros.errors import ConfigError
+from camplan_ros.files.document import read_yaml, reading
+
+_MARKER = "ros__parameters"
+_NODE = "camplan"
+_OWNED_BY_ROS = ("use_sim_time", "qos_overrides", "start_type_description_service")
+_DEEPEST = 16
+_LAYOUT = f"Begin with the line `/**:`, indent `{_MARKER}:` under it, and the parameters under that."
+
+
+def read_parameters(path: Path, base: Config | None = None) -> Config:
+    """`base`, or the defaults, with what the file gives the node laid over it. Raises CamplanError."""
+    values = (base or Config()).to_dict()
+    with reading(path):
+        for section in _own_sections(dict(_sections(read_yaml(path)))):
+            values.update(_by_dotted_name(section))
+        return Config.from_dict(values)
+
+
+def write_parameters(path: Path, config: Config) -> None:
+    """Write a file that gives any node these parameters."""
+    path.write_text(yaml.safe_dump({"/**": {_MARKER: config.to_dict()}}), encoding="utf-8")
+
+
+def _sections(tree: object, names: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each node's full name, with what stands under its marker."""
+    if not isinstance(tree, Mapping) or not tree or len(names) > _DEEPEST:
+        place = repr(".".join(names)) if names else "The content"
+        raise ConfigError(f"{place} is not under `{_MARKER}`, with two underscores. {_LAYOUT}")
+    for key, value in tree.items():
+        if key == _MARKER:
+            yield "/".join(names), value
+        else:
+            yield from _sections(value, (*names, str(key)))
+
+
+def _own_sections(sections: dict[str, Any]) -> list[Any]:
+    """The wildcards' sections, then the node's own. A lone section counts under any name."""
+    wild = [name for name in sections if name.endswith("*")]
+    named = [name for name in sections if name.rpartition("/")[2] == _NODE]
+    if len(sections) == 1:
+        return list(sections.values())
+    if len(named) > 1 or not wild + named:
+        raise ConfigError(f"It has sections for {', '.join(sections)}. Name exactly one of them `{_NODE}`.")
+    return [sections[name] for name in wild + named]
+
+
+def _by_dotted_name(section: object) -> dict[str, Any]:
+    if not isinstance(section, Mapping):
+        raise ConfigError(f"There are no `name: value` pairs under `{_MARKER}`. {_LAYOUT}")
+    values: dict[str, Any] = {}
+    for group, members in section.items():
+        if str(group).partition(".")[0] in _OWNED_BY_ROS:
+            continue
+        nested = isinstance(members, Mapping)
+        given = {f"{group}.{key}": value for key, value in members.items()} if nested else {group: members}
+        for name in given.keys() & values.keys():
+            raise ConfigError(f"{name} is given twice, as {values[name]!r} and {given[name]!r}. Keep one.")
+        values.update(given)
+    return values

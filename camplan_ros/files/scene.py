@@ -1,0 +1,125 @@
+"""A scene: a world, a vehicle with its sensor, and where to fly. Metres, seconds and radians."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.document import read_yaml, reading
+from camplan_ros.files.obstacles import Ground, Numbers, Obstacle, parse_ground, parse_obstacles
+from camplan_ros.files.section import Section
+from camplan_ros.jit import Array
+
+VERSION = 1
+MAX_SEED = 2**32 - 1
+
+_KEYS = (
+    *("version", "start", "start_yaw_degrees", "goal", "time_limit", "seed"),
+    *("parameters", "sensor", "vehicle", "ground", "obstacles"),
+)
+
+
+@dataclass(frozen=True)
+class SensorModel:
+    """How the simulated sensor samples and errs. Its view and range are the `sensor.*` parameters."""
+
+    kind: str = "lidar"
+    columns: int = 360
+    rows: int = 32
+    rate: float = 10.0
+    latency: float = 0.05
+    noise: float = 0.01
+    dropout: float = 0.01
+    speckle: float = 0.0002
+
+
+@dataclass(frozen=True)
+class VehicleModel:
+    """The time constant of the thrust's response, and the age of the odometry."""
+
+    lag: float = 0.1
+    odometry_latency: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Where `cloud` holds a recorded scan, (N, 3), its points are the world in place of the shapes."""
+
+    start: Numbers
+    goal: Numbers
+    start_yaw: float = 0.0
+    time_limit: float = 60.0
+    seed: int = 0
+    config: Config = field(default_factory=Config)
+    sensor: SensorModel = SensorModel()
+    vehicle: VehicleModel = VehicleModel()
+    ground: Ground | None = field(default_factory=Ground)
+    obstacles: tuple[Obstacle, ...] = ()
+    cloud: Array | None = None
+
+    def __post_init__(self) -> None:
+        view = self.config.sensor
+        if self.sensor.kind == "depth" and max(view.horizontal_fov, view.vertical_fov) > 2.8:
+            raise CamplanError(
+                "A depth camera sees at most 2.8 rad. "
+                "Set the parameters sensor.horizontal_fov and sensor.vertical_fov, say to 1.5 and 1.0."
+            )
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> Scene:
+        """The scene that a file with these keys describes. Raises CamplanError."""
+        if isinstance(values, Mapping) and values.get("version", VERSION) != VERSION:
+            raise CamplanError(
+                f"version is {values['version']!r}, but this camplan reads `version: {VERSION}`. "
+                "Correct it, or upgrade camplan."
+            )
+        scene = Section(values, "", _KEYS)
+        return cls(
+            start=scene.numbers("start", "x, y, z"),
+            goal=scene.numbers("goal", "x, y, z"),
+            start_yaw=math.radians(scene.number("start_yaw_degrees", 0, low=-360, high=360)),
+            time_limit=scene.number("time_limit", cls.time_limit, low=0.1, high=3600),
+            seed=scene.count("seed", cls.seed, high=MAX_SEED),
+            config=Config.from_dict(scene.values.get("parameters") or {}),
+            sensor=_parse_sensor(scene),
+            vehicle=_parse_vehicle(scene),
+            ground=parse_ground(scene),
+            obstacles=parse_obstacles(scene),
+        )
+
+    @classmethod
+    def from_file(cls, path: Path | str) -> Scene:
+        """The scene in a YAML file. Raises CamplanError."""
+        with reading(Path(path)):
+            return cls.from_dict(read_yaml(Path(path)))
+
+
+def _parse_sensor(scene: Section) -> SensorModel:
+    usual = SensorModel()
+    sensor = scene.section("sensor", tuple(vars(usual)))
+    kind = sensor.choice("kind", ("lidar", "depth"))
+    columns, rows = (128, 80) if kind == "depth" else (usual.columns, usual.rows)
+    return SensorModel(
+        kind=kind,
+        columns=sensor.count("columns", columns, low=1, high=2048),
+        rows=sensor.count("rows", rows, low=1, high=1024),
+        rate=sensor.number("rate", usual.rate, low=0.1, high=100),
+        latency=sensor.number("latency", usual.latency, low=0, high=2),
+        noise=sensor.number("noise", usual.noise, low=0, high=1),
+        dropout=sensor.number("dropout", usual.dropout, low=0, high=1),
+        speckle=sensor.number("speckle", usual.speckle, low=0, high=1),
+    )
+
+
+def _parse_vehicle(scene: Section) -> VehicleModel:
+    usual = VehicleModel()
+    vehicle = scene.section("vehicle", tuple(vars(usual)))
+    return VehicleModel(
+        lag=vehicle.number("lag", usual.lag, low=0, high=0.5),
+        odometry_latency=vehicle.number("odometry_latency", usual.odometry_latency, low=0, high=2),
+    )

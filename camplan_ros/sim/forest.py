@@ -1,0 +1,40 @@
+"""Plants a scene's forests."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Forest
+from camplan_ros.files.scene import Scene
+
+CLEARING = 1.5  # metres kept free round the start and the goal
+TRIES_PER_TREE = 200
+
+
+def solids(scene: Scene) -> list[Box | Cylinder | Capsule]:
+    """The scene's obstacles, with each forest replaced by its trunks."""
+    random = np.random.default_rng(scene.seed)
+    found: list[Box | Cylinder | Capsule] = []
+    for obstacle in scene.obstacles:
+        found.extend(_trunks(obstacle, scene, random) if isinstance(obstacle, Forest) else [obstacle])
+    return found
+
+
+def _trunks(forest: Forest, scene: Scene, random: np.random.Generator) -> list[Cylinder]:
+    keep_out = np.array([(*scene.start[:2], CLEARING), (*scene.goal[:2], CLEARING)])
+    low, high = zip(forest.x, forest.y, forest.radius, forest.height, strict=True)
+    trunks: list[Cylinder] = []
+    while len(trunks) < forest.trees:
+        for x, y, radius, height in random.uniform(low, high, (TRIES_PER_TREE, 4)):
+            if (np.hypot(keep_out[:, 0] - x, keep_out[:, 1] - y) >= keep_out[:, 2] + radius).all():
+                foot = min(map(scene.ground.height_at, (x - radius, x + radius))) if scene.ground else 0.0
+                trunks.append(Cylinder((x, y, foot), radius, height))
+                keep_out = np.vstack([keep_out, (x, y, radius + forest.gap)])
+                break
+        else:
+            raise CamplanError(
+                f"Only {len(trunks)} of a forest's {forest.trees} trees fit {forest.gap:g} m apart. "
+                "Lower its `trees` or `gap`, or widen its `x` and `y`."
+            )
+    return trunks

@@ -1,0 +1,90 @@
+"""What happened on a flight."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from camplan_ros.jit import Array
+from camplan_ros.sim.simulation import ROUNDING, Simulation
+from camplan_ros.state import Setpoint
+
+FRAME_PERIOD = 0.1  # seconds
+RESTING_SPEED = 0.1  # m/s
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What the planner held at a tick: spheres (M, 4) as x, y, z, radius; rays (R, 2, 3); a path (K, 3)."""
+
+    tick: int
+    yaw: float
+    spheres: Array
+    rays: Array
+    path: Array
+
+
+@dataclass
+class Flight:
+    """The record of a flight, with one entry a tick in each list but `frames` and `tick_times`.
+
+    `tick_times` are the seconds of computing that ticks took. A flight ends at rest on its goal,
+    at its first contact, or at the scene's time limit.
+    """
+
+    simulation: Simulation
+    times: list[float] = field(default_factory=list)
+    positions: list[Array] = field(default_factory=list)
+    clearances: list[float] = field(default_factory=list)
+    setpoints: list[Setpoint] = field(default_factory=list)
+    tick_times: list[float] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+
+    def log(self, setpoint: Setpoint) -> None:
+        """Note the simulation's present state, and the setpoint that answers it."""
+        self.times.append(self.simulation.time)
+        self.positions.append(self.simulation.vehicle.position)
+        self.clearances.append(self.simulation.clearance())
+        self.setpoints.append(setpoint)
+
+    def log_frame(self, spheres: Array, rays: Array, path: Array) -> None:
+        """Keep a copy of what the planner holds at the tick just logged."""
+        yaw = self.simulation.vehicle.yaw
+        self.frames.append(Frame(len(self.times) - 1, yaw, *map(np.array, (spheres, rays, path))))
+
+    @property
+    def wants_frame(self) -> bool:
+        due = self.times[self.frames[-1].tick] + FRAME_PERIOD if self.frames else 0.0
+        return self.time + ROUNDING >= due or self.over
+
+    @property
+    def time(self) -> float:
+        return self.times[-1]
+
+    @property
+    def track(self) -> Array:
+        """The true positions, (T, 3)."""
+        return np.array(self.positions)
+
+    @property
+    def least_clearance(self) -> float:
+        return min(self.clearances)
+
+    @property
+    def remaining(self) -> float:
+        """Metres from the goal, in a straight line."""
+        return float(np.linalg.norm(self.positions[-1] - self.simulation.scene.goal))
+
+    @property
+    def arrived(self) -> bool:
+        resting = float(np.linalg.norm(self.simulation.vehicle.velocity)) < RESTING_SPEED
+        return resting and self.remaining <= self.simulation.scene.config.target.tolerance
+
+    @property
+    def touched(self) -> bool:
+        return self.clearances[-1] <= 0
+
+    @property
+    def over(self) -> bool:
+        return self.arrived or self.touched or self.time + ROUNDING >= self.simulation.scene.time_limit

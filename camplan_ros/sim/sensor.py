@@ -1,0 +1,73 @@
+"""A lidar or a depth camera, with the faults of a real one."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from camplan_ros.config import SensorConfig
+from camplan_ros.files.scene import SensorModel
+from camplan_ros.jit import Array
+from camplan_ros.sim.worlds import World
+
+DEPTH_NOISE_RANGE = 3.0  # metres at which a depth camera has its stated noise
+
+
+@dataclass(frozen=True)
+class Scan:
+    """(N, 3) points in the sensor's frame, x forward and z up, NaN for no return; a 4x4 pose; seconds."""
+
+    points: Array
+    world_from_sensor: Array
+    stamp: float
+
+
+class Sensor:
+    def __init__(self, model: SensorModel, view: SensorConfig, random: np.random.Generator) -> None:
+        self._model, self._view, self._random = model, view, random
+        self._directions = (_lidar_beams if model.kind == "lidar" else _pixel_beams)(model, view)
+
+    def scan(self, world: World, world_from_sensor: Array, stamp: float) -> Scan:
+        rotation, origin = world_from_sensor[:3, :3], world_from_sensor[:3, 3]
+        # Not a matrix product: BLAS would leave threads spinning on the cores that the planner needs.
+        directions = np.einsum("ij,nj->ni", rotation, self._directions)
+        ranges = self._measured(world.cast(origin, directions, self._view.max_range))
+        return Scan((self._directions * ranges[:, None]).astype(np.float32), world_from_sensor, stamp)
+
+    def _measured(self, truth: Array) -> Array:
+        model, view, random = self._model, self._view, self._random
+        ranges = np.where(np.isfinite(truth), truth, np.nan)
+        spread = model.noise * (ranges / DEPTH_NOISE_RANGE) ** 2 if model.kind == "depth" else model.noise
+        ranges += spread * random.standard_normal(len(ranges))
+        speckle = random.random(len(ranges)) < model.speckle
+        free = np.minimum(truth[speckle], view.max_range)
+        ranges[speckle] = free * random.random(len(free))
+        dropped = random.random(len(ranges)) < model.dropout
+        ranges[dropped | (ranges < view.min_range) | (ranges > view.max_range)] = np.nan
+        return ranges
+
+
+def _spread(count: int, width: float) -> Array:
+    """The middles of `count` equal parts of an interval about 0."""
+    return ((np.arange(count) + 0.5) / count - 0.5) * width
+
+
+def _lidar_beams(model: SensorModel, view: SensorConfig) -> Array:
+    azimuth, elevation = np.meshgrid(
+        _spread(model.columns, min(view.horizontal_fov, math.tau)),
+        _spread(model.rows, view.vertical_fov) + view.vertical_fov_center,
+    )
+    level = np.cos(elevation)
+    return np.dstack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)]).reshape(-1, 3)
+
+
+def _pixel_beams(model: SensorModel, view: SensorConfig) -> Array:
+    left, up = np.meshgrid(
+        _spread(model.columns, 2 * math.tan(view.horizontal_fov / 2)),
+        _spread(model.rows, 2 * math.tan(view.vertical_fov / 2)),
+    )
+    cos, sin = math.cos(view.vertical_fov_center), math.sin(view.vertical_fov_center)
+    beams = np.dstack([cos - sin * up, left, sin + cos * up]).reshape(-1, 3)
+    return beams / np.linalg.norm(beams, axis=1, keepdims=True)

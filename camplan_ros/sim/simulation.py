@@ -1,0 +1,76 @@
+"""A scene in motion, one tick at a time."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+
+from camplan_ros.files.scene import Scene
+from camplan_ros.sim.forest import solids
+from camplan_ros.sim.sensor import Scan, Sensor
+from camplan_ros.sim.vehicle import Multirotor
+from camplan_ros.sim.worlds import CloudWorld, SolidWorld, World
+from camplan_ros.state import Setpoint, VehicleState
+
+ROUNDING = 1e-9  # seconds: a sum of ticks falls just short of the time that it means
+
+
+class Simulation:
+    """The same scene and setpoints give the same results. `time` is in seconds from 0.
+
+    simulation = Simulation(scene)
+    for scan in simulation.new_scans():
+        navigator.observe(scan.points, scan.world_from_sensor, scan.stamp)
+    simulation.advance(navigator.step(simulation.odometry(), simulation.time))
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.time = 0.0
+        self.world: World = (
+            SolidWorld(scene.ground, solids(scene)) if scene.cloud is None else CloudWorld(scene.cloud)
+        )
+        self.vehicle = Multirotor(np.array(scene.start, dtype=float), scene.start_yaw, scene.vehicle.lag)
+        self._sensor = Sensor(scene.sensor, scene.config.sensor, np.random.default_rng([scene.seed, 1]))
+        self._next_scan_time = 0.0
+        self._scans_under_way: deque[Scan] = deque()
+        self._states = deque([(self.time, self._true_state())])
+
+    def scan(self) -> Scan:
+        """A scan taken now, whatever the sensor's rate and latency."""
+        return self._sensor.scan(self.world, self.vehicle.world_from_body, self.time)
+
+    def new_scans(self) -> list[Scan]:
+        """The scans that have arrived since the last call. Call it on every tick."""
+        model, now = self.scene.sensor, self.time + ROUNDING
+        if now >= self._next_scan_time:
+            self._scans_under_way.append(self.scan())
+            self._next_scan_time = (now * model.rate // 1 + 1) / model.rate
+        arrived = sum(scan.stamp + model.latency <= now for scan in self._scans_under_way)
+        return [self._scans_under_way.popleft() for _ in range(arrived)]
+
+    def odometry(self) -> VehicleState:
+        """The vehicle's state, as late as the scene makes it."""
+        return self._states[0][1]
+
+    def advance(self, setpoint: Setpoint | None, duration: float | None = None) -> None:
+        """Let one control period pass, or `duration` seconds. With no setpoint the vehicle is stuck."""
+        duration = 1 / self.scene.config.control.rate if duration is None else duration
+        if setpoint is None:
+            self.vehicle.halt()
+        else:
+            self.vehicle.follow(setpoint, duration)
+        self.time += duration
+        self._states.append((self.time, self._true_state()))
+        reported_until = self.time - self.scene.vehicle.odometry_latency + ROUNDING
+        while len(self._states) > 1 and self._states[1][0] <= reported_until:
+            self._states.popleft()
+
+    def clearance(self) -> float:
+        """True metres between the vehicle's ball and the nearest thing; 0 or less is contact."""
+        return self.world.distance(self.vehicle.position) - self.scene.config.vehicle.body_radius
+
+    def _true_state(self) -> VehicleState:
+        vehicle = self.vehicle
+        return VehicleState(vehicle.position, vehicle.velocity, vehicle.yaw, vehicle.yaw_rate, self.time)

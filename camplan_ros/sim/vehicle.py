@@ -1,0 +1,58 @@
+"""A multirotor under its own position controller."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.jit import Array
+from camplan_ros.state import Setpoint
+
+GRAVITY = 9.81
+POSITION_GAIN = 6.0  # 1/s^2
+VELOCITY_GAIN = 5.0  # 1/s
+YAW_GAIN = 5.0  # 1/s
+LONGEST_STEP = 0.01  # seconds
+
+
+class Multirotor:
+    """Its thrust follows the controller `lag` seconds late, and its body leans along the thrust."""
+
+    def __init__(self, position: Array, yaw: float, lag: float) -> None:
+        self.position, self.yaw = position, yaw
+        self._lag = lag
+        self.halt()
+
+    def halt(self) -> None:
+        self.velocity: Array = np.zeros(3)
+        self.acceleration: Array = np.zeros(3)
+        self.yaw_rate = 0.0
+
+    def follow(self, setpoint: Setpoint, duration: float) -> None:
+        """Fly for `duration` seconds after a setpoint that holds at their start."""
+        steps = max(1, math.ceil(duration / LONGEST_STEP))
+        step = duration / steps
+        response = 1 - math.exp(-step / self._lag) if self._lag else 1.0
+        for age in np.arange(steps) * step:
+            velocity = setpoint.velocity + setpoint.acceleration * age
+            position = setpoint.position + (setpoint.velocity + velocity) / 2 * age
+            feedback = POSITION_GAIN * (position - self.position) + VELOCITY_GAIN * (velocity - self.velocity)
+            shortfall = setpoint.acceleration + feedback - self.acceleration
+            self.acceleration = self.acceleration + response * shortfall
+            self.position = self.position + (self.velocity + self.acceleration * step / 2) * step
+            self.velocity = self.velocity + self.acceleration * step
+
+            yaw_error = math.remainder(setpoint.yaw + setpoint.yaw_rate * age - self.yaw, math.tau)
+            self.yaw_rate += response * (setpoint.yaw_rate + YAW_GAIN * yaw_error - self.yaw_rate)
+            self.yaw = math.remainder(self.yaw + self.yaw_rate * step, math.tau)
+
+    @property
+    def world_from_body(self) -> Array:
+        """The 4x4 pose, x forward and z along the thrust."""
+        up = np.append(self.acceleration[:2], max(self.acceleration[2] + GRAVITY, 0.1 * GRAVITY))
+        forward = np.cross([-math.sin(self.yaw), math.cos(self.yaw), 0.0], up)
+        axes = np.column_stack([forward, np.cross(up, forward), up])
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = axes / np.linalg.norm(axes, axis=0), self.position
+        return pose

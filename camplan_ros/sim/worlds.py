@@ -1,0 +1,131 @@
+"""The truth that sensors sample and clearance is judged against. Metres, in the world frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground
+from camplan_ros.jit import Array
+from camplan_ros.sim.beams import by_bearing, cast_balls, cast_boxes, cast_ground, cast_points, cast_rods
+
+POINT_RADIUS = 0.06  # metres: how large a recorded point looks to a beam
+
+
+class SolidWorld:
+    """Ground and shapes."""
+
+    def __init__(self, ground: Ground | None, solids: Sequence[Box | Cylinder | Capsule]) -> None:
+        self.ground, self.solids = ground, solids
+        boxes = [solid for solid in solids if isinstance(solid, Box)]
+        self._box_centers = _vectors([box.center for box in boxes])
+        self._box_halves = _vectors([box.size for box in boxes]) / 2
+        self._box_yaws = np.array([box.yaw for box in boxes], dtype=float)
+
+        # A capsule is a rod with a ball on each end.
+        rods = [_rod(solid) for solid in solids if not isinstance(solid, Box)]
+        rods = [rod for rod in rods if rod.start != rod.end]
+        self._rod_starts = _vectors([rod.start for rod in rods])
+        self._rod_ends = _vectors([rod.end for rod in rods])
+        self._rod_radii = np.array([rod.radius for rod in rods], dtype=float)
+        capsules = [solid for solid in solids if isinstance(solid, Capsule)]
+        balls = sorted({(end, one.radius) for one in capsules for end in (one.start, one.end)})
+        self._ball_centers = _vectors([center for center, _ in balls])
+        self._ball_radii = np.array([radius for _, radius in balls], dtype=float)
+
+    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
+        """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
+        order, bearings = by_bearing(directions)
+        beams, ranges = directions[order], np.full(len(order), np.inf)
+        cast_boxes(beams, bearings, self._box_centers - origin, self._box_halves, self._box_yaws, ranges)
+        starts, ends = self._rod_starts - origin, self._rod_ends - origin
+        cast_rods(beams, bearings, starts, ends, self._rod_radii, ranges)
+        cast_balls(beams, bearings, self._ball_centers - origin, self._ball_radii, ranges)
+        if self.ground:
+            fold_x, fold_z = self.ground.slope_from_x - origin[0], self.ground.height - origin[2]
+            cast_ground(beams, fold_x, fold_z, math.tan(self.ground.slope), ranges)
+        return _unsorted(ranges, order, reach)
+
+    def distance(self, point: Array) -> float:
+        """To the nearest surface; negative inside a solid or under the ground."""
+        to_balls = np.linalg.norm(point - self._ball_centers, axis=1) - self._ball_radii
+        distances = self._to_boxes(point), self._to_rods(point), to_balls, [self._to_ground(point)]
+        return float(np.concatenate(distances).min())
+
+    def _to_boxes(self, point: Array) -> Array:
+        x, y, z = (point - self._box_centers).T
+        cos, sin = np.cos(self._box_yaws), np.sin(self._box_yaws)
+        local = np.column_stack([cos * x + sin * y, cos * y - sin * x, z])
+        return _beyond_faces(np.abs(local) - self._box_halves)
+
+    def _to_rods(self, point: Array) -> Array:
+        runs, offsets = self._rod_ends - self._rod_starts, point - (self._rod_starts + self._rod_ends) / 2
+        lengths = np.linalg.norm(runs, axis=1)
+        along = (offsets * runs).sum(axis=1) / lengths
+        aside = np.linalg.norm(offsets - runs * (along / lengths)[:, None], axis=1)
+        return _beyond_faces(np.column_stack([aside - self._rod_radii, np.abs(along) - lengths / 2]))
+
+    def _to_ground(self, point: Array) -> float:
+        if self.ground is None:
+            return math.inf
+        x, z = point[0] - self.ground.slope_from_x, point[2] - self.ground.height
+        cos, sin = math.cos(self.ground.slope), math.sin(self.ground.slope)
+        to_level = math.hypot(max(x, 0), z)
+        to_slope = math.hypot(min(cos * x + sin * z, 0), cos * z - sin * x)
+        return math.copysign(min(to_level, to_slope), point[2] - self.ground.height_at(point[0]))
+
+
+class CloudWorld:
+    """The points of a recorded scan, (N, 3), and nothing between them."""
+
+    def __init__(self, points: Array) -> None:
+        self.points = points
+        self._tree = cKDTree(points, balanced_tree=False)
+        self._visible = thinned(points, POINT_RADIUS)
+
+    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
+        """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
+        order, bearings = by_bearing(directions)
+        offsets, ranges = self._visible - origin, np.full(len(order), np.inf)
+        near = offsets[np.einsum("ij,ij->i", offsets, offsets) <= reach**2]
+        cast_points(directions[order], bearings, near, POINT_RADIUS, ranges)
+        return _unsorted(ranges, order, reach)
+
+    def distance(self, point: Array) -> float:
+        """To the nearest point of the scan."""
+        return float(self._tree.query(point)[0])
+
+
+World = SolidWorld | CloudWorld
+
+
+def thinned(points: Array, spacing: float) -> Array:
+    """One of the points from each cube of that side."""
+    cells = np.floor(points / spacing)
+    order = np.lexsort(cells.T)
+    return points[order[np.diff(cells[order], axis=0, prepend=np.inf).any(axis=1)]]
+
+
+def _vectors(rows: Sequence[Sequence[float]]) -> Array:
+    return np.array(rows, dtype=float).reshape(-1, 3)
+
+
+def _rod(solid: Cylinder | Capsule) -> Capsule:
+    if isinstance(solid, Capsule):
+        return solid
+    x, y, z = solid.base
+    return Capsule(solid.base, (x, y, z + solid.height), solid.radius)
+
+
+def _beyond_faces(excess: Array) -> Array:
+    """Signed distances, from how far a point lies beyond each of a solid's perpendicular faces."""
+    return np.linalg.norm(np.maximum(excess, 0), axis=1) + np.minimum(excess.max(axis=1), 0)
+
+
+def _unsorted(ranges: Array, order: Array, reach: float) -> Array:
+    restored = np.empty_like(ranges)
+    restored[order] = np.where(ranges <= reach, ranges, np.inf)
+    return restored
