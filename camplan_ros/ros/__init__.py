@@ -1,0 +1,1 @@
+"""The node and its message conversions: the only part of the package that imports ROS."""

@@ -1,0 +1,31 @@
+"""Keeps a demo, test or benchmark from ever reaching a real robot. Imports no ROS."""
+
+from __future__ import annotations
+
+import os
+import random
+
+# Linux's ephemeral ports lie between these two ranges of domains; users pick from the lower one.
+_PRIVATE_DOMAINS = range(215, 232)
+_WAYS_OUT = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "CYCLONEDDS_URI",
+)
+
+
+def loopback_environment() -> dict[str, str]:
+    """This process's environment, with ROS confined to this machine and to a domain of its own.
+
+    Each call draws a new domain, so give the same result to all processes that should meet.
+    """
+    environment = {name: value for name, value in os.environ.items() if name not in _WAYS_OUT}
+    domains = [str(domain) for domain in _PRIVATE_DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
+    environment["ROS_DOMAIN_ID"] = random.SystemRandom().choice(domains)
+    environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if environment.get("ROS_DISTRO") == "humble":
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    return environment

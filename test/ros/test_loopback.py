@@ -1,0 +1,17 @@
+from camplan_ros.ros.loopback import loopback_environment
+
+
+def test_every_way_to_the_network_is_closed(monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+    monkeypatch.setenv("ROS_STATIC_PEERS", "localhost")
+    monkeypatch.setenv("ROS_DISCOVERY_SERVER", "localhost")
+    monkeypatch.setenv("ROS_DISTRO", "humble")
+    environment = loopback_environment()
+    assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert environment["ROS_LOCALHOST_ONLY"] == "1"
+    assert not {"ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"} & set(environment)
+
+
+def test_the_domain_is_never_the_users_own(monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", "220")
+    assert "220" not in {loopback_environment()["ROS_DOMAIN_ID"] for _ in range(200)}
