@@ -1,0 +1,99 @@
+"""The node from start to stop: read the parameters, compile, fly, brake."""
+
+from __future__ import annotations
+
+import gc
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.pilot import Pilot
+from camplan_ros.ros.parameters import declare_config, describe_changes
+from camplan_ros.ros.perception_process import PerceptionProcess
+from camplan_ros.ros.pilot_loop import PilotLoop
+from camplan_ros.ros.pipe import TOPICS, Assignment
+
+_BRAKING_TIME = 1.8  # of the 3 seconds from a signal to the exit
+_SLOW_START = 8.0
+_SPIN_TIME = 0.05
+
+
+def run(ros_arguments: list[str], should_stop: Callable[[], bool]) -> None:
+    """Be the node until `should_stop`. Raises CamplanError if it cannot start."""
+    node = _create_node(ros_arguments)
+    try:
+        config = declare_config(node)
+        node.get_logger().info(describe_changes(config))
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        with closing(_start_perception(node, config, ros_arguments)) as perception:
+            if pilot := _compile(node, config, perception, should_stop):
+                _fly(node, executor, PilotLoop(node, config, pilot, perception), should_stop)
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def _create_node(ros_arguments: list[str]) -> Node:
+    try:
+        # rclpy's own handlers would shut ROS down before the stop could be published.
+        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+        return Node("camplan", automatically_declare_parameters_from_overrides=True)
+    except Exception as error:  # rclpy has no public base class for these.
+        raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
+
+
+def _start_perception(node: Node, config: Config, ros_arguments: list[str]) -> PerceptionProcess:
+    assignment = Assignment(
+        config=config,
+        node_name=node.get_name(),
+        namespace=node.get_namespace(),
+        topics={name: node.resolve_topic_name(name) for name in TOPICS},
+        use_sim_time=bool(node.get_parameter("use_sim_time").value),
+    )
+    return PerceptionProcess(assignment, ros_arguments, node.get_logger())
+
+
+def _compile(
+    node: Node, config: Config, perception: PerceptionProcess, should_stop: Callable[[], bool]
+) -> Pilot | None:
+    """The Pilot, once both processes have compiled; None if told to stop first."""
+    # On a thread, because the compiler would keep a signal waiting.
+    pilot = ThreadPoolExecutor(max_workers=1).submit(Pilot, config)
+    started = time.monotonic()
+    while not (pilot.done() and perception.has_run):
+        if should_stop():
+            return None
+        if perception.fault and not perception.has_run:
+            raise CamplanError(perception.fault)
+        if time.monotonic() - started > _SLOW_START:
+            text = "Compiling. The first start can take a minute or two; later ones load the result."
+            node.get_logger().info(text, once=True)
+        time.sleep(_SPIN_TIME)
+    return pilot.result()
+
+
+def _fly(
+    node: Node, executor: SingleThreadedExecutor, loop: PilotLoop, should_stop: Callable[[], bool]
+) -> None:
+    gc.collect()
+    gc.freeze()  # A full collection of the compiler's objects would take several ticks.
+    node.get_logger().info("Ready.")
+    try:
+        while not should_stop():
+            executor.spin_once(_SPIN_TIME)
+        deadline = time.monotonic() + _BRAKING_TIME
+        loop.halt()
+        while not loop.is_at_rest and time.monotonic() < deadline:
+            executor.spin_once(_SPIN_TIME)
+    finally:
+        loop.send_stop()
+    node.get_logger().info("Stopped.")

@@ -1,0 +1,122 @@
+"""The vehicle's measured state, and its pose at any recent time."""
+
+from __future__ import annotations
+
+import bisect
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from nav_msgs.msg import Odometry
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.jit import Array
+from camplan_ros.ros.stamps import OLDEST, frame_name, stamp_of
+from camplan_ros.state import VehicleState
+
+LONGEST_GAP = 0.5  # seconds between two poses; across more, the pose between them is a guess
+
+
+class _Sample(NamedTuple):
+    stamp: float
+    position: Array
+    xyzw: Array
+    linear: Array
+    angular: Array
+
+
+class OdometryHistory:
+    """The last few seconds of odometry. The first message fixes the world and body frames."""
+
+    def __init__(self) -> None:
+        self.world_frame = ""
+        self.body_frame = ""
+        self._samples: deque[_Sample] = deque()
+
+    def __bool__(self) -> bool:
+        return bool(self._samples)
+
+    @property
+    def newest_stamp(self) -> float:
+        return self._samples[-1].stamp if self._samples else -math.inf
+
+    def add(self, message: Odometry, now: float) -> None:
+        """Take in a message, unless a newer one has overtaken it. Raises CamplanError."""
+        frames = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
+        if not frames[0]:
+            raise CamplanError("Its header.frame_id is empty, but must name the world frame. Fill it in.")
+        if self and frames != (self.world_frame, self.body_frame):
+            raise CamplanError(
+                f"It places {frames[1]!r} in {frames[0]!r}, but earlier odometry placed {self.body_frame!r} "
+                f"in {self.world_frame!r}. Keep one publisher on the topic, or restart this node."
+            )
+        sample = _sample_of(message, now)
+        self.world_frame, self.body_frame = frames
+        if sample.stamp > self.newest_stamp:
+            self._samples.append(sample)
+        while self._samples[0].stamp < self.newest_stamp - OLDEST:
+            self._samples.popleft()
+
+    def state(self) -> VehicleState:
+        """The newest state, with its twist turned from the child frame into the world frame."""
+        newest = self._samples[-1]
+        world_from_body = _rotation(newest.xyzw)
+        world_from_twist = np.eye(3) if self.body_frame == self.world_frame else world_from_body
+        return VehicleState(
+            position=newest.position,
+            velocity=world_from_twist @ newest.linear,
+            yaw=math.atan2(world_from_body[1, 0], world_from_body[0, 0]),
+            yaw_rate=float(world_from_twist[2] @ newest.angular),
+            stamp=newest.stamp,
+        )
+
+    def world_from_body(self, stamp: float) -> Array | None:
+        """The 4x4 pose at `stamp`, or None where no odometry lies close on both sides of it."""
+        index = bisect.bisect_left(self._samples, stamp, key=lambda sample: sample.stamp)
+        if index == len(self._samples):
+            return None
+        after = self._samples[index]
+        if after.stamp == stamp:
+            return _pose(after.position, after.xyzw)
+        before = self._samples[index - 1]
+        if index == 0 or after.stamp - before.stamp > LONGEST_GAP:
+            return None
+        share = (stamp - before.stamp) / (after.stamp - before.stamp)
+        position = before.position + share * (after.position - before.position)
+        return _pose(position, _slerp(before.xyzw, after.xyzw, share))
+
+
+def _sample_of(message: Odometry, now: float) -> _Sample:
+    pose, twist = message.pose.pose, message.twist.twist
+    vectors = np.array([(v.x, v.y, v.z) for v in (pose.position, twist.linear, twist.angular)])
+    if not np.isfinite(vectors).all():
+        raise CamplanError(
+            f"Its position, velocity and turn rate are {vectors.tolist()}, but must be finite. "
+            "Check the estimator."
+        )
+    xyzw = [pose.orientation.x, pose.orientation.y, pose.orientation.z, pose.orientation.w]
+    length = math.hypot(*xyzw)
+    if not 0.9 < length < 1.1:
+        raise CamplanError(f"Its orientation is {xyzw}, but must be a unit quaternion. Check the estimator.")
+    return _Sample(stamp_of(message.header, now), vectors[0], np.array(xyzw) / length, vectors[1], vectors[2])
+
+
+def _slerp(start: Array, end: Array, share: float) -> Array:
+    """The unit quaternion `share` of the way from `start` to `end`, the short way round."""
+    cosine = float(start @ end)
+    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
+    blend = math.sin((1 - share) * angle) * start + math.copysign(math.sin(share * angle), cosine) * end
+    return blend / np.linalg.norm(blend)
+
+
+def _rotation(xyzw: Array) -> Array:
+    x, y, z, w = xyzw.tolist()
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * (w * cross + cross @ cross)
+
+
+def _pose(position: Array, xyzw: Array) -> Array:
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = _rotation(xyzw), position
+    return pose

@@ -1,0 +1,102 @@
+"""Publishes what the Pilot decides. ROS wants plain floats, hence each `tolist`."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+import numpy as np
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Transform, Twist, TwistStamped, Vector3
+from nav_msgs.msg import Path
+from rclpy.duration import Duration
+from rclpy.node import Node
+from std_msgs.msg import Header
+from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectoryPoint
+
+from camplan_ros.jit import Array
+from camplan_ros.ros.odometry import OdometryHistory
+from camplan_ros.ros.stamps import header_at
+from camplan_ros.state import Setpoint
+
+Preview = Callable[[Array], tuple[Array, Array, Array]]
+
+_PREVIEW_OFFSETS = np.linspace(0.2, 1.0, 5)  # seconds after the tick
+_DEPTH = 10
+_DELIVERY_TIME = 0.2  # seconds that the last message is given to arrive
+
+
+class Outputs:
+    """The topics setpoint, setpoint_pose, cmd_vel and path, in the frames of `odometry`."""
+
+    def __init__(self, node: Node, odometry: OdometryHistory, *, stamped_cmd_vel: bool) -> None:
+        self._odometry = odometry
+        self._stamped = stamped_cmd_vel
+        self._trajectory = node.create_publisher(MultiDOFJointTrajectory, "setpoint", _DEPTH)
+        self._pose = node.create_publisher(PoseStamped, "setpoint_pose", _DEPTH)
+        self._cmd_vel = node.create_publisher(TwistStamped if stamped_cmd_vel else Twist, "cmd_vel", _DEPTH)
+        self._path = node.create_publisher(Path, "path", 1)
+
+    def send(self, setpoint: Setpoint, now: float, preview: Preview | None = None) -> None:
+        header = header_at(now, self._odometry.world_frame)
+        self._send_twist(setpoint.twist, now)
+        self._pose.publish(_pose(header, setpoint.position, setpoint.yaw))
+        motion = setpoint.position, setpoint.velocity, setpoint.acceleration
+        points = [_point(0.0, motion, setpoint.yaw, setpoint.yaw_rate)]
+        if preview and self._trajectory.get_subscription_count():
+            ahead = zip(_PREVIEW_OFFSETS.tolist(), zip(*preview(_PREVIEW_OFFSETS), strict=True), strict=True)
+            points += [_point(offset, motion, setpoint.yaw, 0.0) for offset, motion in ahead]
+        joints = [self._odometry.body_frame]
+        self._trajectory.publish(MultiDOFJointTrajectory(header=header, joint_names=joints, points=points))
+
+    def send_path(self, corners: Array, now: float) -> None:
+        if self._path.get_subscription_count():
+            header = header_at(now, self._odometry.world_frame)
+            self._path.publish(Path(header=header, poses=[_pose(header, corner, 0.0) for corner in corners]))
+
+    def send_stop(self, last: Setpoint | None, now: float) -> None:
+        """Rest at the `last` setpoint: many controllers obey their last message for ever."""
+        if last is None:
+            self._send_twist(np.zeros(4), now)
+        else:
+            rest = np.zeros(3)
+            stop = dataclasses.replace(
+                last, velocity=rest, acceleration=rest, yaw_rate=0.0, twist=np.zeros(4)
+            )
+            self.send(stop, now)
+        self._cmd_vel.wait_for_all_acked(Duration(seconds=_DELIVERY_TIME))
+
+    def _send_twist(self, command: Array, now: float) -> None:
+        twist = _twist(command[:3], command[3])
+        header = header_at(now, self._odometry.body_frame)
+        self._cmd_vel.publish(TwistStamped(header=header, twist=twist) if self._stamped else twist)
+
+
+def _vector(values: Array) -> Vector3:
+    x, y, z = values.tolist()
+    return Vector3(x=x, y=y, z=z)
+
+
+def _heading(yaw: float) -> Quaternion:
+    return Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+
+
+def _twist(linear: Array, about_z: float) -> Twist:
+    return Twist(linear=_vector(linear), angular=Vector3(z=float(about_z)))
+
+
+def _pose(header: Header, position: Array, yaw: float) -> PoseStamped:
+    x, y, z = position.tolist()
+    return PoseStamped(header=header, pose=Pose(position=Point(x=x, y=y, z=z), orientation=_heading(yaw)))
+
+
+def _point(
+    offset: float, motion: tuple[Array, Array, Array], yaw: float, yaw_rate: float
+) -> MultiDOFJointTrajectoryPoint:
+    position, velocity, acceleration = motion
+    return MultiDOFJointTrajectoryPoint(
+        transforms=[Transform(translation=_vector(position), rotation=_heading(yaw))],
+        velocities=[_twist(velocity, yaw_rate)],
+        accelerations=[_twist(acceleration, 0.0)],
+        time_from_start=Duration(nanoseconds=round(offset * 1e9)).to_msg(),
+    )
