@@ -72,6 +72,8 @@ def read_yaml(path: Path) -> Any:
 def _explain(error: yaml.MarkedYAMLError) -> str:
     places = ((error.context, error.context_mark), (error.problem, error.problem_mark))
     what = ", ".join(text + (f" (line {mark.line + 1})" if mark else "") for text, mark in places if text)
+    if "\N{NO-BREAK SPACE}" in str(error):
+        return f"It is not valid YAML: {what}. That line has a no-break space; retype its spaces."
     return f"It is not valid YAML: {what}. Indent with spaces, close brackets, and put a space after a colon."
 
 

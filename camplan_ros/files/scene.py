@@ -74,10 +74,9 @@ class Scene:
     def from_dict(cls, values: Mapping[str, Any]) -> Scene:
         """The scene that a file with these keys describes. Raises CamplanError."""
         if isinstance(values, Mapping) and values.get("version", VERSION) != VERSION:
-            raise CamplanError(
-                f"version is {values['version']!r}, but this camplan reads `version: {VERSION}`. "
-                "Correct it, or upgrade camplan."
-            )
+            # Before the other keys, which a later version may have changed.
+            rule = f"{VERSION}; for a later one, upgrade camplan"
+            Section({"version": values["version"]}, "", _KEYS).refuse("version", rule)
         scene = Section(values, "", _KEYS)
         return cls(
             start=scene.numbers("start", "x, y, z"),

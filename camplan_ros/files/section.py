@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import reprlib
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -41,7 +42,8 @@ class Section:
 
     def refuse(self, key: str, rule: str) -> NoReturn:
         found = f"is {reprlib.repr(self.values[key])}" if key in self.values else "is missing"
-        raise CamplanError(f"{self.name_of(key)} {found}, but must be {rule}.")
+        hint = " A number takes no quotes, unit or decimal comma." if re.search(r"'[-+.]?\d", found) else ""
+        raise CamplanError(f"{self.name_of(key)} {found}, but must be {rule}.{hint}")
 
     def section(self, key: str, keys: Sequence[str]) -> Section:
         return Section(self.values.get(key), self.name_of(key), keys)

@@ -1,0 +1,86 @@
+"""Reads recorded point clouds, through Open3D.
+
+Open3D fills what a damaged file lacks with whatever was in memory, so each file is checked as well.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+import warnings
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.config import FARTHEST
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.document import reading
+from camplan_ros.jit import Array
+
+MAX_POINTS = 20_000_000
+MAX_HEADER_BYTES = 65_536
+
+_COUNT = {"pcd": rb"^POINTS\s+(\d{1,30})\s", "ply": rb"^element\s+vertex\s+(\d{1,30})\s"}
+_FIELD = {"pcd": rb"^FIELDS.*\s%b\s", "ply": rb"^property\s+\w+\s+%b\s"}
+_DAMAGED = "It is cut short or damaged. Copy or export it again."
+
+
+def read_cloud(path: Path) -> Array:
+    """The (N, 3) points of a PCD or PLY file, less those that mark no return: not finite, or 0, 0, 0."""
+    with reading(path):
+        with path.open("rb") as file:
+            header = file.read(MAX_HEADER_BYTES)
+        kind = path.suffix.lower().lstrip(".")
+        if kind not in _COUNT:
+            raise CamplanError("Its name must end in .pcd or .ply. Convert it, say with CloudCompare.")
+        count = _announced_count(header, kind)
+        if text := re.search(rb"^DATA\s+ascii", header, re.MULTILINE):
+            _check_rows(path, header.count(b"\n", 0, text.end()) + 1, count)
+        points = _positions(path, kind) if count else np.empty((0, 3))
+        points = points[(np.abs(points) <= FARTHEST).all(axis=1) & points.any(axis=1)]
+        if not len(points):
+            raise CamplanError("It holds no valid point. Was the sensor covered?")
+        return points
+
+
+def _announced_count(header: bytes, kind: str) -> int:
+    if kind == "ply" and header.startswith(b"\xef\xbb\xbf"):
+        raise CamplanError("It begins with a byte-order mark, which PLY forbids. Save it without one.")
+    count = re.search(_COUNT[kind], header, re.MULTILINE)
+    if not count:
+        raise CamplanError(f"It has no {kind.upper()} header with a count of points. Is it the right file?")
+    if int(count[1]) > MAX_POINTS:
+        raise CamplanError(f"It has {int(count[1]):,} points, past the limit of {MAX_POINTS:,}. Thin it.")
+    if not all(re.search(_FIELD[kind] % axis, header, re.MULTILINE) for axis in (b"x", b"y", b"z")):
+        raise CamplanError("Its points have no fields x, y and z. Export it with those names.")
+    return int(count[1])
+
+
+def _check_rows(path: Path, header_lines: int, count: int) -> None:
+    """In a PCD of text, Open3D reads 4,5 as 4 and a word as 0, and misses missing rows."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of a body with no rows, which is refused below
+            rows = len(np.loadtxt(path, skiprows=header_lines, ndmin=2, encoding="latin-1"))
+    except ValueError as error:
+        raise CamplanError(f"Its rows must be numbers such as 1.5, with spaces between: {error}") from error
+    if rows != count:
+        raise CamplanError(f"Its header announces {count:,} points, but it has {rows:,}. {_DAMAGED}")
+
+
+def _positions(path: Path, kind: str) -> Array:
+    try:
+        import open3d  # takes seconds, which a scene of shapes need not wait for
+    except ImportError as error:
+        raise CamplanError(f"Reading it needs Open3D, which does not import: {error}") from error
+    reader: Any = open3d.t.io  # not open3d.io, which takes a PCD's 8-byte coordinates for zeros
+    with redirect_stdout(io.StringIO()) as log:
+        try:
+            cloud = reader.read_point_cloud(str(path), format=kind)
+        except RuntimeError as error:
+            raise CamplanError(_DAMAGED) from error
+    if "failed" in log.getvalue() or cloud.is_empty():
+        raise CamplanError(_DAMAGED)
+    return cloud.point.positions.numpy().astype(float)

@@ -1,0 +1,133 @@
+import math
+from dataclasses import asdict
+
+import pytest
+
+from camplan_ros import CamplanError
+from camplan_ros.files.document import MAX_BYTES
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground
+from camplan_ros.files.scene import Scene
+
+CLEAN = """\
+version: 1
+start: [0, 0, 1.5]
+goal: [10.0, 0, 1.5]
+parameters:
+  vehicle: {max_speed: 3.0}
+sensor:
+  kind: lidar
+  speckle: 0.001
+ground: {slope_degrees: 15, slope_from_x: 4}
+obstacles:
+  - box: {center: [5, 0, 1], size: [1, 2, 3], yaw_degrees: 90}
+  - cylinder: {base: [7, 1, 0], radius: 0.5, height: 4}
+  - sphere: {center: [2, 2, 2], radius: 1}
+"""
+ENDS = "start: [0, 0, 1]\ngoal: [5, 0, 1]\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(content):
+        path = tmp_path / "SCENE.YAML"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return Scene.from_file(path)
+
+    return write_and_read
+
+
+def test_a_file_gives_its_values_in_radians(read):
+    scene = read(CLEAN)
+    assert (scene.start, scene.goal) == ((0, 0, 1.5), (10, 0, 1.5))
+    assert scene.config.vehicle.max_speed == 3
+    assert scene.ground == Ground(0, math.radians(15), 4)
+    assert scene.obstacles == (
+        Box((5, 0, 1), (1, 2, 3), math.pi / 2),
+        Cylinder((7, 1, 0), 0.5, 4),
+        Capsule((2, 2, 2), (2, 2, 2), 1),
+    )
+
+
+def test_ground_is_level_unless_switched_off(read):
+    assert read(ENDS).ground == Ground()
+    assert read(ENDS + "ground: false").ground is None
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "  \n\n"),
+        "---\n" + CLEAN.rstrip(),
+        CLEAN.replace("0.001", "1e-3"),
+        CLEAN.replace("0.001", "1E-03"),
+        CLEAN.replace("3.0", "3"),
+        CLEAN.replace("10.0", "010"),
+        CLEAN.replace("version: 1", "version: 1.0"),
+        CLEAN.replace("lidar", "LiDAR"),
+        CLEAN.replace("vehicle: {max_speed: 3.0}", "vehicle.max_speed: 3.0"),
+    ],
+    ids=range(12),
+)
+def test_other_spellings_give_the_same_scene(read, content):
+    assert asdict(read(content)) == asdict(read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("- 1\n- 2", "must hold `key: value` pairs"),
+        ("start: [0, 0, 1]", r"goal is missing, but must be \[x, y, z\]"),
+        ("version: 2\nwind: 3", "version is 2.*upgrade"),
+        (ENDS + "goal: [1, 1, 1]", "'goal' is given twice, on lines 2 and 3"),
+        (ENDS + "obstacle: []", "Did you mean 'obstacles'"),
+        (ENDS + "sensor:\n\trate: 5", r"not valid YAML.*line 4.*spaces"),
+        (ENDS + "sensor: {noise: .nan}", "sensor.noise is nan, but must be a number from 0 to 1"),
+        (ENDS + "sensor: {rows: 2.5}", "sensor.rows is 2.5, but must be a whole number"),
+        (ENDS + "sensor: {kind: depth}", "sensor.horizontal_fov"),
+        (ENDS + "time_limit: 1:30", "time_limit is '1:30'"),
+        (ENDS + "time_limit: !!int soon", "cannot be read"),
+        (ENDS + "time_limit: !!python/name:os.getcwd", "not valid YAML"),
+        (ENDS + "parameters: {vehicle: {max_sped: 1}}", "Did you mean 'vehicle.max_speed'"),
+        (ENDS + "obstacles: {box: {}}", "a dash before each"),
+        (ENDS + "obstacles: [{}]", r"obstacles\[0\] must be one shape"),
+        (ENDS + "obstacles: [sphere: {center: [1, 1, 1], radius: -1}]", r"\[0\].sphere.radius is -1"),
+        ("start: ['0', '0', '1']", "takes no quotes"),
+        ("version: '1'", "takes no quotes"),
+        ("start:\N{NO-BREAK SPACE}[0, 0, 1]\ngoal: [5, 0, 1]", "no-break space"),
+        ("start: [0, 0, 1,5]", r"start is \[0, 0, 1, 5\]"),
+        ((ENDS + "# Größe").encode("cp1252"), "Save it as UTF-8"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(CamplanError, match=f"SCENE.YAML: .*{message}"):
+        read(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(CamplanError, match=r"absent.yaml: No such file"):
+        Scene.from_file(tmp_path / "absent.yaml")
+
+
+def test_aliases_and_merges_work(read):
+    scene = read(ENDS + "obstacles: [sphere: &a {center: [1, 1, 1], radius: 1}, sphere: {<<: *a, radius: 2}]")
+    assert [sphere.radius for sphere in scene.obstacles] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("#" * (MAX_BYTES + 1), "larger than the limit"),
+        ("a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)), "aliases"),
+        ("start: &loop [*loop]", "aliases"),
+        ("- " * 5000, "nested too deeply"),
+        (ENDS + "obstacles: [&f {forest: {x: [0, 9], y: [0, 9], trees: 3000}}, *f]", "Keep to 5,000"),
+    ],
+    ids=["size", "doubling aliases", "a loop", "depth", "trees"],
+)
+def test_a_file_past_a_limit_is_refused(read, content, message):
+    with pytest.raises(CamplanError, match=message):
+        read(content)
