@@ -40,6 +40,7 @@ class Flight:
     setpoints: list[Setpoint] = field(default_factory=list)
     tick_times: list[float] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
+    reported_tick_time: tuple[float, float] | None = None
 
     def log(self, setpoint: Setpoint) -> None:
         """Note the simulation's present state, and the setpoint that answers it."""
@@ -70,6 +71,12 @@ class Flight:
     @property
     def least_clearance(self) -> float:
         return min(self.clearances)
+
+    @property
+    def tick_time(self) -> tuple[float, float]:
+        """The median and the 99th percentile in seconds: as a node last reported them, or as timed here."""
+        p50, p99 = self.reported_tick_time or np.percentile(self.tick_times, [50, 99])
+        return float(p50), float(p99)
 
     @property
     def remaining(self) -> float:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from camplan_ros.files.scene import Scene
+from camplan_ros.jit import Array
 from camplan_ros.sim.forest import solids
 from camplan_ros.sim.sensor import Scan, Sensor
 from camplan_ros.sim.vehicle import Multirotor
@@ -14,6 +16,12 @@ from camplan_ros.sim.worlds import CloudWorld, SolidWorld, World
 from camplan_ros.state import Setpoint, VehicleState
 
 ROUNDING = 1e-9  # seconds: a sum of ticks falls just short of the time that it means
+
+
+class _Measurement(NamedTuple):
+    time: float
+    state: VehicleState
+    world_from_body: Array
 
 
 class Simulation:
@@ -35,7 +43,7 @@ class Simulation:
         self._sensor = Sensor(scene.sensor, scene.config.sensor, np.random.default_rng([scene.seed, 1]))
         self._next_scan_time = 0.0
         self._scans_under_way: deque[Scan] = deque()
-        self._states = deque([(self.time, self._true_state())])
+        self._states = deque([self._measure()])
 
     def scan(self) -> Scan:
         """A scan taken now, whatever the sensor's rate and latency."""
@@ -52,7 +60,11 @@ class Simulation:
 
     def odometry(self) -> VehicleState:
         """The vehicle's state, as late as the scene makes it."""
-        return self._states[0][1]
+        return self._states[0].state
+
+    def odometry_pose(self) -> Array:
+        """The 4x4 world-from-body pose that goes with `odometry`, tilt included."""
+        return self._states[0].world_from_body
 
     def advance(self, setpoint: Setpoint | None, duration: float | None = None) -> None:
         """Let one control period pass, or `duration` seconds. With no setpoint the vehicle is stuck."""
@@ -62,15 +74,16 @@ class Simulation:
         else:
             self.vehicle.follow(setpoint, duration)
         self.time += duration
-        self._states.append((self.time, self._true_state()))
+        self._states.append(self._measure())
         reported_until = self.time - self.scene.vehicle.odometry_latency + ROUNDING
-        while len(self._states) > 1 and self._states[1][0] <= reported_until:
+        while len(self._states) > 1 and self._states[1].time <= reported_until:
             self._states.popleft()
 
     def clearance(self) -> float:
         """True metres between the vehicle's ball and the nearest thing; 0 or less is contact."""
         return self.world.distance(self.vehicle.position) - self.scene.config.vehicle.body_radius
 
-    def _true_state(self) -> VehicleState:
+    def _measure(self) -> _Measurement:
         vehicle = self.vehicle
-        return VehicleState(vehicle.position, vehicle.velocity, vehicle.yaw, vehicle.yaw_rate, self.time)
+        state = VehicleState(vehicle.position, vehicle.velocity, vehicle.yaw, vehicle.yaw_rate, self.time)
+        return _Measurement(self.time, state, vehicle.world_from_body)

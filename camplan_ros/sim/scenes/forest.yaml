@@ -10,4 +10,4 @@ parameters:
   fence: {max_z: 3.0}
 
 obstacles:
-  - forest: {x: [2, 28], y: [-7, 7], trees: 55, radius: [0.15, 0.4], gap: 1.5}
+  - forest: {x: [2, 28], y: [-7, 7], trees: 48, radius: [0.15, 0.4], gap: 1.5}
