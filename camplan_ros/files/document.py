@@ -58,7 +58,7 @@ def read_yaml(path: Path) -> Any:
         _check_tree(root)
         return loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
-        raise CamplanError(_explain(error)) from error
+        raise CamplanError(_explain(error, content)) from error
     except yaml.reader.ReaderError as error:
         raise CamplanError(f"It is not plain text at position {error.position}. Save it as UTF-8.") from error
     except RecursionError as error:
@@ -69,11 +69,13 @@ def read_yaml(path: Path) -> Any:
         raise CamplanError(f"A value cannot be read ({error}). Use plain numbers and words.") from error
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
+def _explain(error: yaml.MarkedYAMLError, content: bytes) -> str:
     places = ((error.context, error.context_mark), (error.problem, error.problem_mark))
     what = ", ".join(text + (f" (line {mark.line + 1})" if mark else "") for text, mark in places if text)
-    if "\N{NO-BREAK SPACE}" in str(error):
-        return f"It is not valid YAML: {what}. That line has a no-break space; retype its spaces."
+    before, found, _ = content.partition("\N{NO-BREAK SPACE}".encode())
+    if found:
+        line = before.count(b"\n") + 1
+        return f"It is not valid YAML: {what}. Line {line} has a no-break space; type a plain one."
     return f"It is not valid YAML: {what}. Indent with spaces, close brackets, and put a space after a colon."
 
 
