@@ -1,0 +1,71 @@
+"""Builds the messages that drivers and estimators send. Importing it skips a test where ROS is absent."""
+
+import array
+import math
+import time
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
+
+from geometry_msgs.msg import Point, PoseStamped, Quaternion, Vector3
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import PointCloud2, PointField
+
+from camplan_ros.ros.stamps import header_at
+
+DATATYPES = {"u1": 2, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
+XYZ = (("x", 0, "f4"), ("y", 4, "f4"), ("z", 8, "f4"))
+
+
+def cloud(points, fields=XYZ, step=12, *, height=1, padding=0, order="<", stamp=0.0, frame="base_link"):
+    """Every byte that is not x, y or z is 0xFF, which reads as NaN."""
+    points = np.asarray(points).reshape(height, -1, 3)
+    width = points.shape[1]
+    row_step = width * step + padding
+    data = bytearray(b"\xff" * (height * row_step))
+    for name, offset, kind in fields:
+        if name in ("x", "y", "z") and width:
+            column = np.ndarray((height, width), order + kind, data, offset, (row_step, step))
+            column[:] = points[..., "xyz".index(name)]
+    return PointCloud2(
+        header=header_at(stamp, frame),
+        height=height,
+        width=width,
+        fields=[PointField(name=n, offset=at, datatype=DATATYPES[kind], count=1) for n, at, kind in fields],
+        is_bigendian=order == ">",
+        point_step=step,
+        row_step=row_step,
+        data=array.array("B", data),
+    )
+
+
+def _xyz(kind, values):
+    return kind(**{axis: float(value) for axis, value in zip("xyz", values, strict=True)})
+
+
+def odometry(stamp, position=(0, 0, 0), yaw=0.0, velocity=(0, 0, 0), frame="odom", child="base_link"):
+    message = Odometry(header=header_at(stamp, frame), child_frame_id=child)
+    message.pose.pose.position = _xyz(Point, position)
+    message.pose.pose.orientation = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    message.twist.twist.linear = _xyz(Vector3, velocity)
+    return message
+
+
+def target(position, frame="odom"):
+    message = PoseStamped(header=header_at(0.0, frame))
+    message.pose.position = _xyz(Point, position)
+    return message
+
+
+def as_array(vector):
+    return np.array([vector.x, vector.y, vector.z])
+
+
+def spin_until(node, condition, patience=60.0, explain=str):
+    """The patience only ends a failed test; it is no measure of speed."""
+    deadline = time.monotonic() + patience
+    while not condition():
+        assert time.monotonic() < deadline, f"It never happened.\n{explain()}"
+        node.executor.spin_once(0.02)

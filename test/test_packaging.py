@@ -1,0 +1,50 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from camplan_ros.config import Config
+
+ROOT = Path(__file__).parents[1]
+MANIFEST = ElementTree.parse(ROOT / "package.xml").getroot()
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Built from a copy, to leave the checkout clean, and with no isolation, to stay offline."""
+    pytest.importorskip("setuptools.command.bdist_wheel", reason="needs setuptools 70.1 or later")
+    source = tmp_path_factory.mktemp("wheel") / "source"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info"))
+    build = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as archive:
+        yield archive
+
+
+def test_the_wheel_has_every_module_and_data_file(wheel):
+    shipped = {name.rpartition("/share/camplan_ros/")[2] for name in wheel.namelist()}
+    patterns = ["camplan_ros/**/*.py", "camplan_ros/**/*.yaml", "launch/*.py", "config/*", "package.xml"]
+    assert {str(path.relative_to(ROOT)) for pattern in patterns for path in ROOT.glob(pattern)} <= shipped
+    assert any(name.endswith("ament_index/resource_index/packages/camplan_ros") for name in shipped)
+
+
+def test_the_wheel_and_package_xml_agree_on_the_version(wheel):
+    assert Path(wheel.filename).name.startswith(f"camplan_ros-{MANIFEST.findtext('version')}-")
+
+
+def test_package_xml_requires_every_ros_package_that_the_node_imports():
+    lines = [line for path in ROOT.glob("camplan_ros/ros/*.py") for line in path.read_text().splitlines()]
+    imported = {line.split()[1].partition(".")[0] for line in lines if line.strip().startswith("from ")}
+    ros_packages = {name for name in imported if "_msgs" in name or name.endswith(("_interfaces", "rclpy"))}
+    assert "sensor_msgs_py" in ros_packages
+    assert ros_packages <= {element.text for element in MANIFEST.findall("exec_depend")}
+
+
+def test_the_shipped_parameters_are_valid_under_any_node_name():
+    parameters = yaml.safe_load((ROOT / "config" / "multirotor.yaml").read_text())["/**"]["ros__parameters"]
+    assert Config.from_dict(parameters).vehicle.kind == "multirotor"
