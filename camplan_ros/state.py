@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from enum import Enum
+from numbers import Real
+from typing import Any
 
+import numpy as np
+
+from camplan_ros.config import FARTHEST
+from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 
 
@@ -54,3 +61,25 @@ class Setpoint:
     twist: Array
     status: Status
     reason: str
+
+
+def checked_position(name: str, value: Any) -> tuple[float, float, float]:
+    """`value` as x, y and z, or a CamplanError that says why it is no position."""
+    try:
+        x, y, z = np.asarray(value, dtype=float).reshape(3).tolist()
+    except (TypeError, ValueError) as error:
+        raise CamplanError(
+            f"{name} is {value!r}, but must be three numbers: x, y and z in metres."
+        ) from error
+    if not all(abs(coordinate) <= FARTHEST for coordinate in (x, y, z)):
+        raise CamplanError(
+            f"{name} is ({x:g}, {y:g}, {z:g}), but must be finite and within {FARTHEST:g} m of 0."
+        )
+    return x, y, z
+
+
+def checked_time(name: str, value: Any) -> float:
+    """`value` in seconds, or a CamplanError."""
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise CamplanError(f"{name} is {value!r}, but must be a finite number of seconds.")
+    return float(value)

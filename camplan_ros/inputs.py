@@ -1,0 +1,69 @@
+"""Whether odometry and scans are fresh enough to move on."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.config import FARTHEST
+from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.vectors import Vector
+from camplan_ros.state import Status, VehicleState
+from camplan_ros.world.snapshot import Snapshot
+
+ODOMETRY_TIMEOUT = 0.3  # seconds
+_FUTURE = 0.5  # seconds by which a stamp may be ahead before its clock must be another
+
+Fault = tuple[Status, str]
+
+
+def carried_forward(
+    state: VehicleState, now: float, acceleration: Vector
+) -> tuple[VehicleState, Fault | None]:
+    """`state` as it must be `now`, under the setpoint's `acceleration`; and its fault, if it has one."""
+    try:
+        position, velocity = (
+            np.array(vector, float).reshape(3) for vector in (state.position, state.velocity)
+        )
+        yaw, yaw_rate = float(state.yaw), float(state.yaw_rate)
+        age = 0.0 if state.stamp is None else now - float(state.stamp)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise CamplanError(
+            f"state is {state!r}, but must be a VehicleState of numbers and 3-vectors."
+        ) from error
+    if not all(abs(value) <= FARTHEST for value in (*position.tolist(), *velocity.tolist(), yaw, yaw_rate)):
+        return VehicleState(np.full(3, math.nan), velocity), (
+            Status.ODOMETRY_STALE,
+            "Stopping: odometry is not finite.",
+        )
+    if not -_FUTURE <= age <= ODOMETRY_TIMEOUT:
+        reason = f"Stopping: the newest odometry {_in_words(age, ODOMETRY_TIMEOUT)}"
+        return VehicleState(position, np.zeros(3), yaw), (Status.ODOMETRY_STALE, reason)
+    change = np.multiply(acceleration, age)
+    return VehicleState(
+        position + (velocity + change / 2) * age, velocity + change, yaw + yaw_rate * age
+    ), None
+
+
+def sensor_fault(snapshot: Snapshot, now: float, timeout: float) -> Fault | None:
+    if not snapshot.sensors:
+        return Status.SCAN_STALE, "Holding: no scan has come yet."
+    for name, stamp, covered in snapshot.sensors:
+        if not -_FUTURE <= now - stamp <= timeout:
+            return (
+                Status.SCAN_STALE,
+                f"Stopping: the newest scan of {name!r} {_in_words(now - stamp, timeout)}",
+            )
+        if covered:
+            return (
+                Status.SENSOR_COVERED,
+                f"Stopping: {name!r} shows nothing where there must be something. Uncover it.",
+            )
+    return None
+
+
+def _in_words(age: float, timeout: float) -> str:
+    if age > 0:
+        return f"is over {timeout:g} s old."
+    return "is stamped in the future. Give all sources one clock."

@@ -1,0 +1,39 @@
+"""Keeps the setpoint near a vehicle that lags, is stuck or is being carried."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.geometry.hermite import Knot
+from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.state import VehicleState
+from camplan_ros.world.space import Space
+
+_SLACK, _TAUT = 0.35, 0.8  # metres of lag at which the setpoint starts to slow, and stops
+_WAITING, _CAUGHT_UP = 0.45, 0.3  # metres from the vehicle at which the setpoint waits, and goes on again
+_FORESIGHT = 0.25  # seconds for which a difference in velocity counts as lag
+
+
+class Leash:
+    """After `measure`: `error` in metres, the `speed_share` that it allows, and whether it is `taut`."""
+
+    def __init__(self) -> None:
+        self.error, self.speed_share, self.taut = 0.0, 1.0, False
+
+    def measure(self, setpoint: Knot, state: VehicleState) -> None:
+        offset = setpoint[0] - state.position
+        lag = math.hypot(*(offset + _FORESIGHT * (setpoint[1] - state.velocity)))
+        lag -= 0.05 * math.hypot(*state.velocity)
+        self.error = math.hypot(*offset)
+        self.speed_share = min(max((_TAUT - lag) / (_TAUT - _SLACK), 0.0), 1.0)
+        stopping = self.speed_share < 0.1
+        self.taut = (stopping or self.taut) and (self.error > _CAUGHT_UP or lag > _SLACK)
+
+    def waiting_place(self, space: Space, setpoint: Vector, state: VehicleState, pulling: bool) -> Vector:
+        """On the vehicle, or a little way off if it is to go on `pulling`. It does not leave the fence."""
+        share = min(1.0, _WAITING / max(self.error, 1e-9)) if pulling else 0.0
+        place = state.position + share * (setpoint - state.position)
+        place[2] = np.clip(place[2], min(space.min_z, setpoint[2]), max(space.max_z, setpoint[2]))
+        return as_vector(place)

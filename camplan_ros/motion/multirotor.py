@@ -1,0 +1,173 @@
+"""The motion of a multirotor: a Hermite spline that always ends at rest, and is checked on every tick."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from enum import Enum, auto
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.geometry.hermite import Knot, sample
+from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
+from camplan_ros.jit import Array
+from camplan_ros.motion.candidates import arriving, following
+from camplan_ros.motion.course import GAP_PER_SPEED, GENTLE, Course, Limits, course_along, point_at
+from camplan_ros.motion.heading import Heading
+from camplan_ros.motion.verify import risk_of
+from camplan_ros.state import Status, VehicleState
+from camplan_ros.world.space import Space
+
+_JERK_TIME = 0.2  # seconds from no acceleration to the most
+_CRUISE = 0.995  # of the speed limit
+_AT_REST = 0.3  # metres a second below which measured motion is noise or drift
+_POSITION_GAIN = 1.5  # per second, in the twist
+_LONGEST_TICK = 0.25  # seconds
+_NO_COURSE = Course(np.zeros((1, 4)), 1.0, False, False)
+
+
+class _Kind(Enum):
+    FOLLOWING = auto()
+    ARRIVING = auto()
+    STOPPING = auto()
+
+
+class Multirotor:
+    """Call `advance` each tick, and then one of `follow`, `stop` and `return_to`.
+
+    Each tick continues from the last setpoint, `knot`, and not from noisy odometry.
+    """
+
+    def __init__(self, config: Config, state: VehicleState, now: float) -> None:
+        self.config = config
+        velocity = np.asarray(state.velocity)
+        speed = float(np.linalg.norm(velocity))
+        velocity = velocity * (min(1.0, config.vehicle.max_speed / speed) if speed > _AT_REST else 0.0)
+        self.knot: Knot = as_vector(state.position), as_vector(velocity), ZERO
+        self.heading = Heading(state.yaw)
+        self._now, self._course = now, _NO_COURSE
+        self._take(self._braking(_NO_COURSE), _Kind.STOPPING)
+
+    @property
+    def position(self) -> Vector:
+        return self.knot[0]
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self.knot[1])
+
+    @property
+    def at_rest(self) -> bool:
+        return self.knot[1] == ZERO and self._rests_at(self.position)
+
+    @property
+    def comfort(self) -> float:
+        """The gap, in metres, that lets it pass at full speed with room to spare."""
+        return self.config.safety.margin + 0.2 + GAP_PER_SPEED * self.config.vehicle.max_speed
+
+    def advance(self, now: float) -> None:
+        self.heading.advance(min(now - self._now, _LONGEST_TICK), self.config.vehicle.max_yaw_rate)
+        self._now = now
+        self.knot = self.state_in(0.0)
+
+    def state_in(self, seconds: float) -> Knot:
+        return sample(self._spline, self._now - self._began + seconds)
+
+    def follow(self, space: Space, path: Array, speed_share: float, error: float) -> Status | None:
+        """Go along `path` as fast as is safe, up to a share of the limit. Says why, if it cannot move on.
+
+        `error` is the vehicle's distance from its setpoint, in metres.
+        """
+        end, limits = as_vector(path[-1]), self._limits()
+        cruising = limits._replace(speed=_CRUISE * limits.speed * max(speed_share, 0.02))
+        self._course = course = course_along(space, path, cruising, error)
+        self._look_along(path, course)
+        if self._kind is not _Kind.FOLLOWING and self._rests_at(end) and self._present_risk(space) == 0.0:
+            return None
+        for spline, kind in self._ways_on(course, end, cruising):
+            if len(spline) and risk_of(space, spline, 0.0, limits, True) == 0.0:
+                self._take(spline, kind)
+                return None
+        if self._kind is not _Kind.ARRIVING or self.at_rest or self._present_risk(space) > 0.0:
+            self._brake(space)
+        if self.speed > 0.05:
+            return None
+        return Status.LOOKING if course.blind and len(course.points) < 6 else Status.BLOCKED
+
+    def stop(self, space: Space) -> None:
+        """Come to rest by the safest way."""
+        self.heading.aim = None
+        self._brake(space)
+        self._course = _NO_COURSE
+
+    def return_to(self, space: Space, position: Vector, yaw: float) -> None:
+        """Bring the setpoint back to a vehicle that is not following. That way needs no check."""
+        receding = np.dot(self.knot[1], np.subtract(position, self.position)) < 0.0
+        spline = arriving(self.knot, position, self._limits(), True)
+        if (receding and self.speed > _AT_REST) or not len(spline):
+            self.stop(space)
+        elif math.dist(self._spline[-1, 1:4], position) > 0.05:
+            self._take(spline, _Kind.FOLLOWING)
+        self.heading.aim = yaw
+
+    def twist(self, state: VehicleState | None) -> Array:
+        """Forward, left, up and yaw rate that take the vehicle after the setpoint; open loop if None."""
+        vehicle, heading = self.config.vehicle, self.heading
+        velocity, yaw, turn = np.array(self.knot[1]), heading.yaw, heading.rate
+        if state is not None:
+            velocity += _POSITION_GAIN * (self.position - state.position)
+            yaw, turn = state.yaw, turn + 2 * _POSITION_GAIN * math.remainder(yaw - state.yaw, math.tau)
+        x, y, z = velocity * min(1.0, vehicle.max_speed / max(math.hypot(*velocity), 1e-9))
+        cos, sin, most = math.cos(yaw), math.sin(yaw), vehicle.max_yaw_rate
+        return np.array([cos * x + sin * y, cos * y - sin * x, z, min(max(turn, -most), most)])
+
+    def _limits(self) -> Limits:
+        speed, acceleration = self.config.vehicle.max_speed, self.config.vehicle.max_acceleration
+        return Limits(float(speed), float(acceleration), acceleration / _JERK_TIME)
+
+    def _ways_on(self, course: Course, end: Vector, limits: Limits) -> Iterator[tuple[Array, _Kind]]:
+        """Splines that make progress, the best first."""
+        remaining = course.spacing * (len(course.points) - 1)
+        if course.whole and remaining < self.speed**2 / (2 * GENTLE * limits.acceleration) + 0.8:
+            yield arriving(self.knot, end, limits, False), _Kind.ARRIVING
+        if remaining < 0.01:
+            return
+        seconds = max(0.2, 1.5 / self.config.control.rate)
+        for share in (1.0, 0.7, 0.45, 0.2):
+            yield following(self.knot, course, limits, share, seconds), _Kind.FOLLOWING
+        if self.at_rest:  # steering cuts corners; a straight hop does not
+            for ahead in (0.4, 0.2, 0.1):
+                yield arriving(self.knot, point_at(course, ahead)[0], limits, False), _Kind.ARRIVING
+
+    def _brake(self, space: Space) -> None:
+        present = self._present_risk(space)
+        if self._kind is _Kind.STOPPING and present == 0.0:
+            return
+        limits, splines = self._limits(), (self._braking(self._course), self._braking(_NO_COURSE))
+        risks = [risk_of(space, spline, 0.0, limits, False) for spline in splines]
+        if min(risks) <= present:
+            self._take(splines[risks.index(min(risks))], _Kind.STOPPING)
+
+    def _braking(self, course: Course) -> Array:
+        return following(self.knot, course, self._limits(), 0.0, 0.0)
+
+    def _present_risk(self, space: Space) -> float:
+        return risk_of(space, self._spline, self._now - self._began, self._limits(), False)
+
+    def _rests_at(self, point: Vector) -> bool:
+        return math.dist(self._spline[-1, 1:4], point) < 1e-6
+
+    def _take(self, spline: Array, kind: _Kind) -> None:
+        self._spline, self._began, self._kind = spline, self._now, kind
+
+    def _look_along(self, path: Array, course: Course) -> None:
+        """Face the way ahead; or, where that is unseen, the first stretch that is."""
+        reach = max(1.2, 0.6 * self.speed)
+        if course.blind:
+            reach = min(reach, course.spacing * len(course.points))
+        offsets = path[1:6, :2] - self.position[:2]
+        lengths = np.hypot(offsets[:, 0], offsets[:, 1])
+        index = min(int(np.searchsorted(np.maximum.accumulate(lengths), reach)), len(lengths) - 1)
+        if lengths[index] > (0.02 if course.blind else 0.5):
+            self.heading.aim = math.atan2(offsets[index, 1], offsets[index, 0])

@@ -1,0 +1,54 @@
+"""Checks a spline against the limits and the world, apart from how it was made."""
+
+from __future__ import annotations
+
+import math
+
+from camplan_ros.geometry.hermite import interpolate, knot_at, sample
+from camplan_ros.geometry.vectors import distance, norm
+from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.motion.course import CRAWL, GAP_PER_SPEED, Limits
+from camplan_ros.world.seen import may_enter
+from camplan_ros.world.space import Space, fence_gap, ground_gap, sphere_gap
+
+_SAMPLING = 0.08  # metres between checks
+_ROUNDING = 1e-6
+_RIPPLE = 0.02  # metres by which a gap may dip as it widens: a row of spheres is not flat
+_FENCE_TOLERANCE = 0.01
+_UNSEEN = 0.05  # the metres of lost margin that count as much as being in unseen space
+
+
+@lean_kernel
+def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bool) -> float:
+    """0 if the spline is safe from the time `since`; inf if it breaks a limit.
+
+    Otherwise it grows with how deeply and how soon the spline cuts into the margin, leaves the fence
+    or enters unseen space. From inside the margin, it is safe to move out without getting closer.
+    `roomy` asks for a wider margin at speed, where the vehicle follows less exactly.
+    """
+    origin, velocity, acceleration = sample(spline, since)
+    fastest = max(limits.speed, norm(velocity) + norm(acceleration) ** 2 / limits.jerk) + _ROUNDING
+    hardest = max(limits.acceleration, norm(acceleration)) + _ROUNDING
+    off_spheres = min(space.margin, sphere_gap(space, origin, space.margin) - _ROUNDING)
+    off_ground = min(space.margin, ground_gap(space, origin) - _ROUNDING)
+    off_fence = min(-_FENCE_TOLERANCE, fence_gap(space, origin) - _ROUNDING)
+    risk = 0.0
+    for piece in range(1, len(spline)):
+        start, end, began = knot_at(spline, piece - 1), knot_at(spline, piece), spline[piece - 1, 0]
+        duration = spline[piece, 0] - began
+        steps = max(3, math.ceil(1.5 * distance(start[0], end[0]) / _SAMPLING), math.ceil(duration / 0.1))
+        for step in range(1, steps + 1):
+            ahead = began + duration * step / steps - since
+            if ahead <= 0.0:
+                continue
+            position, velocity, acceleration = interpolate(start, end, duration, duration * step / steps)
+            if not (norm(velocity) <= fastest and norm(acceleration) <= hardest):
+                return math.inf
+            room = 0.6 * GAP_PER_SPEED * max(0.0, norm(velocity) - 2 * CRAWL) if roomy else 0.0
+            gap = sphere_gap(space, position, space.margin + room + _RIPPLE)
+            lost = max(off_spheres + room - gap, off_ground - ground_gap(space, position), 0.0)
+            lost += max(off_fence - fence_gap(space, position), 0.0)
+            lost += 0.0 if may_enter(space.seen, position, origin) else _UNSEEN
+            risk += lost * duration / steps / (0.3 + ahead)
+            off_spheres = max(off_spheres, min(space.margin, gap - _RIPPLE))
+    return risk

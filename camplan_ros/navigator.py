@@ -1,0 +1,71 @@
+"""Perception and Pilot together: the library's front door."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.inputs import ODOMETRY_TIMEOUT
+from camplan_ros.jit import Array
+from camplan_ros.perception.perception import Perception
+from camplan_ros.pilot import Pilot
+from camplan_ros.state import Setpoint, Status, VehicleState, checked_time
+from camplan_ros.world.snapshot import Spheres
+
+
+class Navigator:
+    """Takes scans and a target, and gives a setpoint at each `step`. It needs no ROS.
+
+    All but a scan's points is in one world frame with z up, in metres, radians and seconds.
+    Bad input raises CamplanError and changes nothing. Constructing one compiles its kernels,
+    which takes a minute the first time and a second from then on.
+    """
+
+    def __init__(self, config: Config | None = None) -> None:
+        config = Config() if config is None else config
+        self._perception, self._pilot = Perception(config), Pilot(config)
+        self._measured: tuple[Array, Array, float] | None = None
+
+    @property
+    def obstacles(self) -> Spheres:
+        """Every sphere that the vehicle is avoiding: `centers`, `radii` and `velocities`."""
+        return self._perception.snapshot.obstacles
+
+    @property
+    def path(self) -> Array:
+        """(K, 3): the waypoints ahead."""
+        return self._pilot.path
+
+    @property
+    def rays(self) -> Array:
+        """(R, 2, 3): the ends of the path finder's latest rays, for drawing."""
+        return self._pilot.rays
+
+    def observe(self, points: Any, world_from_sensor: Any, stamp: float, *, sensor: str = "points") -> None:
+        """Take in a scan: (N, 3) `points` in the sensor's frame, x forward and z up, which may hold NaN.
+
+        `world_from_sensor` is the sensor's 4x4 pose at `stamp`. `sensor` names one of several.
+        """
+        body = self._position_at(checked_time("stamp", stamp))
+        self._perception.observe(points, world_from_sensor, stamp, sensor=sensor, body_position=body)
+
+    def set_target(self, position: Any, stamp: float) -> None:
+        """Go to `position`, and come to rest there."""
+        self._pilot.set_target(position, stamp)
+
+    def step(self, state: VehicleState, now: float) -> Setpoint:
+        """The setpoint for `now`. Call it `control.rate` times a second, from before the first scan."""
+        setpoint = self._pilot.step(self._perception.snapshot, state, now)
+        if setpoint.status is not Status.ODOMETRY_STALE:
+            stamp = now if state.stamp is None else state.stamp
+            self._measured = np.array(state.position, float), np.array(state.velocity, float), stamp
+        return setpoint
+
+    def _position_at(self, stamp: float) -> Array | None:
+        """Where the vehicle's body was, so that its returns can be dropped; None if that is not known."""
+        if self._measured is None or abs(stamp - self._measured[2]) > 2 * ODOMETRY_TIMEOUT:
+            return None
+        position, velocity, measured = self._measured
+        return position + velocity * (stamp - measured)

@@ -1,0 +1,194 @@
+"""Finds the ground among the remembered voxels, however it slopes and wherever it lies."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.geometry.vectors import Vector, row, set_row, sub
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.memory import EMPTY, place_of
+from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
+
+_BAND = 0.1  # metres either side of the local plane that still count as ground
+_ROUGHNESS = 0.05  # metres
+_WINDOW = 2  # cells either side that share in a cell's plane
+_WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
+_RISE = STEEPEST * GROUND_CELL
+
+
+def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float) -> tuple[Ground, Array]:
+    """The ground within `reach` of the `sensor`, and which of the `nearby` voxels belong to it.
+
+    Ground is the lowest thing in its cell, rises no faster than STEEPEST from all that is lower
+    (the sensor included), and is seen from above.
+    """
+    half = math.ceil(reach / GROUND_CELL) + _WINDOW + 2
+    x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
+    corner = x, y, sensor[2]
+    lowest = _lowest_points(voxels, nearby, corner, 2 * half + 1)
+    planes = _planes(lowest, _candidates(lowest), sub(sensor, corner))
+    heights = np.full(planes.shape[:2], np.inf)
+    on_ground = _classify(voxels, nearby, corner, planes, heights)
+    return Ground(_filled(heights) + sensor[2], x, y), on_ground
+
+
+@lean_kernel
+def _local(voxel: Any, corner: Vector) -> tuple[int, int, Vector]:
+    point = sub(place_of(voxel), corner)
+    return int(point[0] * (1 / GROUND_CELL)), int(point[1] * (1 / GROUND_CELL)), point
+
+
+@kernel
+def _lowest_points(voxels: Array, nearby: Array, corner: Vector, size: int) -> Array:
+    lowest = np.full((size, size, 3), np.inf)
+    for number in nearby:
+        i, j, point = _local(voxels[number], corner)
+        if voxels[number].state != EMPTY and point[2] < lowest[i, j, 2]:
+            set_row(lowest[i], j, point)
+    return lowest
+
+
+@lean_kernel
+def _flatten_to_slope(heights: Array) -> None:
+    """Lower each cell until it rises no faster than STEEPEST from any other."""
+    size = len(heights)
+    for step, first in ((1, 1), (-1, size - 2)):
+        for i in range(first, size - 1 - first + step, step):
+            for j in range(first, size - 1 - first + step, step):
+                diagonal = min(heights[i - step, j - 1], heights[i - step, j + 1]) + math.sqrt(2) * _RISE
+                straight = min(heights[i - step, j], heights[i, j - step]) + _RISE
+                heights[i, j] = min(heights[i, j], diagonal, straight)
+
+
+@lean_kernel
+def _company(lowest: Array, i: int, j: int) -> tuple[int, int]:
+    """How many of a cell's neighbours hold a point, and how many of those are near its height."""
+    present = agreeing = -1
+    for a in range(i - 1, i + 2):
+        for b in range(j - 1, j + 2):
+            present += lowest[a, b, 2] < math.inf
+            agreeing += abs(lowest[a, b, 2] - lowest[i, j, 2]) < 2 * _RISE
+    return present, agreeing
+
+
+@kernel
+def _candidates(lowest: Array) -> Array:
+    """The cells whose lowest point could be ground. A lone point below it, a reflection, sets no limit."""
+    size = len(lowest)
+    ceiling, possible = np.full((size, size), np.inf), np.zeros((size, size), np.bool_)
+    for i in range(1, size - 1):
+        for j in range(1, size - 1):
+            if lowest[i, j, 2] < math.inf:
+                present, agreeing = _company(lowest, i, j)
+                possible[i, j] = agreeing > 0 or present == 0
+                if agreeing > 1:
+                    ceiling[i, j] = lowest[i, j, 2]
+    ceiling[size // 2, size // 2] = min(ceiling[size // 2, size // 2], 0.0)
+    _flatten_to_slope(ceiling)
+    for i in range(size):
+        for j in range(size):
+            possible[i, j] = possible[i, j] and lowest[i, j, 2] <= ceiling[i, j] + 2 * _ROUGHNESS
+    return possible
+
+
+@lean_kernel
+def _above(plane: Vector, point: Vector) -> float:
+    return point[2] - plane[0] - plane[1] * point[0] - plane[2] * point[1]
+
+
+@lean_kernel
+def _fit_plane(points: Array, count: int, under: Vector) -> tuple[Vector, int]:
+    """z = a + b x + c y through the points that are not above the plane `under`, and their number."""
+    n = x = y = z = xx = xy = yy = xz = yz = 0.0
+    for index in range(count):
+        if _above(under, row(points, index)) < _ROUGHNESS:
+            u, v, w = row(points, index)
+            n, x, y, z = n + 1, x + u, y + v, z + w
+            xx, xy, yy, xz, yz = xx + u * u, xy + u * v, yy + v * v, xz + u * w, yz + v * w
+    ridge = 0.03  # keeps the plane level across a single ring of a lidar
+    xx, xy, yy = xx - x * x / n + ridge, xy - x * y / n, yy - y * y / n + ridge
+    xz, yz = xz - x * z / n, yz - y * z / n
+    b, c = (xz * yy - yz * xy) / (xx * yy - xy * xy), (yz * xx - xz * xy) / (xx * yy - xy * xy)
+    return ((z - b * x - c * y) / n, b, c), int(n)
+
+
+@lean_kernel
+def _window(lowest: Array, candidates: Array, i: int, j: int, points: Array) -> int:
+    count = 0
+    for a in range(i - _WINDOW, i + _WINDOW + 1):
+        for b in range(j - _WINDOW, j + _WINDOW + 1):
+            if candidates[a, b]:
+                set_row(points, count, (lowest[a, b, 0], lowest[a, b, 1], lowest[a, b, 2]))
+                count += 1
+    return count
+
+
+@kernel
+def _planes(lowest: Array, candidates: Array, sensor: Vector) -> Array:
+    """A plane for each cell that has ground about it, fitted again without what stands on it; else NaN."""
+    size = len(lowest)
+    planes, points = np.full((size, size, 3), np.nan), np.empty(((2 * _WINDOW + 1) ** 2, 3))
+    for i in range(_WINDOW, size - _WINDOW):
+        for j in range(_WINDOW, size - _WINDOW):
+            count = _window(lowest, candidates, i, j, points) if lowest[i, j, 2] < math.inf else 0
+            if count < 3:
+                continue
+            plane, _ = _fit_plane(points, count, (math.inf, 0.0, 0.0))
+            if _any_above(points, count, plane):
+                plane, _ = _fit_plane(points, count, plane)
+                plane, count = _fit_plane(points, count, plane)
+            tilt_error = 0.03 * math.hypot(lowest[i, j, 0] - sensor[0], lowest[i, j, 1] - sensor[1])
+            gentle = math.hypot(plane[1], plane[2]) < 1.2 * STEEPEST
+            if count >= 3 and gentle and _above(plane, sensor) > -tilt_error:
+                set_row(planes[i], j, plane)
+    return planes
+
+
+@lean_kernel
+def _any_above(points: Array, count: int, plane: Vector) -> bool:
+    highest = -math.inf
+    for index in range(count):
+        highest = max(highest, _above(plane, row(points, index)))
+    return highest >= _ROUGHNESS
+
+
+@kernel
+def _classify(voxels: Array, nearby: Array, corner: Vector, planes: Array, heights: Array) -> Array:
+    """Which voxels are ground. Each cell's height is set to clear all of them."""
+    on_ground = np.zeros(len(nearby), np.bool_)
+    for index in range(len(nearby)):
+        voxel = voxels[nearby[index]]
+        i, j, point = _local(voxel, corner)
+        plane = planes[i, j, 0], planes[i, j, 1], planes[i, j, 2]
+        above = _above(plane, point)
+        band = _BAND - 0.02 if voxel.obstacle else _BAND  # so that a voxel on the edge does not flicker
+        if voxel.state != EMPTY and -2 * _BAND < above < band:
+            on_ground[index] = True
+            top = above - _above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
+            heights[i, j] = top if heights[i, j] == math.inf else max(heights[i, j], top)
+    return on_ground
+
+
+@kernel
+def _filled(heights: Array) -> Array:
+    """Give each unknown cell the middle of the heights that the slope allows, or less far from any."""
+    size = len(heights)
+    highest, negated_lowest = heights.copy(), heights.copy()
+    for i in range(size):
+        for j in range(size):
+            if heights[i, j] < math.inf:
+                negated_lowest[i, j] = -heights[i, j]
+    highest[size // 2, size // 2] = min(highest[size // 2, size // 2], 0.0)
+    _flatten_to_slope(highest)
+    _flatten_to_slope(negated_lowest)
+    for i in range(size):
+        for j in range(size):
+            low, doubt = -negated_lowest[i, j], (highest[i, j] + negated_lowest[i, j]) / 2
+            if doubt == math.inf:
+                heights[i, j] = NO_GROUND
+            elif heights[i, j] == math.inf:
+                heights[i, j] = low + doubt - 4.0 * max(0.0, doubt - STEEPEST * _WIDEST_HOLE)
+    return heights

@@ -1,0 +1,109 @@
+"""Turns each scan into a Snapshot."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.perception.clusters import clusterer
+from camplan_ros.perception.ground_fit import fit_ground
+from camplan_ros.perception.memory import CAPACITY, EMPTY, VoxelMemory
+from camplan_ros.perception.scan import Scan, read_scan
+from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
+from camplan_ros.perception.visibility import Visibility
+from camplan_ros.state import checked_time
+from camplan_ros.world.snapshot import SensorReport, Snapshot
+
+_CLOCK_RESET = 2.0  # seconds; a scan that is older by more is from a new run of the clock
+_TIDY_EVERY = 50  # scans
+_MOST_SPHERES = 30_000
+_FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
+
+
+class Perception:
+    """Knows nothing of targets. `snapshot` is the latest that `observe` made."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._cluster = clusterer(config.perception.clusterer)
+        self._compile()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget everything."""
+        self.snapshot = Snapshot.empty()
+        self._memory, self._cover, self._visibility = VoxelMemory(), SphereCover(self._cluster), Visibility()
+        self._untidy_scans = 0
+
+    def observe(
+        self,
+        points: Any,
+        world_from_sensor: Any,
+        stamp: float,
+        *,
+        sensor: str = "points",
+        body_position: Any = None,
+    ) -> Snapshot:
+        """Take in (N, 3) `points` of the sensor's frame. A repeated or overtaken scan changes nothing.
+
+        `body_position` is the vehicle's at `stamp`, and by default the sensor's. Raises CamplanError.
+        """
+        stamp = checked_time("stamp", stamp)
+        scan = read_scan(points, world_from_sensor, body_position, self.config)
+        latest = next((report.stamp for report in self.snapshot.sensors if report.name == sensor), -np.inf)
+        if stamp < latest - _CLOCK_RESET:
+            self.reset()
+        elif stamp <= latest:
+            return self.snapshot
+        covered = self._memory.contradicts(scan)
+        if not covered:
+            self._take_in(scan)
+        others = [report for report in self.snapshot.sensors if report.name != sensor]
+        self.snapshot = self.snapshot._replace(sensors=(*others, SensorReport(sensor, stamp, covered)))
+        return self.snapshot
+
+    def _take_in(self, scan: Scan) -> None:
+        memory, index = self._memory, self.snapshot.index
+        eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), scan.sight.reach
+        self._untidy_scans += 1
+        tidy = (
+            self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.points), CAPACITY // 2) > CAPACITY
+        )
+        if tidy:
+            self._forget_the_farthest(eye, reach)
+        memory.add_hits(scan)
+        nearby = memory.within(eye, reach + TILE_DIAGONAL)
+        memory.weigh(scan, nearby)
+        ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)
+        if self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy:
+            index = build_index(self._cover.spheres)
+        self._visibility.update(scan, self.config)
+        self.snapshot = self.snapshot._replace(index=index, ground=ground, seen=self._visibility.seen)
+
+    def _forget_the_farthest(self, eye: Vector, reach: float) -> None:
+        """Keep memory bounded: drop the ground that is out of reach, then obstacles from afar inwards."""
+        self._untidy_scans = 0
+        voxels, radius = self._memory.voxels[: self._memory.count], _FARTHEST_MEMORY
+        while True:
+            wanted = self._cover.forget_beyond(voxels, eye, radius)
+            nearby = self._memory.within(eye, min(radius, reach + TILE_DIAGONAL))
+            wanted[nearby] |= (voxels["state"][nearby] != EMPTY) & ~voxels["obstacle"][nearby]
+            small = len(self._cover.spheres) <= _MOST_SPHERES and wanted.sum() <= CAPACITY // 3
+            if small or radius <= _NEAREST_MEMORY:
+                break
+            radius *= 0.8
+        self._memory.keep(wanted)
+
+    def _compile(self) -> None:
+        """Run every kernel once, on a wall, so that no scan waits for the compiler."""
+        self.reset()
+        y, z = np.meshgrid(np.linspace(-0.3, 0.3, 20), np.linspace(-0.3, 0.3, 20))
+        wall = np.column_stack([np.full(y.size, 2.0), y.ravel(), z.ravel()])
+        scan = read_scan(wall, np.eye(4), None, Config())
+        self._take_in(scan)
+        self._memory.contradicts(scan._replace(returns=0))
+        self._forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

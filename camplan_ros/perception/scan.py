@@ -1,0 +1,137 @@
+"""One scan: its checks, its valid returns, and how far it saw in each direction."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from camplan_ros.config import FARTHEST, Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.angles import azimuth_and_elevation
+from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, set_row, to_world
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.state import checked_position
+from camplan_ros.world.seen import View
+
+MAX_POINTS = 5_000_000
+LONGEST_REACH = 30.0  # metres; farther returns only show that the way to them is empty
+BIN = math.radians(2)
+_COLUMNS, _ROWS = 180, 90
+_NO_RETURN = 0.01  # metres; many drivers send zeros for a beam that met nothing
+_SKIN = 0.02  # metres of range noise on returns from the vehicle's own body
+
+
+class Sight(NamedTuple):
+    """From where, and within which bounds, a scan was taken."""
+
+    world_from_sensor: Array
+    fov: View
+    min_range: float
+    reach: float
+    body: Vector  # the vehicle's position
+    body_radius: float
+
+
+class Scan(NamedTuple):
+    sight: Sight
+    points: Array  # (N, 3): the returns within reach, in the world frame
+    depths: Array  # the nearest return round each bin of direction: inf for none, 0 where the view is blocked
+    returns: int  # valid returns, at any range
+
+
+def read_scan(points: Any, world_from_sensor: Any, body_position: Any, config: Config) -> Scan:
+    """Check a scan, and drop its invalid returns and the vehicle's own body. Raises CamplanError."""
+    points, pose, sensor = _checked_points(points), _checked_pose(world_from_sensor), config.sensor
+    body = (
+        as_vector(pose[:3, 3]) if body_position is None else checked_position("body_position", body_position)
+    )
+    middle, half = sensor.vertical_fov_center, sensor.vertical_fov / 2
+    # Straight up and straight down are no edges of a view that includes them.
+    lowest = -math.pi if middle - half < -1.57 else middle - half
+    highest = math.pi if middle + half > 1.57 else middle + half
+    view = View(sensor.horizontal_fov / 2, lowest, highest)
+    reach = float(min(sensor.max_range, LONGEST_REACH))
+    sight = Sight(pose, view, float(sensor.min_range), reach, body, float(config.vehicle.body_radius))
+    placed = np.empty((len(points), 3))
+    nearest, blocked = np.full((_COLUMNS, _ROWS), np.inf), np.zeros((_COLUMNS, _ROWS), bool)
+    kept, returns = _place(points, sight, placed, nearest, blocked)
+    return Scan(sight, placed[:kept], _depths_round(nearest, blocked), returns)
+
+
+def _checked_points(points: Any) -> Array:
+    try:
+        array = np.asarray(points)
+    except ValueError as error:
+        raise CamplanError(f"points must be an (N, 3) array of numbers: {error}") from error
+    if array.size == 0:
+        return np.empty((0, 3), np.float32)
+    if array.ndim != 2 or array.shape[1] != 3 or array.dtype.kind not in "fiu":
+        raise CamplanError(
+            f"points has shape {array.shape} and type {array.dtype}; give (N, 3) numbers: x, y, z."
+        )
+    if len(array) > MAX_POINTS:
+        raise CamplanError(
+            f"The cloud has {len(array):,} points, past the limit of {MAX_POINTS:,}. Thin it first."
+        )
+    with np.errstate(over="ignore"):
+        return np.require(array, np.float32, ["C", "W", "A", "E"])
+
+
+def _checked_pose(world_from_sensor: Any) -> Array:
+    try:
+        pose = np.array(world_from_sensor, dtype=float, order="C")
+    except (TypeError, ValueError):
+        pose = np.empty(0)
+    if pose.shape == (4, 4) and (np.abs(pose) <= FARTHEST).all():
+        rotation = pose[:3, :3]
+        square = np.abs(rotation @ rotation.T - np.eye(3)).max() < 0.01 and np.linalg.det(rotation) > 0
+        if square and np.abs(pose[3] - (0, 0, 0, 1)).max() < 1e-6:
+            return pose
+    raise CamplanError(
+        f"world_from_sensor is {world_from_sensor!r}, but must be a finite 4x4 pose: "
+        "a rotation, a translation in the last column, and a last row of 0 0 0 1."
+    )
+
+
+@lean_kernel
+def bin_of(azimuth: float, elevation: float) -> tuple[int, int]:
+    column, row = int((azimuth + math.pi) * (1 / BIN)), int((elevation + math.pi / 2) * (1 / BIN))
+    return min(column, _COLUMNS - 1), min(row, _ROWS - 1)
+
+
+@lean_kernel
+def _place(points: Array, sight: Sight, placed: Array, nearest: Array, blocked: Array) -> tuple[int, int]:
+    kept = returns = 0
+    at_sensor = distance(origin_of(sight.world_from_sensor), sight.body) + sight.body_radius + _SKIN
+    for index in range(len(points)):
+        point = points[index, 0] * 1.0, points[index, 1] * 1.0, points[index, 2] * 1.0
+        depth = norm(point)
+        if not _NO_RETURN < depth < math.inf:
+            continue
+        direction = bin_of(*azimuth_and_elevation(point))
+        point = to_world(sight.world_from_sensor, point)
+        on_body = depth < at_sensor and distance(point, sight.body) < sight.body_radius + _SKIN
+        if on_body or depth < sight.min_range:
+            blocked[direction] = True
+            continue
+        returns += 1
+        nearest[direction] = min(nearest[direction], depth)
+        if depth <= sight.reach:
+            set_row(placed, kept, point)
+            kept += 1
+    return kept, returns
+
+
+@kernel
+def _depths_round(nearest: Array, blocked: Array) -> Array:
+    depths = np.empty_like(nearest)
+    for column in range(_COLUMNS):
+        for row in range(_ROWS):
+            depth, hidden = math.inf, False
+            for beside in ((column - 1) % _COLUMNS, column, (column + 1) % _COLUMNS):
+                for above in range(max(row - 1, 0), min(row + 2, _ROWS)):
+                    depth, hidden = min(depth, nearest[beside, above]), hidden or blocked[beside, above]
+            depths[column, row] = 0.0 if hidden and depth == math.inf else depth
+    return depths

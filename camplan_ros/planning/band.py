@@ -1,0 +1,129 @@
+"""A path as an elastic band: it shortens itself, and eases away from what comes near.
+
+Small changes in the world bend the path instead of replacing it, so the vehicle keeps its side.
+A path is an (N, 3) array of waypoints; a change never turns a free segment into a blocked one.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from camplan_ros.geometry.vectors import Vector, along, between, distance, row, set_row
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.world.space import Space, fence_gap, gap_and_way_out, inside_fence, is_free
+
+_ELASTIC_WAYPOINTS = 24  # the rest of the path stays as it was found
+_FENCE_INSET = 0.15  # metres
+_PIECES = 4  # of a segment, where a short cut may join it
+
+
+@lean_kernel
+def length_of(path: Array) -> float:
+    length = 0.0
+    for index in range(1, len(path)):
+        length += distance(row(path, index - 1), row(path, index))
+    return length
+
+
+@lean_kernel
+def free_waypoints(space: Space, path: Array) -> int:
+    """How many waypoints come before the first blocked segment."""
+    for index in range(1, len(path)):
+        if not is_free(space, row(path, index - 1), row(path, index), 0.0):
+            return index
+    return len(path)
+
+
+@kernel
+def carried_on(space: Space, path: Array, vehicle: Vector, comfort: float) -> Array:
+    """What is left of `path` from the `vehicle`, relaxed towards a gap of `comfort` metres."""
+    spacing = max(0.4, 1.3 * (space.radius + space.margin))
+    band = np.empty((len(path) + _ELASTIC_WAYPOINTS, 3))
+    count = _respace(space, path, vehicle, spacing, band)
+    for _ in range(2):
+        for index in range(1, min(count - 1, _ELASTIC_WAYPOINTS)):
+            _relax(space, band, index, comfort)
+    return band[:count]
+
+
+@lean_kernel
+def _respace(space: Space, path: Array, vehicle: Vector, spacing: float, band: Array) -> int:
+    set_row(band, 0, vehicle)
+    count = 1
+    for index in range(1, len(path)):
+        last, waypoint = row(band, count - 1), row(path, index)
+        if index < len(path) - 1:
+            following = row(path, index + 1)
+            passed = distance(last, following) < max(distance(waypoint, following), distance(last, waypoint))
+            if (passed or distance(last, waypoint) < spacing / 2) and is_free(space, last, following, 0.0):
+                continue
+        while count < _ELASTIC_WAYPOINTS and distance(last, waypoint) > 1.6 * spacing:
+            last = between(last, waypoint, spacing / distance(last, waypoint))
+            set_row(band, count, last)
+            count += 1
+        set_row(band, count, waypoint)
+        count += 1
+    return count
+
+
+@lean_kernel
+def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
+    """Move one waypoint downhill in `_strain`."""
+    before, here, after = row(band, index - 1), row(band, index), row(band, index + 1)
+    behind, ahead = distance(before, here), distance(here, after)
+    taut = between(before, after, behind / max(behind + ahead, 1e-9))
+    gap, away = gap_and_way_out(space, here, comfort)
+    wanted = inside_fence(space, along(taut, away, 0.8 * (comfort - gap) ** 2 / comfort), _FENCE_INSET)
+    if distance(wanted, here) < 0.002:
+        return
+    strain = _strain(space, here, taut, gap, comfort)
+    for share in (0.8, 0.3, 0.08):
+        moved = between(here, wanted, share)
+        eased = _strain(space, moved, taut, gap_and_way_out(space, moved, comfort)[0], comfort) < strain
+        if eased and (_passable(space, before, moved, after) or not _passable(space, before, here, after)):
+            set_row(band, index, moved)
+            return
+
+
+@lean_kernel
+def _strain(space: Space, point: Vector, taut: Vector, gap: float, comfort: float) -> float:
+    inset = min(_FENCE_INSET, (space.max_z - space.min_z) / 4)
+    crowding, straying = comfort - gap, max(0.0, inset - fence_gap(space, point))
+    return distance(point, taut) ** 2 + 0.53 * crowding**3 / comfort + 4.0 * straying**2
+
+
+@lean_kernel
+def _passable(space: Space, before: Vector, here: Vector, after: Vector) -> bool:
+    return is_free(space, before, here, 0.0) and is_free(space, here, after, 0.0)
+
+
+def tightened(space: Space, path: Array) -> Array:
+    """`path` with its corners cut from both ends, wherever that leaves room to spare."""
+    extra = 0.3 * (space.radius + space.margin)
+    for pieces, backwards in ((1, False), (_PIECES, True), (_PIECES, False)):
+        path = _cut_corners(space, path[::-1].copy() if backwards else path, pieces, extra, backwards)
+        path = path[::-1].copy() if backwards else path
+    return path
+
+
+@kernel
+def _cut_corners(space: Space, path: Array, pieces: int, extra: float, backwards: bool) -> Array:
+    last = (len(path) - 1) * pieces
+    cut, count, at = np.empty((last + 1, 3)), 1, 0
+    set_row(cut, 0, row(path, 0))
+    while at < last:
+        start, reached = row(cut, count - 1), (at // pieces + 1) * pieces
+        for trying in range(min(last, reached + 8), reached, -1):
+            end = _at_piece(path, trying, pieces)
+            if is_free(space, end, start, extra) if backwards else is_free(space, start, end, extra):
+                reached = trying
+                break
+        set_row(cut, count, _at_piece(path, reached, pieces))
+        count, at = count + 1, reached
+    return cut[:count]
+
+
+@lean_kernel
+def _at_piece(path: Array, piece: int, pieces: int) -> Vector:
+    index = piece // pieces
+    return between(row(path, index), row(path, min(index + 1, len(path) - 1)), piece % pieces / pieces)

@@ -1,0 +1,232 @@
+"""The discrete determined path finder, made dependable.
+
+As in the thesis, rays leave a waypoint in the order of an icosphere about the way to the other end,
+impatience grows when they fail, and two searches run towards each other (section 3.3). Unlike there,
+a ray that hits still yields a waypoint, the most promising waypoint casts next, no cell is visited
+twice, and the search can stop after any number of rays and go on at the next tick.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from camplan_ros.geometry.icosphere import ordered_directions
+from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, new_table, store
+from camplan_ros.geometry.vectors import (
+    Vector,
+    along,
+    as_vector,
+    distance,
+    left_and_up,
+    row,
+    scale,
+    set_row,
+    sub,
+    unit,
+)
+from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.world.space import Space, free_length, inside_fence, is_free
+
+RAYS_SHOWN = 64
+_MOST_WAYPOINTS = 4096
+_RAYS_PER_TURN = 21
+_FROM_START, _FROM_GOAL = 0, 1  # the two sides, and the rows of their roots
+_WAYPOINTS, _RAYS, _TURNS = range(3)  # the tallies
+_FOUND, _UNFINISHED, _ENCLOSED = range(3)
+
+
+class Impatience(NamedTuple):
+    """One level of effort. Lengths are multiples of the vehicle's radius and margin."""
+
+    directions: Array
+    cell: float
+    extra: float  # on the margin: roomy ways are tried first
+    most_rays: int
+
+
+_LEVELS = (
+    Impatience(ordered_directions(1, thinned=False), 8.0, 0.4, 1_500),
+    Impatience(ordered_directions(2, thinned=True), 4.0, 0.05, 8_000),
+    Impatience(ordered_directions(3, thinned=True), 2.0, 0.0, 80_000),
+)
+
+
+class Trees(NamedTuple):
+    """The waypoints of both sides, a row each."""
+
+    places: Array
+    travelled: Array  # metres from its root
+    priority: Array  # lowest first; inf once all its rays are cast
+    parent: Array
+    side: Array
+    cast: Array  # how many of its rays are
+    visited: Array  # a table of each side's cells
+    tallies: Array
+    rays: Array  # the latest, for drawing
+
+
+class DualSearch:
+    """Call `begin`, then `advance` until it gives a path or `gave_up` is true."""
+
+    def __init__(self) -> None:
+        count = _MOST_WAYPOINTS
+        self._trees = Trees(
+            np.zeros((count, 3)),
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros(count, np.int64),
+            np.zeros(count, np.int64),
+            np.zeros(count, np.int64),
+            new_table(count),
+            np.zeros(3, np.int64),
+            np.zeros((RAYS_SHOWN, 6)),
+        )
+        self._impatience, self._longest = 0, math.inf
+        self.gave_up = False
+
+    @property
+    def rays(self) -> Array:
+        """(R, 2, 3): the ends of the latest rays."""
+        return self._trees.rays[: self._trees.tallies[_RAYS]].reshape(-1, 2, 3).copy()
+
+    def begin(self, start: Vector, goal: Vector, longest: float = math.inf) -> None:
+        """Start afresh, for a path of about `longest` metres at most."""
+        self._trees.places[:2] = start, goal
+        self._impatience, self._longest, self.gave_up = 0, longest, False
+        self._plant()
+
+    def advance(self, space: Space, rays: int) -> Array | None:
+        """Cast about `rays` more. Returns the waypoints from start to goal, once there are any."""
+        tallies = self._trees.tallies
+        while rays > 0 and not self.gave_up:
+            level, before = _LEVELS[self._impatience], int(tallies[_RAYS])
+            until = min(before + rays, level.most_rays)
+            outcome, near, far = _grow(space, self._trees, level, self._longest, until)
+            if outcome == _FOUND:
+                return self._trees.places[self._ancestry(near)[::-1] + self._ancestry(far)]
+            rays -= int(tallies[_RAYS]) - before
+            if outcome == _ENCLOSED or tallies[_RAYS] >= level.most_rays:
+                self._lose_patience()
+        return None
+
+    def nearest_approach(self, space: Space) -> Array:
+        """The path from the start that ends nearest to the goal."""
+        trees, count = self._trees, self._trees.tallies[_WAYPOINTS]
+        goal = as_vector(trees.places[_FROM_GOAL])
+        remaining = np.linalg.norm(trees.places[:count] - goal, axis=1)
+        best = int(np.where(trees.side[:count] == _FROM_START, remaining, np.inf).argmin())
+        last = as_vector(trees.places[best])
+        direction = unit(sub(goal, last))
+        onward = free_length(space._replace(hope=0.0), last, direction, distance(last, goal), 0.1, False)
+        return np.vstack([trees.places[self._ancestry(best)[::-1]], along(last, direction, onward)])
+
+    def _lose_patience(self) -> None:
+        self.gave_up = self._impatience == len(_LEVELS) - 1
+        if not self.gave_up:
+            self._impatience += 1
+            self._plant()
+
+    def _plant(self) -> None:
+        trees = self._trees
+        trees.travelled[:2], trees.priority[:2], trees.parent[:2], trees.cast[:2] = 0.0, 0.0, -1, 0
+        trees.side[:2], trees.tallies[:] = (_FROM_START, _FROM_GOAL), (2, 0, 0)
+        trees.visited.fill(NO_KEY)
+
+    def _ancestry(self, waypoint: int) -> list[int]:
+        line = []
+        while waypoint >= 0:
+            line.append(waypoint)
+            waypoint = int(self._trees.parent[waypoint])
+        return line
+
+
+@lean_kernel
+def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: int) -> tuple[int, int, int]:
+    """Let the sides take turns until `until` rays are cast. Gives the waypoints where they meet."""
+    size = space.radius + space.margin
+    while trees.tallies[_RAYS] < until:
+        side = trees.tallies[_TURNS] % 2
+        trees.tallies[_TURNS] += 1
+        waypoint = _most_promising(trees, side)
+        if waypoint < 0 or trees.tallies[_WAYPOINTS] + _RAYS_PER_TURN > _MOST_WAYPOINTS:
+            return _ENCLOSED, 0, 0
+        if trees.cast[waypoint] == 0:
+            for other in (1 - side, _nearest_opposite(trees, waypoint)):
+                near, far = (waypoint, other) if side == _FROM_START else (other, waypoint)
+                if _joins(space, trees, near, far, level.extra * size, longest):
+                    return _FOUND, near, far
+        _fan_out(space, trees, level, waypoint, longest)
+    return _UNFINISHED, 0, 0
+
+
+@lean_kernel
+def _most_promising(trees: Trees, side: int) -> int:
+    best, least = -1, math.inf
+    for waypoint in range(trees.tallies[_WAYPOINTS]):
+        if trees.priority[waypoint] < least and trees.side[waypoint] == side:
+            best, least = waypoint, trees.priority[waypoint]
+    return best
+
+
+@lean_kernel
+def _nearest_opposite(trees: Trees, waypoint: int) -> int:
+    best, least = 0, math.inf
+    for other in range(trees.tallies[_WAYPOINTS]):
+        if trees.side[other] != trees.side[waypoint]:
+            apart = distance(row(trees.places, waypoint), row(trees.places, other))
+            if apart < least:
+                best, least = other, apart
+    return best
+
+
+@lean_kernel
+def _joins(space: Space, trees: Trees, near: int, far: int, extra: float, longest: float) -> bool:
+    start, end = row(trees.places, near), row(trees.places, far)
+    short = trees.travelled[near] + distance(start, end) + trees.travelled[far] <= longest
+    return short and is_free(space, start, end, extra)
+
+
+@lean_kernel
+def _fan_out(space: Space, trees: Trees, level: Impatience, waypoint: int, longest: float) -> None:
+    """Cast a waypoint's next rays, and add a waypoint on each."""
+    size, side, origin = space.radius + space.margin, trees.side[waypoint], row(trees.places, waypoint)
+    cell, other_end = level.cell * size, row(trees.places, 1 - side)
+    forward = unit(sub(other_end, origin))
+    left, up = left_and_up(forward)
+    radius = min(max(distance(origin, other_end), 3 * cell), 60 * size)
+    first = trees.cast[waypoint]
+    trees.cast[waypoint] = min(first + _RAYS_PER_TURN, len(level.directions))
+    for index in range(first, trees.cast[waypoint]):
+        x, y, z = scale(row(level.directions, index), radius)
+        end = inside_fence(space, along(along(along(origin, forward, x), left, y), up, z), size / 2)
+        direction, length = unit(sub(end, origin)), distance(end, origin)
+        free = free_length(space, origin, direction, length, level.extra * size, side == _FROM_GOAL)
+        _note_ray(trees, origin, along(origin, direction, free))
+        _add_waypoint(trees, waypoint, along(origin, direction, min(0.8 * free, length / 2)), cell, longest)
+    finished = trees.cast[waypoint] == len(level.directions)
+    trees.priority[waypoint] += math.inf if finished else 40 * cell / len(level.directions)
+
+
+@lean_kernel
+def _note_ray(trees: Trees, start: Vector, end: Vector) -> None:
+    set_row(trees.rays, trees.tallies[_RAYS] % RAYS_SHOWN, start)
+    set_row(trees.rays, trees.tallies[_RAYS] % RAYS_SHOWN, end, 3)
+    trees.tallies[_RAYS] += 1
+
+
+@lean_kernel
+def _add_waypoint(trees: Trees, parent: int, place: Vector, cell: float, longest: float) -> None:
+    side, new = trees.side[parent], trees.tallies[_WAYPOINTS]
+    step = distance(place, row(trees.places, parent))
+    travelled, remaining = trees.travelled[parent] + step, distance(place, row(trees.places, 1 - side))
+    if step < cell / 8 or travelled + remaining > longest:
+        return
+    x, y, z = cell_of(sub(place, row(trees.places, side)), cell)
+    if store(trees.visited, key_of((2 * x + side, y, z)), new) == new:
+        set_row(trees.places, new, place)
+        trees.travelled[new], trees.priority[new] = travelled, travelled + 2 * remaining
+        trees.parent[new], trees.side[new], trees.cast[new] = parent, side, 0
+        trees.tallies[_WAYPOINTS] += 1

@@ -1,0 +1,75 @@
+"""A goal, and the safe point that stands in for it when the vehicle cannot be there."""
+
+from __future__ import annotations
+
+import math
+
+from camplan_ros.geometry.icosphere import icosphere
+from camplan_ros.geometry.vectors import Vector, along, distance, dot, row, sub, unit
+from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.state import Status
+from camplan_ros.world.space import Space, gap_and_way_out, ground_gap, inside_fence
+
+_DISTANT = 100.0  # metres
+_SPARE = 0.05  # metres on the margin, so that a stand-in stays put while the spheres settle
+_WORTH_MOVING = 0.2  # metres by which a new stand-in must beat the old one
+_RETRY_TICKS = 10
+
+
+class Goal:
+    """A place to come to rest at. It never times out."""
+
+    def __init__(self, position: Vector) -> None:
+        self.position = position
+        self._stand_in: Vector | None = None
+        self._ticks = 0
+
+    def destination(self, space: Space, vehicle: Vector, tolerance: float) -> tuple[Vector, Status]:
+        """Where to go now, and the status that explains it."""
+        wanted = self.position
+        outside = not space.min_z <= wanted[2] <= space.max_z
+        if outside:
+            wanted = inside_fence(space, wanted, _SPARE)
+        point = self._safe_point(space, wanted, vehicle)
+        if math.dist(point, self.position) > tolerance:
+            return point, Status.TARGET_OUTSIDE_FENCE if outside else Status.TARGET_IN_OBSTACLE
+        return point, Status.ONWARD if math.dist(point, vehicle) > _DISTANT else Status.MOVING
+
+    def _safe_point(self, space: Space, wanted: Vector, vehicle: Vector) -> Vector:
+        self._ticks += 1
+        held = self._stand_in
+        if is_safe(space, wanted, 0.0 if held is None else _SPARE):
+            self._stand_in = None
+            return wanted
+        if held is None or not is_safe(space, held, 0.0):
+            held = nearest_safe_point(space, wanted, vehicle, icosphere(1))
+        elif self._ticks % _RETRY_TICKS == 0:
+            found = nearest_safe_point(space, wanted, vehicle, icosphere(1))
+            held = found if math.dist(found, wanted) < math.dist(held, wanted) - _WORTH_MOVING else held
+        self._stand_in = held
+        return held
+
+
+@lean_kernel
+def is_safe(space: Space, point: Vector, spare: float) -> bool:
+    needed = space.margin + spare + 0.005
+    return space.min_z <= point[2] <= space.max_z and gap_and_way_out(space, point, 2 * needed)[0] >= needed
+
+
+@lean_kernel
+def nearest_safe_point(space: Space, wanted: Vector, vehicle: Vector, directions: Array) -> Vector:
+    """Search in growing shells, favouring the vehicle's side: the far side of a surface may be solid."""
+    lift = max(0.0, 1.1 * (space.margin + 1.2 * _SPARE - ground_gap(space, wanted)))
+    wanted = inside_fence(space, (wanted[0], wanted[1], wanted[2] + lift), 0.0)
+    if is_safe(space, wanted, _SPARE):
+        return wanted
+    back = unit(sub(vehicle, wanted))
+    best, least, shell = vehicle, distance(vehicle, wanted), _SPARE
+    while 0.7 * shell < least:
+        for index in range(len(directions)):
+            cost = shell * (1.0 - 0.3 * dot(row(directions, index), back))
+            point = inside_fence(space, along(wanted, row(directions, index), shell), 0.0)
+            if cost < least and is_safe(space, point, _SPARE):
+                best, least = point, cost
+        shell = max(shell + _SPARE, 1.2 * shell)
+    return best

@@ -1,0 +1,81 @@
+"""The space that a sensor has seen to be empty."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from camplan_ros.geometry.angles import azimuth_and_elevation
+from camplan_ros.geometry.lattice import Cell, cell_of
+from camplan_ros.geometry.vectors import Vector, along, norm, sub, turned_into
+from camplan_ros.jit import Array, lean_kernel
+
+SEEN_CELL = 0.25  # metres
+_CLOSE = 1.0  # metres within which cells are too coarse to tell a direction in view from one outside it
+_STILL = 0.03  # metres that count as no motion
+
+
+class View(NamedTuple):
+    """A sensor's field of view, in radians about its x axis."""
+
+    half_width: float
+    lowest: float
+    highest: float
+
+
+class SeenSpace(NamedTuple):
+    cells: Array  # a window on the world's lattice; true where seen
+    corner: Cell  # the window's first cell
+    fov: View
+    world_from_sensor: Array  # at the latest scan
+    slopes: tuple[float, float]  # the least and greatest z of a unit heading that the sensor can look along
+
+    @staticmethod
+    def nothing() -> SeenSpace:
+        return SeenSpace(np.zeros((1, 1, 1), bool), (0, 0, 0), View(0.0, 0.0, 0.0), np.eye(4), (0.0, 0.0))
+
+
+@lean_kernel
+def in_view(view: View, azimuth: float, elevation: float, inset: float) -> bool:
+    """Whether a direction lies `inset` radians or more inside the edges of the view."""
+    across = view.half_width > 3.13 or abs(azimuth) <= view.half_width - inset
+    return across and view.lowest + inset <= elevation <= view.highest - inset
+
+
+@lean_kernel
+def is_seen(seen: SeenSpace, point: Vector) -> bool:
+    x, y, z = cell_of(point, SEEN_CELL)
+    i, j, k = x - seen.corner[0], y - seen.corner[1], z - seen.corner[2]
+    shape = seen.cells.shape
+    return 0 <= i < shape[0] and 0 <= j < shape[1] and 0 <= k < shape[2] and seen.cells[i, j, k]
+
+
+@lean_kernel
+def may_enter(seen: SeenSpace, point: Vector, vehicle: Vector) -> bool:
+    """Whether `point` has been seen, or is close to the `vehicle` in a direction that is in view now."""
+    if is_seen(seen, point):
+        return True
+    offset = sub(point, vehicle)
+    azimuth, elevation = azimuth_and_elevation(turned_into(seen.world_from_sensor, offset))
+    return norm(offset) < 1e-6 or (norm(offset) < _CLOSE and in_view(seen.fov, azimuth, elevation, 0.0))
+
+
+@lean_kernel
+def ray_in_sight(seen: SeenSpace, origin: Vector, direction: Vector, length: float, backwards: bool) -> float:
+    """How much of `length` the vehicle could see before it got there.
+
+    It can turn to face any heading, but a way too steep for its view has to be seen already.
+    `backwards` says that it will travel the ray from its far end.
+    """
+    slope = -direction[2] if backwards else direction[2]
+    if seen.slopes[0] <= slope <= seen.slopes[1] or length < _STILL:
+        return length
+    steps = math.ceil(length / (SEEN_CELL / 2))
+    spare = math.copysign(SEEN_CELL / 2, slope)  # the motion strays a little from its path
+    for step in range(1, steps + 1):
+        x, y, z = along(origin, direction, length * step / steps)
+        if not (is_seen(seen, (x, y, z)) and is_seen(seen, (x, y, z + spare))):
+            return length * (step - 1) / steps
+    return length

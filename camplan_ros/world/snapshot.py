@@ -1,0 +1,47 @@
+"""The Snapshot: all that Perception knows, and all that the Pilot may read."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from camplan_ros.geometry.sphere_index import RADIUS, SphereIndex
+from camplan_ros.jit import Array
+from camplan_ros.world.ground import Ground
+from camplan_ros.world.seen import SeenSpace
+
+
+class Spheres(NamedTuple):
+    """Obstacles in the world frame, not inflated by the vehicle's size. The arrays are read-only."""
+
+    centers: Array  # (M, 3), metres
+    radii: Array  # (M,), metres
+    velocities: Array  # (M, 3), metres a second
+
+
+class SensorReport(NamedTuple):
+    name: str
+    stamp: float  # of its latest scan, in seconds
+    covered: bool
+
+
+class Snapshot(NamedTuple):
+    """Never changed once it is made, bounded in size, and flat enough to cross a pipe quickly."""
+
+    index: SphereIndex
+    ground: Ground
+    seen: SeenSpace
+    sensors: tuple[SensorReport, ...]
+
+    @staticmethod
+    def empty() -> Snapshot:
+        """What is known before the first scan."""
+        index = SphereIndex(np.empty((0, 5)), np.empty((0, 6)), np.empty((0, 3), np.int64))
+        return Snapshot(index, Ground.unknown(), SeenSpace.nothing(), ())
+
+    @property
+    def obstacles(self) -> Spheres:
+        table = self.index.spheres.view()
+        table.flags.writeable = False
+        return Spheres(table[:, :3], table[:, RADIUS], np.broadcast_to(0.0, (len(table), 3)))
