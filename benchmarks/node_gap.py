@@ -113,8 +113,11 @@ def measure(seconds: float) -> None:
     vehicle, executor = Vehicle(), SingleThreadedExecutor()
     executor.add_node(vehicle)
     gc.freeze()
+    print("Starting the node. Its first start compiles, for a minute or two.", flush=True)
     processes = [
-        subprocess.Popen([sys.executable, "-m", "camplan_ros.ros.node", "--ros-args", "--log-level", "warn"]),
+        subprocess.Popen(
+            [sys.executable, "-m", "camplan_ros.ros.node", "--ros-args", "--log-level", "error"]
+        ),
         subprocess.Popen([sys.executable, __file__, "--lidar"]),
     ]
     try:

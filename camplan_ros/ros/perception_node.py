@@ -38,6 +38,7 @@ from camplan_ros.world.snapshot import Snapshot
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
 _REPORT_PERIOD = 0.25  # seconds
 _MARKER_PERIOD = 0.5
+_SPIN_TIME = 0.05
 _EXIT_TIME = 0.5
 
 
@@ -84,7 +85,7 @@ class PerceptionLoop:
         executor = SingleThreadedExecutor()
         executor.add_node(self._node)
         while not self._parent.is_gone:
-            executor.spin_once(_REPORT_PERIOD)
+            executor.spin_once(_SPIN_TIME)
             self._catch_up(executor)
             try:
                 if scan := self._scans.take():

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections import defaultdict
 
 import numpy as np
@@ -75,6 +76,13 @@ class Rig:
     def until_ready(self):
         self.until(lambda: "Ready." in self.log or self.process.poll() is not None, COMPILE_TIME)
         assert self.process.poll() is None, self.log
+
+    def until_exit(self):
+        """Wait for a clean exit, and for the messages that were still on their way."""
+        self.until(lambda: self.process.poll() is not None)
+        assert self.process.returncode == 0, self.log
+        settled = time.monotonic() + 0.5
+        self.until(lambda: time.monotonic() > settled)
 
     def until_status(self, status, saying=""):
         self.until(lambda: self.diagnostics.get("status") == status and saying in self.diagnostics["message"])

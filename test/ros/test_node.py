@@ -97,6 +97,7 @@ def test_it_reads_a_real_lidar_among_malformed_clouds_and_stops_on_sigterm(start
     rig.until_ready()
     rig.until(lambda: len(rig.heard["obstacles"]) > 4)
     rig.until_status("IDLE")
+    assert np.abs(rig.flown()[0] - START).max() < 1e-6
     spheres = np.frombuffer(rig.heard["obstacles"][-1].data, np.float32).reshape(-1, 7)
     points = points_of(recording)[::20]
     points = points[(points[:, 2] > 0.3) & (np.abs(np.linalg.norm(points, axis=1) - 3) < 2)] + START
@@ -106,13 +107,15 @@ def test_it_reads_a_real_lidar_among_malformed_clouds_and_stops_on_sigterm(start
     malformed = malformed_clouds()
     rig.next_cloud = itertools.cycle(malformed.values()).__next__
     rig.until(lambda: all(complaint in rig.log for complaint in malformed))
+    rig.until(lambda: int(rig.diagnostics["clouds_refused"]) > 12)
+    rig.send_target(GOAL)
     rig.until_status("SCAN_STALE", "Dropped a message on /drone/lidar")
-    rig.next_cloud = lambda: recording
-    rig.until_status("IDLE")
     assert np.abs(rig.flown()[0] - START).max() < 1e-6
+    rig.next_cloud = lambda: recording
+    rig.until(lambda: not rig.diagnostics["status"].endswith("STALE"))
 
     rig.process.send_signal(signal.SIGTERM)
-    assert rig.process.wait(30) == 0
+    rig.until_exit()
     assert rig.heard["cmd_vel"][-1] == Twist()
 
 
@@ -146,12 +149,11 @@ def test_it_names_each_lost_input_resumes_and_brakes_on_sigint(start):
     rig.until(lambda: rig.diagnostics["perception_restarts"] == "1")
 
     rig.process.send_signal(signal.SIGINT)
-    rig.until(lambda: rig.process.poll() is not None)
-    rig.until(lambda: rig.heard["cmd_vel"][-1].twist == Twist())
-    until_speed(0)
-    assert rig.process.returncode == 0
+    rig.until_exit()
+    assert rig.heard["cmd_vel"][-1].twist == Twist()
     speeds = np.linalg.norm(rig.flown()[1], axis=1)
-    assert speeds[speeds > 0][-1] < 0.3
+    assert speeds[-1] == 0
+    assert speeds[-2] < 0.3, "it braked before the final stop"
     assert not is_running(rig.diagnostics["perception_pid"])
 
 
@@ -176,6 +178,17 @@ def test_a_signal_during_the_first_compile_is_a_clean_stop(start, monkeypatch, t
     rig.process.send_signal(signal.SIGINT)
     assert rig.process.wait(30) == 0
     assert "Ready." not in rig.log
+
+
+def test_it_ends_with_the_reason_if_perception_cannot_start(start, monkeypatch, tmp_path):
+    (tmp_path / "open3d.py").write_text(
+        "raise ImportError('libusb-1.0.so.0: cannot open shared object file')"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    rig = start()
+    assert rig.process.wait(60) == 1
+    assert "The perception process cannot start" in rig.log
+    assert "libusb" in rig.log
 
 
 @pytest.mark.usefixtures("ros_node")
