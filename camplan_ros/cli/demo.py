@@ -1,0 +1,197 @@
+"""camplan demo: fly a scene or a recorded scan, say how it went, and draw it.
+
+The heavy modules are imported where they are needed, so that help and refusals come at once.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from tqdm import tqdm
+
+from camplan_ros.config import FARTHEST, Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.document import reading
+from camplan_ros.files.obstacles import Numbers
+from camplan_ros.files.parameters import read_parameters
+from camplan_ros.files.scene import MAX_SEED, Scene
+from camplan_ros.sim.catalog import BUILT_IN, load_scene
+
+if TYPE_CHECKING:
+    from camplan_ros.sim.record import Flight
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_EPILOG = f"""Built-in scenes: {", ".join(BUILT_IN)}.
+
+The exit code is 0 on arrival, 1 after contact or no arrival, and 2 if the flight could not be made."""
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+def _position(_context: click.Context, _option: click.Parameter, text: str | None) -> Numbers | None:
+    if text is None:
+        return None
+    try:
+        numbers = tuple(float(word) for word in text.strip("[]() ").replace(",", " ").split())
+    except ValueError:
+        numbers = ()
+    if len(numbers) != 3 or not all(abs(number) <= FARTHEST for number in numbers):
+        raise click.BadParameter(
+            f"{text!r} must be three numbers within {FARTHEST:g} m of 0, as in -4,0,1.5."
+        )
+    return numbers
+
+
+def _gif(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
+    if path.suffix.lower() != ".gif":
+        raise click.BadParameter(f"{str(path)!r} must end in .gif.")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise click.BadParameter(f"{str(path.parent)!r} is not a folder that can be written. Choose another.")
+    return path
+
+
+@click.command(epilog=_EPILOG)
+@click.argument("name", metavar="[SCENE]", required=False)
+@click.option("--cloud", type=_FILE, help="Fly through this recorded PCD or PLY scan instead.")
+@click.option("--up", type=click.Choice(["z", "y", "-y"]), help="The scan's upward axis; z by default.")
+@click.option("--start", metavar="X,Y,Z", callback=_position, help="Start here.")
+@click.option("--goal", metavar="X,Y,Z", callback=_position, help="Fly to here.")
+@click.option("--params", type=_FILE, help="A ROS parameter file, laid over the scene's parameters.")
+@click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Another forest, and other sensor noise.")
+@click.option(
+    "--out", type=_FILE, default="flight.gif", show_default=True, callback=_gif, help="The animation."
+)
+@click.option("--in-process", is_flag=True, help="Fly in this process, even where there is ROS.")
+def demo(
+    name: str | None,
+    cloud: Path | None,
+    up: str | None,
+    start: Numbers | None,
+    goal: Numbers | None,
+    params: Path | None,
+    seed: int | None,
+    out: Path,
+    in_process: bool,
+) -> None:
+    """Fly a simulated drone through SCENE, a built-in name or a YAML file; forest by default."""
+    if name and cloud:
+        raise click.UsageError("Give a scene or --cloud, not both.")
+    if name and name.lower().endswith((".pcd", ".ply")):
+        raise click.UsageError(f"{name!r} is a recorded scan, not a scene. Put --cloud before it.")
+    if up and not cloud:
+        raise click.UsageError("--up describes a recorded scan. Add --cloud, or leave it out.")
+    title = click.format_filename(cloud or name or "forest", shorten=True)
+    try:
+        if cloud:
+            scene = _scan_scene(cloud, up, params, start, goal)
+        else:
+            scene = _shape_scene(name or "forest", params, start, goal)
+        flight = _fly(scene if seed is None else replace(scene, seed=seed), title, in_process)
+        _report(flight)
+        _draw(flight, out, title)
+    except CamplanError as error:
+        raise _Refusal(str(error)) from error
+    if flight.touched or not flight.arrived:
+        raise SystemExit(1)
+
+
+def _shape_scene(name: str, params: Path | None, start: Numbers | None, goal: Numbers | None) -> Scene:
+    scene = load_scene(name)
+    config = read_parameters(params, scene.config) if params else scene.config
+    return replace(scene, config=config, start=start or scene.start, goal=goal or scene.goal)
+
+
+def _scan_scene(
+    cloud: Path, up: str | None, params: Path | None, start: Numbers | None, goal: Numbers | None
+) -> Scene:
+    from camplan_ros.files.cloud import read_cloud
+    from camplan_ros.sim.crossing import scene_across, upright
+
+    config = read_parameters(params) if params else Config()
+    points = read_cloud(cloud)
+    with reading(cloud):
+        return scene_across(upright(points, up), config, start, goal)
+
+
+def _fly(scene: Scene, title: str, in_process: bool) -> Flight:
+    from camplan_ros.sim.simulation import Simulation
+
+    if Simulation(scene).clearance() <= 0:
+        raise CamplanError(
+            f"The vehicle touches an obstacle or the ground at its start, {_text(scene.start)}. Move it."
+        )
+    fly, how = _choose_runner(in_process)
+    click.echo(f"Flying {title} from {_text(scene.start)} to {_text(scene.goal)}, {how}.")
+    click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
+    with closing(_Progress()) as progress:
+        return fly(scene, progress.show)
+
+
+class _Progress:
+    """A bar of the metres made good. It appears with the first tick, when compiling is over."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm | None = None
+
+    def show(self, flight: Flight) -> None:
+        if self._bar is None:
+            layout = "{percentage:3.0f}%|{bar}| {n:.1f} of {total:.1f} m{postfix}"
+            pause = 0.1 if sys.stderr.isatty() else 3.0
+            self._bar = tqdm(
+                total=max(flight.remaining, 0.1), bar_format=layout, miniters=0, mininterval=pause
+            )
+        self._bar.n = self._bar.total if flight.arrived else max(0.0, self._bar.total - flight.remaining)
+        self._bar.set_postfix_str(f"{flight.time:.1f} s", refresh=False)
+        self._bar.update(0)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _choose_runner(in_process: bool) -> tuple[Callable[[Scene, Callable[[Flight], None]], Flight], str]:
+    how = "in one process"
+    if not in_process:
+        try:
+            from camplan_ros.ros.flight import fly_node
+        except ImportError as error:
+            how += f", since ROS does not import ({str(error).splitlines()[0]})"
+        else:
+            return fly_node, "with the real node over DDS on loopback"
+    from camplan_ros.sim.flight import fly
+
+    return fly, how
+
+
+def _report(flight: Flight) -> None:
+    if flight.touched:
+        click.echo(f"Contact at {_text(flight.positions[-1])}.")
+    elif flight.arrived:
+        click.echo("Arrived.")
+    else:
+        click.echo(f"Out of time, {flight.remaining:.1f} m from the goal. {flight.setpoints[-1].reason}")
+    p50, p99 = flight.tick_time
+    click.echo(f"  time             {flight.time:.1f} s")
+    click.echo(f"  least clearance  {flight.least_clearance:.2f} m")
+    click.echo(f"  tick time        {1e3 * p50:.2f} ms median, {1e3 * p99:.2f} ms p99")
+
+
+def _draw(flight: Flight, out: Path, title: str) -> None:
+    from camplan_ros.sim.animation import write_animation
+
+    with reading(out):
+        write_animation(flight, out, title)
+    click.echo(f"  animation        {click.format_filename(out)}")
+
+
+def _text(position: Iterable[float]) -> str:
+    return ",".join(f"{number:.1f}" for number in position)

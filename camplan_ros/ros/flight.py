@@ -1,0 +1,274 @@
+"""Flies the real node through a scene: a separate process, over DDS on loopback, in real time."""
+
+from __future__ import annotations
+
+import array
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
+from nav_msgs.msg import Odometry
+from nav_msgs.msg import Path as PathMessage
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import PointCloud2, PointField
+from trajectory_msgs.msg import MultiDOFJointTrajectory
+from visualization_msgs.msg import MarkerArray
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.parameters import write_parameters
+from camplan_ros.files.scene import Scene
+from camplan_ros.jit import Array
+from camplan_ros.ros.loopback import loopback_environment
+from camplan_ros.ros.stamps import header_at
+from camplan_ros.sim.record import Flight
+from camplan_ros.sim.simulation import Simulation
+from camplan_ros.state import Setpoint, Status
+
+WORLD, BODY = "odom", "base_link"
+START_TIME = 600.0  # seconds: a small board compiles slowly
+STOP_TIME = 5.0
+SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward, before it holds
+
+
+def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flight:
+    """As `sim.flight.fly`, but `tick_times` stays empty. Raises CamplanError if the node fails."""
+    parked, flight = Simulation(scene), Flight(Simulation(scene))
+    with _loopback(), _node_process(scene.config) as check_node, _link() as link:
+        parked.scan()  # compiles the sensor while the node compiles
+        _wait_until_ready(link, parked, check_node)
+        link.send_target(scene.goal)
+        simulation, epoch = flight.simulation, time.time()
+        while True:
+            link.send(simulation, epoch)
+            flight.log(link.setpoint_at(epoch + simulation.time))
+            if flight.wants_frame:
+                flight.log_frame(link.spheres, link.rays, link.path)
+            if on_tick:
+                on_tick(flight)
+            if flight.over:
+                flight.reported_tick_time = link.tick_time
+                return flight
+            check_node()
+            link.listen_until(epoch + simulation.time + 1 / scene.config.control.rate)
+            elapsed = time.time() - epoch - simulation.time
+            simulation.advance(link.setpoint_at(epoch + simulation.time), elapsed)
+
+
+def _wait_until_ready(link: _Link, parked: Simulation, check_node: Callable[[], None]) -> None:
+    """Stand at the start until the node has compiled, and both its processes hear the vehicle."""
+    epoch = time.time()
+    while not link.is_ready:
+        check_node()
+        if parked.time > START_TIME:
+            raise CamplanError(f"The node did not answer over DDS in {START_TIME:g} s. Try --in-process.")
+        if link.has_listener:
+            link.send(parked, epoch)
+        link.listen_until(time.time() + 0.02)
+        parked.advance(None, time.time() - epoch - parked.time)
+
+
+@contextmanager
+def _loopback() -> Iterator[None]:
+    """ROS reads where it may talk from the environment, in this process as in the node's."""
+
+    def adopt(environment: Mapping[str, str]) -> None:
+        os.environ.clear()
+        os.environ.update(environment)
+
+    before = dict(os.environ)
+    adopt(loopback_environment())
+    try:
+        yield
+    finally:
+        adopt(before)
+
+
+@contextmanager
+def _node_process(config: Config) -> Iterator[Callable[[], None]]:
+    """Run the node. Yields a check that raises CamplanError, with the end of its log, once it has died."""
+    with tempfile.TemporaryDirectory(prefix="camplan_") as folder:
+        parameters, log = Path(folder, "parameters.yaml"), Path(folder, "node.log")
+        write_parameters(parameters, config)
+        command = [
+            sys.executable,
+            "-m",
+            "camplan_ros.ros.node",
+            "--ros-args",
+            "--params-file",
+            str(parameters),
+        ]
+
+        def check() -> None:
+            if process.poll() is not None:
+                ending = log.read_text(encoding="utf-8", errors="replace")[-2000:]
+                raise CamplanError(f"The node ended with code {process.returncode}. Its log ends:\n{ending}")
+
+        with log.open("wb") as output:
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        try:
+            yield check
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+                process.wait(STOP_TIME)
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def _link() -> Iterator[_Link]:
+    with ExitStack() as cleanup:
+        context = Context()
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        cleanup.callback(context.try_shutdown)
+        node = Node("camplan_simulator", context=context, start_parameter_services=False)
+        cleanup.callback(node.destroy_node)
+        executor = SingleThreadedExecutor(context=context)
+        cleanup.callback(executor.shutdown)
+        executor.add_node(node)
+        yield _Link(node, executor)
+
+
+class _Link:
+    """The vehicle's end of the topics, with the newest of all that the node has said."""
+
+    def __init__(self, node: Node, executor: SingleThreadedExecutor) -> None:
+        self._executor = executor
+        self._newest: dict[str, Any] = {}
+        self._health: dict[str, str] = {}
+        self._points = node.create_publisher(PointCloud2, "points", 2)
+        self._odom = node.create_publisher(Odometry, "odom", 50)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._target = node.create_publisher(PoseStamped, "target", latched)
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._take_diagnostics, 1)
+        for topic, kind in (
+            ("setpoint", MultiDOFJointTrajectory),
+            ("obstacles", PointCloud2),
+            ("path", PathMessage),
+            ("markers", MarkerArray),
+        ):
+            node.create_subscription(kind, topic, self._keeper(topic), 1)
+
+    def _keeper(self, topic: str) -> Callable[[Any], None]:
+        return lambda message: self._newest.update({topic: message})
+
+    def _take_diagnostics(self, message: DiagnosticArray) -> None:
+        (status,) = message.status
+        self._health = {"reason": status.message} | {pair.key: pair.value for pair in status.values}
+
+    def listen_until(self, deadline: float) -> None:
+        # Even when late, give each subscription its turn.
+        for _ in range(len(self._newest) + 1):
+            self._executor.spin_once(0)
+        while (left := deadline - time.time()) > 0:
+            self._executor.spin_once(left)
+
+    def send(self, simulation: Simulation, epoch: float) -> None:
+        """Publish odometry and new scans. The simulation's time 0 is `epoch` on the wall clock."""
+        self._odom.publish(_odometry(simulation, epoch))
+        for scan in simulation.new_scans():
+            self._points.publish(_cloud(scan.points, epoch + scan.stamp))
+
+    def send_target(self, goal: tuple[float, ...]) -> None:
+        pose = Pose(position=Point(**_named(goal)))
+        self._target.publish(PoseStamped(header=header_at(time.time(), WORLD), pose=pose))
+
+    @property
+    def has_listener(self) -> bool:
+        return self._target.get_subscription_count() > 0
+
+    @property
+    def is_ready(self) -> bool:
+        return "setpoint" in self._newest and int(self._health.get("clouds_received", 0)) > 0
+
+    def setpoint_at(self, stamp: float) -> Setpoint:
+        """The newest setpoint, carried to `stamp`. Its twist is on another topic, and is left NaN."""
+        message = self._newest["setpoint"]
+        point, made = message.points[0], message.header.stamp
+        pose, twist, age = point.transforms[0], point.velocities[0], stamp - made.sec - made.nanosec / 1e9
+        position, velocity, acceleration = _rows(
+            [pose.translation, twist.linear, point.accelerations[0].linear]
+        )
+        alive, age = age < SETPOINT_LIFE, min(age, SETPOINT_LIFE)
+        return Setpoint(
+            position=position + (velocity + acceleration * age / 2) * age,
+            velocity=(velocity + acceleration * age) * alive,
+            acceleration=acceleration * alive,
+            yaw=2 * math.atan2(pose.rotation.z, pose.rotation.w) + twist.angular.z * age,
+            yaw_rate=twist.angular.z * alive,
+            twist=np.full(4, np.nan),
+            status=Status[self._health["status"]],
+            reason=self._health["reason"],
+        )
+
+    @property
+    def spheres(self) -> Array:
+        cloud = self._newest.get("obstacles")
+        if cloud is None:
+            return np.empty((0, 4))
+        return np.frombuffer(cloud.data, np.float32).reshape(-1, len(cloud.fields))[:, :4]
+
+    @property
+    def rays(self) -> Array:
+        markers = self._newest.get("markers", MarkerArray()).markers
+        ends = _rows(end for marker in markers if marker.ns == "rays" for end in marker.points)
+        return ends.reshape(-1, 2, 3)
+
+    @property
+    def path(self) -> Array:
+        return _rows(corner.pose.position for corner in self._newest.get("path", PathMessage()).poses)
+
+    @property
+    def tick_time(self) -> tuple[float, float]:
+        return float(self._health["tick_p50_ms"]) / 1e3, float(self._health["tick_p99_ms"]) / 1e3
+
+
+def _rows(vectors: Iterable[Any]) -> Array:
+    return np.array([(vector.x, vector.y, vector.z) for vector in vectors]).reshape(-1, 3)
+
+
+def _named(values: Iterable[float]) -> dict[str, Any]:
+    return dict(zip("xyzw", map(float, values), strict=False))
+
+
+def _odometry(simulation: Simulation, epoch: float) -> Odometry:
+    state, world_from_body = simulation.odometry(), simulation.odometry_pose()[:3, :3]
+    message = Odometry(header=header_at(epoch + (state.stamp or 0), WORLD), child_frame_id=BODY)
+    message.pose.pose.position = Point(**_named(state.position))
+    message.pose.pose.orientation = Quaternion(**_named(Rotation.from_matrix(world_from_body).as_quat()))
+    message.twist.twist.linear = Vector3(**_named(state.velocity @ world_from_body))
+    message.twist.twist.angular = Vector3(**_named(state.yaw_rate * world_from_body[2]))
+    return message
+
+
+def _cloud(points: Array, stamp: float) -> PointCloud2:
+    fields = [
+        PointField(name=axis, offset=4 * column, datatype=PointField.FLOAT32, count=1)
+        for column, axis in enumerate("xyz")
+    ]
+    return PointCloud2(
+        header=header_at(stamp, BODY),
+        height=1,
+        width=len(points),
+        fields=fields,
+        point_step=12,
+        row_step=12 * len(points),
+        data=array.array("B", points.astype("<f4").tobytes()),
+    )

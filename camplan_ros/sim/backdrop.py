@@ -1,0 +1,85 @@
+"""Draws what stands still in a flight's picture: the true world, from above and from the side."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from scipy.spatial import ConvexHull, cKDTree
+
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder
+from camplan_ros.jit import Array
+from camplan_ros.sim.record import Flight
+from camplan_ros.sim.worlds import CloudWorld, SolidWorld, thinned
+
+SOLID, FAINT = "#c9d1d9", "#353f4d"
+TOP, SIDE = [0, 1], [0, 2]  # the coordinates that each view keeps
+
+_TURN = np.linspace(0, math.tau, 24, endpoint=False)
+_RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])
+_BALL = np.vstack([_RING * math.cos(angle) + (0, 0, math.sin(angle)) for angle in _TURN])
+_CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+
+
+class Course:
+    """The picture's frame: from the start, x toward the goal and z up."""
+
+    def __init__(self, flight: Flight) -> None:
+        scene = flight.simulation.scene
+        self.origin = np.array(scene.start)
+        self.heading = math.atan2(scene.goal[1] - scene.start[1], scene.goal[0] - scene.start[0])
+        self.track, self.goal = self.local(flight.track), self.local(np.array(scene.goal))
+
+    def local(self, points: Array) -> Array:
+        return turned(points - self.origin, -self.heading)
+
+    def near_track(self, points: Array, view: list[int], reach: Array | float) -> Array:
+        """Which points are within `reach` of the flight, in the coordinate that a view drops."""
+        depth = 2 if view == TOP else 1
+        beside = self.track[cKDTree(self.track[:, :1]).query(points[:, :1])[1]]
+        return np.abs(points[:, depth] - beside[:, depth]) <= reach
+
+
+def turned(points: Array, yaw: float) -> Array:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return points @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
+
+def draw_world(axes: Axes, view: list[int], flight: Flight, course: Course) -> None:
+    world = flight.simulation.world
+    if isinstance(world, CloudWorld):
+        points = course.local(thinned(world.points, 0.05))
+        near = course.near_track(points, view, 0.6)
+        axes.plot(*points[~near][:, view].T, ",", color=FAINT, zorder=0)
+        axes.plot(*points[near][:, view].T, ".", color=SOLID, markersize=2, markeredgewidth=0, zorder=1)
+        return
+    surfaces = [course.local(_surface(solid)) for solid in world.solids]
+    for surface in surfaces:
+        # From above a solid hides nothing; from the side, only those beside the track are of interest.
+        middle, half_width = surface.mean(axis=0, keepdims=True), np.ptp(surface[:, 1]) / 2
+        if view == TOP or course.near_track(middle, view, half_width + 1)[0]:
+            outline = surface[ConvexHull(surface[:, view], qhull_options="QJ").vertices][:, view]
+            axes.add_collection(PolyCollection([outline], facecolor=SOLID if view == TOP else FAINT))
+    if view == SIDE:
+        _draw_ground(axes, world, course)
+
+
+def _draw_ground(axes: Axes, world: SolidWorld, course: Course) -> None:
+    if world.ground:
+        along = np.linspace(*axes.get_xlim(), 200)
+        heights = [world.ground.height_at(x) for x in course.origin[0] + along * math.cos(course.heading)]
+        surface = np.array(heights) - course.origin[2]
+        axes.fill_between(along, surface, axes.get_ylim()[0], color=FAINT, linewidth=0)
+        axes.plot(along, surface, color=SOLID, linewidth=1)
+
+
+def _surface(solid: Box | Cylinder | Capsule) -> Array:
+    """Points whose convex hull is the solid."""
+    if isinstance(solid, Box):
+        return turned(_CUBE * solid.size, solid.yaw) + solid.center
+    if isinstance(solid, Cylinder):
+        return np.vstack([_RING * solid.radius + (0, 0, z) for z in (0, solid.height)]) + solid.base
+    return np.vstack([_BALL * solid.radius + end for end in (solid.start, solid.end)])

@@ -1,0 +1,78 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("rclpy", reason="the real node needs rclpy")
+
+from camplan_ros import CamplanError
+from camplan_ros.files.scene import Scene
+from camplan_ros.ros.flight import fly_node
+
+PILLAR = {
+    "start": [0, 0, 1.5],
+    "start_yaw_degrees": 90,
+    "goal": [7, 0, 1.5],
+    "obstacles": [{"cylinder": {"base": [3.5, 0.1, 0], "radius": 0.4, "height": 5}}],
+}
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
+
+
+def descendants(pid):
+    files = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for file in files for child in file.read_text().split()]
+    return children + [grandchild for child in children for grandchild in descendants(child)]
+
+
+def is_running(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_the_real_node_flies_round_a_pillar():
+    environment, before = dict(os.environ), descendants(os.getpid())
+    ranges = set()
+    flight = fly_node(
+        Scene.from_dict(PILLAR), lambda _: ranges.add(os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"])
+    )
+    assert flight.arrived and flight.least_clearance > 0
+    for part in ("spheres", "rays", "path"):
+        assert any(len(getattr(frame, part)) for frame in flight.frames), part
+    assert 0 < flight.tick_time[0] <= flight.tick_time[1]
+    assert ranges == {"LOCALHOST"}
+    assert (dict(os.environ), descendants(os.getpid())) == (environment, before)
+
+
+def test_the_death_of_the_node_is_reported():
+    before = descendants(os.getpid())
+
+    def kill_the_node(flight):
+        if len(flight.times) == 1:
+            os.kill(next(pid for pid in descendants(os.getpid()) if pid not in before), signal.SIGKILL)
+
+    with pytest.raises(CamplanError, match="The node ended with code -9"):
+        fly_node(Scene.from_dict(PILLAR), kill_the_node)
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interrupted_demo_leaves_no_process(send, number, tmp_path):
+    command = [sys.executable, "-m", "camplan_ros.cli.main", "demo", "--out", tmp_path / "a.gif"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as demo:
+        while demo.stderr.read(1) not in (b"%", b""):  # the progress bar shows that it flies
+            pass
+        started = descendants(demo.pid)
+        send(demo.pid, number)
+        errors = demo.communicate(timeout=60)[1]
+    deadline = time.monotonic() + 30
+    while any(map(is_running, started)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert len(started) == 2, "the node and its perception process"
+    assert not any(map(is_running, started))
+    assert demo.returncode == 1 and b"Traceback" not in errors
