@@ -45,6 +45,7 @@ setup(
         f"open3d>=0.18; {HAS_NO_SMALL_WHEELS}",
         "pillow>=9",
         "PyYAML>=5.4",
+        "scipy>=1.10",
         "tqdm>=4.57",
     ],
     extras_require={

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -37,12 +38,13 @@ def test_the_wheel_and_package_xml_agree_on_the_version(wheel):
     assert Path(wheel.filename).name.startswith(f"camplan_ros-{MANIFEST.findtext('version')}-")
 
 
-def test_package_xml_requires_every_ros_package_that_the_node_imports():
-    lines = [line for path in ROOT.glob("camplan_ros/ros/*.py") for line in path.read_text().splitlines()]
-    imported = {line.split()[1].partition(".")[0] for line in lines if line.strip().startswith("from ")}
-    ros_packages = {name for name in imported if "_msgs" in name or name.endswith(("_interfaces", "rclpy"))}
-    assert "sensor_msgs_py" in ros_packages
-    assert ros_packages <= {element.text for element in MANIFEST.findall("exec_depend")}
+def test_every_import_is_a_declared_dependency():
+    source = "".join(path.read_text() for path in ROOT.glob("camplan_ros/**/*.py"))
+    imported = set(re.findall(r"^ *(?:import|from(?= [\w.]+ import )) (\w+)", source, re.MULTILINE))
+    keys = {element.text.removeprefix("python3-") for element in MANIFEST.findall("exec_depend")}
+    only_from_pip = {"numba", "open3d"}
+    needed = {name.lower() for name in imported - sys.stdlib_module_names - {"camplan_ros"}}
+    assert {"sensor_msgs_py", *only_from_pip} <= needed <= keys | only_from_pip
 
 
 def test_the_shipped_parameters_are_valid_under_any_node_name():
