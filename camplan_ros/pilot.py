@@ -90,7 +90,7 @@ class Pilot:
     def _go(self, goal: Goal, space: Space, motion: Multirotor) -> Status:
         tolerance, leash = self.config.target.tolerance, self._leash
         destination, status = goal.destination(space, motion.position, tolerance)
-        short = self._finder.update(space, motion.position, motion.speed, destination, motion.comfort)
+        short = self._finder.update(space, motion.position, motion.knot[1], destination)
         held = motion.follow(space, self._finder.path, leash.speed_share, leash.error)
         there = motion.at_rest and math.dist(motion.position, goal.position) <= tolerance
         self._arrived = there and (self._arrived or leash.error <= tolerance)

@@ -9,7 +9,7 @@ import numpy as np
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
-from camplan_ros.motion.course import Limits, course_along, point_at
+from camplan_ros.motion.course import course_along, point_at
 from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.planning.finder import PathFinder
 from camplan_ros.planning.search import DualSearch
@@ -25,12 +25,12 @@ def rehearse(finder: str) -> None:
     config = Config.from_dict({"planner.finder": finder, "fence.max_z": 0.2})
     space = Space.of(Snapshot.empty()._replace(index=build_index(np.array([2.0, 0, 0, 0.3, 0]))), config)
     Goal((2.0, 0.0, 1.0)).destination(space, ZERO, 0.1)
-    PathFinder(config).update(space, ZERO, 0.0, (4.0, 0.0, 0.0), 0.5)
+    PathFinder(config).update(space, ZERO, ZERO, (4.0, 0.0, 0.0))
     search = DualSearch()
     search.begin(ZERO, (4.0, 0.0, 0.0))
     search.nearest_approach(space)
     motion = Multirotor(config, VehicleState(np.zeros(3), np.zeros(3)), 0.0)
     motion.advance(0.02)
     motion.follow(space, np.array([ZERO, (1.0, 0.0, 0.0)]), 1.0, 0.0)
-    point_at(course_along(space, np.zeros((2, 3)), Limits(1.0, 1.0, 1.0), 0.0), 0.0)
+    point_at(course_along(space, np.zeros((2, 3)), motion.limits, 0.0), 0.0)
     motion.return_to(space, ZERO, 0.0)

@@ -21,7 +21,8 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.motion.course import Course, Limits, point_at, progress_of
+from camplan_ros.motion.course import Course, point_at, progress_of
+from camplan_ros.planning.pace import Limits
 
 _STEP = 0.1  # seconds between knots
 _RESPONSE = 0.22  # seconds in which an error in velocity decays

@@ -13,13 +13,13 @@ from camplan_ros.geometry.hermite import Knot, sample
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.motion.candidates import arriving, following
-from camplan_ros.motion.course import GAP_PER_SPEED, GENTLE, Course, Limits, course_along, point_at
+from camplan_ros.motion.course import Course, course_along, point_at
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.verify import risk_of
+from camplan_ros.planning.pace import GENTLE, Limits
 from camplan_ros.state import Status, VehicleState
 from camplan_ros.world.space import Space
 
-_JERK_TIME = 0.2  # seconds from no acceleration to the most
 _CRUISE = 0.995  # of the speed limit
 _AT_REST = 0.3  # metres a second below which measured motion is noise or drift
 _POSITION_GAIN = 1.5  # per second, in the twist
@@ -40,7 +40,8 @@ class Multirotor:
     """
 
     def __init__(self, config: Config, state: VehicleState, now: float) -> None:
-        self.config = config
+        self.limits, self._max_yaw_rate = Limits.of(config), config.vehicle.max_yaw_rate
+        self._commitment = max(0.2, 1.5 / config.control.rate)  # seconds before a spline starts to brake
         velocity = np.asarray(state.velocity)
         speed = float(np.linalg.norm(velocity))
         velocity = velocity * (min(1.0, config.vehicle.max_speed / speed) if speed > _AT_REST else 0.0)
@@ -61,13 +62,8 @@ class Multirotor:
     def at_rest(self) -> bool:
         return self.knot[1] == ZERO and self._rests_at(self.position)
 
-    @property
-    def comfort(self) -> float:
-        """The gap, in metres, that lets it pass at full speed with room to spare."""
-        return self.config.safety.margin + 0.2 + GAP_PER_SPEED * self.config.vehicle.max_speed
-
     def advance(self, now: float) -> None:
-        self.heading.advance(min(now - self._now, _LONGEST_TICK), self.config.vehicle.max_yaw_rate)
+        self.heading.advance(min(now - self._now, _LONGEST_TICK), self._max_yaw_rate)
         self._now = now
         self.knot = self.state_in(0.0)
 
@@ -79,7 +75,7 @@ class Multirotor:
 
         `error` is the vehicle's distance from its setpoint, in metres.
         """
-        end, limits = as_vector(path[-1]), self._limits()
+        end, limits = as_vector(path[-1]), self.limits
         cruising = limits._replace(speed=_CRUISE * limits.speed * max(speed_share, 0.02))
         self._course = course = course_along(space, path, cruising, error)
         self._look_along(path, course)
@@ -104,7 +100,7 @@ class Multirotor:
     def return_to(self, space: Space, position: Vector, yaw: float) -> None:
         """Bring the setpoint back to a vehicle that is not following. That way needs no check."""
         receding = np.dot(self.knot[1], np.subtract(position, self.position)) < 0.0
-        spline = arriving(self.knot, position, self._limits(), True)
+        spline = arriving(self.knot, position, self.limits, True)
         if (receding and self.speed > _AT_REST) or not len(spline):
             self.stop(space)
         elif math.dist(self._spline[-1, 1:4], position) > 0.05:
@@ -113,18 +109,14 @@ class Multirotor:
 
     def twist(self, state: VehicleState | None) -> Array:
         """Forward, left, up and yaw rate that take the vehicle after the setpoint; open loop if None."""
-        vehicle, heading = self.config.vehicle, self.heading
+        heading = self.heading
         velocity, yaw, turn = np.array(self.knot[1]), heading.yaw, heading.rate
         if state is not None:
             velocity += _POSITION_GAIN * (self.position - state.position)
             yaw, turn = state.yaw, turn + 2 * _POSITION_GAIN * math.remainder(yaw - state.yaw, math.tau)
-        x, y, z = velocity * min(1.0, vehicle.max_speed / max(math.hypot(*velocity), 1e-9))
-        cos, sin, most = math.cos(yaw), math.sin(yaw), vehicle.max_yaw_rate
+        x, y, z = velocity * min(1.0, self.limits.speed / max(math.hypot(*velocity), 1e-9))
+        cos, sin, most = math.cos(yaw), math.sin(yaw), self._max_yaw_rate
         return np.array([cos * x + sin * y, cos * y - sin * x, z, min(max(turn, -most), most)])
-
-    def _limits(self) -> Limits:
-        speed, acceleration = self.config.vehicle.max_speed, self.config.vehicle.max_acceleration
-        return Limits(float(speed), float(acceleration), acceleration / _JERK_TIME)
 
     def _ways_on(self, course: Course, end: Vector, limits: Limits) -> Iterator[tuple[Array, _Kind]]:
         """Splines that make progress, the best first."""
@@ -133,9 +125,8 @@ class Multirotor:
             yield arriving(self.knot, end, limits, False), _Kind.ARRIVING
         if remaining < 0.01:
             return
-        seconds = max(0.2, 1.5 / self.config.control.rate)
         for share in (1.0, 0.7, 0.45, 0.2):
-            yield following(self.knot, course, limits, share, seconds), _Kind.FOLLOWING
+            yield following(self.knot, course, limits, share, self._commitment), _Kind.FOLLOWING
         if self.at_rest:  # steering cuts corners; a straight hop does not
             for ahead in (0.4, 0.2, 0.1):
                 yield arriving(self.knot, point_at(course, ahead)[0], limits, False), _Kind.ARRIVING
@@ -144,16 +135,16 @@ class Multirotor:
         present = self._present_risk(space)
         if self._kind is _Kind.STOPPING and present == 0.0:
             return
-        limits, splines = self._limits(), (self._braking(self._course), self._braking(_NO_COURSE))
+        limits, splines = self.limits, (self._braking(self._course), self._braking(_NO_COURSE))
         risks = [risk_of(space, spline, 0.0, limits, False) for spline in splines]
         if min(risks) <= present:
             self._take(splines[risks.index(min(risks))], _Kind.STOPPING)
 
     def _braking(self, course: Course) -> Array:
-        return following(self.knot, course, self._limits(), 0.0, 0.0)
+        return following(self.knot, course, self.limits, 0.0, 0.0)
 
     def _present_risk(self, space: Space) -> float:
-        return risk_of(space, self._spline, self._now - self._began, self._limits(), False)
+        return risk_of(space, self._spline, self._now - self._began, self.limits, False)
 
     def _rests_at(self, point: Vector) -> bool:
         return math.dist(self._spline[-1, 1:4], point) < 1e-6

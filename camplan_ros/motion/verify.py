@@ -7,7 +7,7 @@ import math
 from camplan_ros.geometry.hermite import interpolate, knot_at, sample
 from camplan_ros.geometry.vectors import distance, norm
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.motion.course import CRAWL, GAP_PER_SPEED, Limits
+from camplan_ros.planning.pace import CRAWL, GAP_PER_SPEED, Limits
 from camplan_ros.world.seen import may_enter
 from camplan_ros.world.space import Space, fence_gap, ground_gap, sphere_gap
 

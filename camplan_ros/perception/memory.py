@@ -12,6 +12,7 @@ from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, lookup, neighb
 from camplan_ros.geometry.vectors import Vector, between, distance, norm, origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import BIN, Scan, bin_of
+from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.seen import in_view
 
 VOXEL = 0.1  # metres
@@ -37,6 +38,8 @@ VOXEL_RECORD = np.dtype(
 _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 _PENDING_SCANS = 10
+_GROUND_VOXELS = 4  # a side of the patch that returns from the ground share
+_FLUSH = 0.03  # metres
 _FEWEST_EXPECTED = 3  # bins that should have had a return, before their silence means a covered sensor
 
 
@@ -60,10 +63,10 @@ class VoxelMemory:
         expected = _expected_bins(self.voxels[: self.count], scan)
         return expected >= _FEWEST_EXPECTED and scan.returns * 50 < expected
 
-    def add_hits(self, scan: Scan) -> None:
-        """Thin the scan's returns into voxels."""
+    def add_hits(self, scan: Scan, ground: Ground) -> None:
+        """Thin the scan's returns into voxels; more coarsely where they lie on the known `ground`."""
         self._scans += 1
-        self.count = _add_hits(self.voxels, self.count, self._table, scan.points, self._scans)
+        self.count = _add_hits(self.voxels, self.count, self._table, scan.points, ground, self._scans)
 
     def weigh(self, scan: Scan, nearby: Array) -> None:
         """Confirm the `nearby` voxels that `scan` bears out, and weaken those that it saw through."""
@@ -104,11 +107,16 @@ def _keep(voxels: Array, wanted: Array, table: Array) -> int:
 
 
 @lean_kernel
-def _add_hits(voxels: Array, count: int, table: Array, points: Array, scan_number: int) -> int:
+def _add_hits(
+    voxels: Array, count: int, table: Array, points: Array, ground: Ground, scan_number: int
+) -> int:
     last_key, number = NO_KEY, NO_KEY
     for index in range(len(points)):
         point = row(points, index)
-        key = key_of(cell_of(point, VOXEL))
+        x, y, z = cell_of(point, VOXEL)
+        if -VOXEL < point[2] - height_at(ground, point) < _FLUSH:
+            x, y = x - x % _GROUND_VOXELS, y - y % _GROUND_VOXELS
+        key = key_of((x, y, z))
         if key != last_key:
             last_key, number = key, store(table, key, count) if count < len(voxels) else lookup(table, key)
         if number == count:

@@ -75,7 +75,7 @@ class Perception:
         )
         if tidy:
             self._forget_the_farthest(eye, reach)
-        memory.add_hits(scan)
+        memory.add_hits(scan, self.snapshot.ground)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         memory.weigh(scan, nearby)
         ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)

@@ -73,7 +73,7 @@ def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
     behind, ahead = distance(before, here), distance(here, after)
     taut = between(before, after, behind / max(behind + ahead, 1e-9))
     gap, away = gap_and_way_out(space, here, comfort)
-    wanted = inside_fence(space, along(taut, away, 0.8 * (comfort - gap) ** 2 / comfort), _FENCE_INSET)
+    wanted = inside_fence(space, along(taut, away, 2.0 * (comfort - gap) ** 3 / comfort**2), _FENCE_INSET)
     if distance(wanted, here) < 0.002:
         return
     strain = _strain(space, here, taut, gap, comfort)
@@ -89,7 +89,7 @@ def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
 def _strain(space: Space, point: Vector, taut: Vector, gap: float, comfort: float) -> float:
     inset = min(_FENCE_INSET, (space.max_z - space.min_z) / 4)
     crowding, straying = comfort - gap, max(0.0, inset - fence_gap(space, point))
-    return distance(point, taut) ** 2 + 0.53 * crowding**3 / comfort + 4.0 * straying**2
+    return distance(point, taut) ** 2 + crowding**4 / comfort**2 + 4.0 * straying**2
 
 
 @lean_kernel

@@ -9,18 +9,22 @@ import numpy as np
 from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
-from camplan_ros.planning.band import carried_on, free_waypoints, length_of, tightened
+from camplan_ros.planning.band import carried_on, free_waypoints, tightened
+from camplan_ros.planning.pace import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.search import DualSearch
 from camplan_ros.planning.thesis import ThesisSearch
 from camplan_ros.state import Status
 from camplan_ros.world.space import Space, is_free
 
 _URGENT_RAYS, _SPARE_RAYS = 400, 100  # a tick: with no path, and with one
-_CLEARLY_SHORTER = 0.88
-_WORTH_CHANGING = 0.5  # metres
-_COMMITTED = 0.5  # seconds of travel that a new path shares with the old
+_CLEARLY_QUICKER = 0.98  # a new path must take this share of the time,
+_WORTH_CHANGING = 0.15  # less these seconds
+_WORTH_MOVING = 0.3  # metres nearer to a goal that cannot be reached
+_COMMITTED = 0.4  # seconds of travel that a new path shares with the old
+_RUN_UP = 5.0  # metres before a blockage from which the way round it is sought
 _SAME_GOAL = 1.0  # metres
-_LEFT_BEHIND = 4.0  # metres from its start at which a search is begun again
+_LEFT_BEHIND = 2.5  # metres from its start at which a search for a better path begins again
+_RELAXING = 3  # rounds that a new path gets before it is timed
 
 
 class PathFinder:
@@ -28,6 +32,7 @@ class PathFinder:
 
     def __init__(self, config: Config) -> None:
         self._search = DualSearch() if config.planner.finder == "dependable" else ThesisSearch()
+        self._limits = Limits.of(config)
         self.reset()
 
     def reset(self) -> None:
@@ -40,9 +45,7 @@ class PathFinder:
     def rays(self) -> Array:
         return self._search.rays
 
-    def update(
-        self, space: Space, vehicle: Vector, speed: float, goal: Vector, comfort: float
-    ) -> Status | None:
+    def update(self, space: Space, vehicle: Vector, velocity: Vector, goal: Vector) -> Status | None:
         """Bring `path` up to date. Returns why it ends short of the goal, if it does."""
         if not len(self.path) or math.dist(goal, self._goal) > _SAME_GOAL:
             self.reset()
@@ -50,53 +53,63 @@ class PathFinder:
             self._goal = goal
         if self._was_whole:
             self.path[-1] = self._goal = goal
-        self.path = self._free_part(space, carried_on(space, self.path, vehicle, comfort))
-        if not self._reaches(goal) and is_free(space, vehicle, goal, 0.0):
+        self.path = self._carried_on(space, self.path, vehicle, rounds=1)
+        if not _reaches(self.path, goal) and is_free(space, vehicle, goal, 0.0):
             self.path = np.array([vehicle, goal])
-        self._search_on(space, speed, goal, comfort)
-        self._was_whole = self._reaches(goal)
+        self._search_on(space, velocity, goal)
+        self._was_whole = _reaches(self.path, goal)
         self._unreachable &= not self._was_whole
         return None if self._was_whole else Status.NO_PATH if self._unreachable else Status.SEARCHING
 
-    def _reaches(self, goal: Vector) -> bool:
-        return as_vector(self.path[-1]) == goal
-
-    def _search_on(self, space: Space, speed: float, goal: Vector, comfort: float) -> None:
-        whole, vehicle = self._reaches(goal), as_vector(self.path[0])
-        to_beat = _CLEARLY_SHORTER * length_of(self.path) - _WORTH_CHANGING if whole else math.inf
-        if to_beat <= math.dist(vehicle, goal):
+    def _search_on(self, space: Space, velocity: Vector, goal: Vector) -> None:
+        whole, vehicle = _reaches(self.path, goal), as_vector(self.path[0])
+        present = travel_time(space, self.path, velocity, self._limits) if whole else math.inf
+        to_beat = _CLEARLY_QUICKER * present - _WORTH_CHANGING
+        if to_beat * self._limits.speed <= math.dist(vehicle, goal):
             self._lead_in = None
             return
         left_behind = self._lead_in is not None and math.dist(vehicle, self._lead_in[0]) > _LEFT_BEHIND
         if self._lead_in is None or whole != self._was_whole or (whole and left_behind):
-            self._lead_in = self._committed_part(speed)
-            self._search.begin(as_vector(self._lead_in[-1]), goal, to_beat - length_of(self._lead_in))
+            self._lead_in = self._kept_part(math.hypot(*velocity), whole)
+            self._search.begin(as_vector(self._lead_in[-1]), goal, 1.05 * to_beat * self._limits.speed)
         found = self._search.advance(space, _SPARE_RAYS if whole or self._unreachable else _URGENT_RAYS)
-        if found is None and not self._search.gave_up:
-            return
-        lead_in, self._lead_in = self._lead_in[:-1], None
-        if found is None and whole:
-            return
-        if found is None:
-            found, self._unreachable = self._search.nearest_approach(space), True
-        else:
+        if found is not None:
             found[-1] = goal
-        path = carried_on(space, np.vstack([lead_in, tightened(space, found)]), vehicle, comfort)
-        self._consider(self._free_part(space, path), goal, to_beat)
+            path = self._joined(space, self._lead_in, found)
+            if _reaches(path, goal) and travel_time(space, path, velocity, self._limits) < to_beat:
+                self.path, self._lead_in = path, None
+            elif whole:
+                self._search.lose_patience()
+            else:
+                self._lead_in = None
+        elif self._search.gave_up:
+            if not whole:
+                self._settle_for(
+                    self._joined(space, self._lead_in, self._search.nearest_approach(space)), goal
+                )
+            self._lead_in = None
 
-    def _consider(self, path: Array, goal: Vector, to_beat: float) -> None:
-        if as_vector(path[-1]) == goal:
-            better = length_of(path) < to_beat
-        else:
-            better = math.dist(path[-1], goal) < math.dist(self.path[-1], goal) - _WORTH_CHANGING / 2
-        if better:
-            self.path = path
+    def _settle_for(self, path: Array, goal: Vector) -> None:
+        nearer = math.dist(path[-1], goal) < math.dist(self.path[-1], goal) - _WORTH_MOVING
+        self.path, self._unreachable = path if nearer or not self._unreachable else self.path, True
 
-    def _committed_part(self, speed: float) -> Array:
-        ahead = np.linalg.norm(np.diff(self.path[:-1], axis=0), axis=1).cumsum()
-        return self.path[: 1 + np.searchsorted(ahead, speed * _COMMITTED)].copy()
+    def _kept_part(self, speed: float, whole: bool) -> Array:
+        """What a new path shares with this one. A repair keeps more, and so keeps to its side."""
+        ahead = np.linalg.norm(np.diff(self.path, axis=0), axis=1).cumsum()
+        kept = max(speed * _COMMITTED, 0.0 if whole or self._unreachable else ahead[-1] - _RUN_UP)
+        return self.path[: 1 + np.searchsorted(ahead[:-1], kept)].copy()
 
-    @staticmethod
-    def _free_part(space: Space, path: Array) -> Array:
+    def _joined(self, space: Space, lead_in: Array, found: Array) -> Array:
+        path = np.vstack([lead_in[:-1], tightened(space, found)])
+        return self._carried_on(space, path, as_vector(self.path[0]), _RELAXING)
+
+    def _carried_on(self, space: Space, path: Array, vehicle: Vector, rounds: int) -> Array:
+        """The free part of `path` from the vehicle, relaxed."""
+        for _ in range(rounds):
+            path = carried_on(space, path, vehicle, comfortable_gap(space, self._limits))
         count = free_waypoints(space, path)
         return path[:count] if count > 1 else path[[0, 0]]
+
+
+def _reaches(path: Array, goal: Vector) -> bool:
+    return as_vector(path[-1]) == goal

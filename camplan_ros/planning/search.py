@@ -28,13 +28,14 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.world.space import Space, free_length, inside_fence, is_free
+from camplan_ros.world.space import Space, free_length, gap_and_way_out, inside_fence, is_free
 
 RAYS_SHOWN = 64
 _MOST_WAYPOINTS = 4096
 _RAYS_PER_TURN = 21
+_STAND_OFF = 0.2  # metres on the margin, where the vehicle is to wait short of its goal
 _FROM_START, _FROM_GOAL = 0, 1  # the two sides, and the rows of their roots
-_WAYPOINTS, _RAYS, _TURNS = range(3)  # the tallies
+_WAYPOINTS, _GOAL_WAYPOINTS, _RAYS, _TURNS = range(4)  # the tallies
 _FOUND, _UNFINISHED, _ENCLOSED = range(3)
 
 
@@ -48,8 +49,8 @@ class Impatience(NamedTuple):
 
 
 _LEVELS = (
-    Impatience(ordered_directions(1, thinned=False), 8.0, 0.4, 1_500),
-    Impatience(ordered_directions(2, thinned=True), 4.0, 0.05, 8_000),
+    Impatience(ordered_directions(1, thinned=False), 8.0, 0.6, 12_000),
+    Impatience(ordered_directions(2, thinned=True), 4.0, 0.1, 30_000),
     Impatience(ordered_directions(3, thinned=True), 2.0, 0.0, 80_000),
 )
 
@@ -81,7 +82,7 @@ class DualSearch:
             np.zeros(count, np.int64),
             np.zeros(count, np.int64),
             new_table(count),
-            np.zeros(3, np.int64),
+            np.zeros(4, np.int64),
             np.zeros((RAYS_SHOWN, 6)),
         )
         self._impatience, self._longest = 0, math.inf
@@ -109,21 +110,16 @@ class DualSearch:
                 return self._trees.places[self._ancestry(near)[::-1] + self._ancestry(far)]
             rays -= int(tallies[_RAYS]) - before
             if outcome == _ENCLOSED or tallies[_RAYS] >= level.most_rays:
-                self._lose_patience()
+                self.lose_patience()
         return None
 
     def nearest_approach(self, space: Space) -> Array:
         """The path from the start that ends nearest to the goal."""
-        trees, count = self._trees, self._trees.tallies[_WAYPOINTS]
-        goal = as_vector(trees.places[_FROM_GOAL])
-        remaining = np.linalg.norm(trees.places[:count] - goal, axis=1)
-        best = int(np.where(trees.side[:count] == _FROM_START, remaining, np.inf).argmin())
-        last = as_vector(trees.places[best])
-        direction = unit(sub(goal, last))
-        onward = free_length(space._replace(hope=0.0), last, direction, distance(last, goal), 0.1, False)
-        return np.vstack([trees.places[self._ancestry(best)[::-1]], along(last, direction, onward)])
+        best, end = _nearest_approach(space._replace(hope=0.0), self._trees)
+        return np.vstack([self._trees.places[self._ancestry(best)[::-1]], end])
 
-    def _lose_patience(self) -> None:
+    def lose_patience(self) -> None:
+        """Start again with more directions and smaller cells, or give up."""
         self.gave_up = self._impatience == len(_LEVELS) - 1
         if not self.gave_up:
             self._impatience += 1
@@ -132,7 +128,7 @@ class DualSearch:
     def _plant(self) -> None:
         trees = self._trees
         trees.travelled[:2], trees.priority[:2], trees.parent[:2], trees.cast[:2] = 0.0, 0.0, -1, 0
-        trees.side[:2], trees.tallies[:] = (_FROM_START, _FROM_GOAL), (2, 0, 0)
+        trees.side[:2], trees.tallies[:] = (_FROM_START, _FROM_GOAL), (2, 1, 0, 0)
         trees.visited.fill(NO_KEY)
 
     def _ancestry(self, waypoint: int) -> list[int]:
@@ -148,7 +144,9 @@ def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: 
     """Let the sides take turns until `until` rays are cast. Gives the waypoints where they meet."""
     size = space.radius + space.margin
     while trees.tallies[_RAYS] < until:
-        side = trees.tallies[_TURNS] % 2
+        # Half of the turns go to the smaller tree: it is the one that may be trapped.
+        smaller = int(2 * trees.tallies[_GOAL_WAYPOINTS] < trees.tallies[_WAYPOINTS])
+        side = trees.tallies[_TURNS] % 4 if trees.tallies[_TURNS] % 4 < 2 else smaller
         trees.tallies[_TURNS] += 1
         waypoint = _most_promising(trees, side)
         if waypoint < 0 or trees.tallies[_WAYPOINTS] + _RAYS_PER_TURN > _MOST_WAYPOINTS:
@@ -160,6 +158,22 @@ def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: 
                     return _FOUND, near, far
         _fan_out(space, trees, level, waypoint, longest)
     return _UNFINISHED, 0, 0
+
+
+@lean_kernel
+def _nearest_approach(space: Space, trees: Trees) -> tuple[int, Vector]:
+    """The waypoint of the start's side whose ray at the goal ends nearest to it, and that end."""
+    best, best_end, goal = _FROM_START, row(trees.places, _FROM_START), row(trees.places, _FROM_GOAL)
+    least, roomy = math.inf, space.margin + _STAND_OFF
+    for waypoint in range(trees.tallies[_WAYPOINTS]):
+        origin = row(trees.places, waypoint)
+        if trees.side[waypoint] == _FROM_START and gap_and_way_out(space, origin, 2 * roomy)[0] >= roomy:
+            direction, length = unit(sub(goal, origin)), distance(origin, goal)
+            free = free_length(space, origin, direction, length, _STAND_OFF, False)
+            if length - free + 0.01 * trees.travelled[waypoint] < least:
+                best, best_end = waypoint, along(origin, direction, free)
+                least = length - free + 0.01 * trees.travelled[waypoint]
+    return best, best_end
 
 
 @lean_kernel
@@ -224,9 +238,10 @@ def _add_waypoint(trees: Trees, parent: int, place: Vector, cell: float, longest
     travelled, remaining = trees.travelled[parent] + step, distance(place, row(trees.places, 1 - side))
     if step < cell / 8 or travelled + remaining > longest:
         return
-    x, y, z = cell_of(sub(place, row(trees.places, side)), cell)
+    x, y, z = cell_of(along(sub(place, row(trees.places, side)), (0.5, 0.5, 0.5), cell), cell)
     if store(trees.visited, key_of((2 * x + side, y, z)), new) == new:
         set_row(trees.places, new, place)
         trees.travelled[new], trees.priority[new] = travelled, travelled + 2 * remaining
         trees.parent[new], trees.side[new], trees.cast[new] = parent, side, 0
         trees.tallies[_WAYPOINTS] += 1
+        trees.tallies[_GOAL_WAYPOINTS] += side

@@ -48,10 +48,15 @@ class ThesisSearch:
         self._start, self._goal, self.gave_up = start, goal, False
 
     def advance(self, space: Space, rays: int) -> Array | None:
+        if self.gave_up:
+            return None
         path, shown = np.empty((_MOST_WAYPOINTS + 1, 3)), np.empty((RAYS_SHOWN, 6))
         count, cast = _get_path(space, self._start, self._goal, _DIRECTIONS, path, shown)
         self.rays, self.gave_up = shown[:cast].reshape(-1, 2, 3), count == 0
         return None if self.gave_up else path[:count][::-1].copy()
+
+    def lose_patience(self) -> None:
+        self.gave_up = True
 
     def nearest_approach(self, space: Space) -> Array:
         """The thesis would drive blindly at the goal. A robot holds instead."""

@@ -11,7 +11,8 @@ from camplan_ros.state import Status
 from camplan_ros.world.space import Space, gap_and_way_out, ground_gap, inside_fence
 
 _DISTANT = 100.0  # metres
-_SPARE = 0.05  # metres on the margin, so that a stand-in stays put while the spheres settle
+_SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
+_STAND_OFF = 0.15  # metres on the margin at a stand-in, where the vehicle may hover for long
 _WORTH_MOVING = 0.2  # metres by which a new stand-in must beat the old one
 _RETRY_TICKS = 10
 
@@ -59,9 +60,9 @@ def is_safe(space: Space, point: Vector, spare: float) -> bool:
 @lean_kernel
 def nearest_safe_point(space: Space, wanted: Vector, vehicle: Vector, directions: Array) -> Vector:
     """Search in growing shells, favouring the vehicle's side: the far side of a surface may be solid."""
-    lift = max(0.0, 1.1 * (space.margin + 1.2 * _SPARE - ground_gap(space, wanted)))
+    lift = max(0.0, 1.1 * (space.margin + 1.1 * _STAND_OFF - ground_gap(space, wanted)))
     wanted = inside_fence(space, (wanted[0], wanted[1], wanted[2] + lift), 0.0)
-    if is_safe(space, wanted, _SPARE):
+    if is_safe(space, wanted, _STAND_OFF):
         return wanted
     back = unit(sub(vehicle, wanted))
     best, least, shell = vehicle, distance(vehicle, wanted), _SPARE
@@ -69,7 +70,7 @@ def nearest_safe_point(space: Space, wanted: Vector, vehicle: Vector, directions
         for index in range(len(directions)):
             cost = shell * (1.0 - 0.3 * dot(row(directions, index), back))
             point = inside_fence(space, along(wanted, row(directions, index), shell), 0.0)
-            if cost < least and is_safe(space, point, _SPARE):
+            if cost < least and is_safe(space, point, _STAND_OFF):
                 best, least = point, cost
         shell = max(shell + _SPARE, 1.2 * shell)
     return best
