@@ -1,12 +1,11 @@
-"""The camplan command, and how it ends."""
+"""The camplan command."""
 
 from __future__ import annotations
-
-import signal
 
 import click
 
 from camplan_ros.cli.demo import demo
+from camplan_ros.cli.interrupts import interruptible
 
 
 @click.group(commands=[demo], context_settings={"help_option_names": ["-h", "--help"]})
@@ -15,9 +14,8 @@ def camplan() -> None:
 
 
 def main() -> None:
-    # As Ctrl-C does, so that a node that was started is stopped.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    camplan(prog_name="camplan")
+    with interruptible():
+        camplan(prog_name="camplan")
 
 
 if __name__ == "__main__":

@@ -62,6 +62,23 @@ def test_without_rclpy_it_flies_in_one_process(tmp_path):
     assert "in one process, since ROS does not import" in result.stdout
 
 
+@pytest.mark.parametrize("sequel", ["[time.sleep(0.01) for _ in range(1000)]", "raise RuntimeError"])
+def test_an_interrupt_inside_a_callback_from_c_still_ends_the_command(sequel):
+    script = f"""
+import ctypes, signal, time
+from camplan_ros.cli.main import camplan, main
+
+@camplan.command()
+def work():
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGTERM))()
+    {sequel}
+
+main()
+"""
+    result = subprocess.run([sys.executable, "-c", script, "work"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.strip()) == (1, "Aborted!")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
