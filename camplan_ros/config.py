@@ -12,6 +12,7 @@ from typing import Any
 from camplan_ros.errors import ConfigError
 
 FARTHEST = 1e7  # metres from the origin: room for UTM coordinates
+LONGEST_STOP = 20.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -201,9 +202,14 @@ def _contradictions(config: Config) -> Iterator[str]:
         yield f"vehicle.kind is {config.vehicle.kind!r}, which is not supported yet. Use 'multirotor'."
     if config.target.distance > 0:
         yield f"target.distance is {config.target.distance:g}, but following is not supported yet. Use 0."
+    if (braking := config.vehicle.max_speed / config.vehicle.max_acceleration) > LONGEST_STOP:
+        yield (
+            f"vehicle.max_speed over vehicle.max_acceleration is {braking:g} s, but a stop may take "
+            f"{LONGEST_STOP:g} s at most. Lower the speed."
+        )
     if sensor.vertical_fov == 0:
         yield "sensor.vertical_fov is 0, a planar laser, but a multirotor needs a sensor that sees in 3D."
     if sensor.min_range >= sensor.max_range:
-        yield f"sensor.min_range ({sensor.min_range:g}) must be below sensor.max_range ({sensor.max_range:g})."
+        yield f"sensor.min_range is {sensor.min_range:g}. Set it below max_range, {sensor.max_range:g}."
     if fence.min_z > fence.max_z:
         yield f"fence.min_z ({fence.min_z:g}) must not be above fence.max_z ({fence.max_z:g}). Swap them."

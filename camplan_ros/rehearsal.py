@@ -23,7 +23,7 @@ from camplan_ros.world.space import Space
 def rehearse(finder: str) -> None:
     """Meet a ball with a goal in it, a goal behind it, and a way that has not been seen."""
     config = Config.from_dict({"planner.finder": finder, "fence.max_z": 0.2})
-    space = Space.of(Snapshot.empty()._replace(index=build_index(np.array([2.0, 0, 0, 0.3, 0]))), config)
+    space = Space.of(Snapshot.empty()._replace(spheres=build_index(np.array([2.0, 0, 0, 0.3, 0]))), config)
     Goal((2.0, 0.0, 1.0)).destination(space, ZERO, 0.1)
     PathFinder(config).update(space, ZERO, ZERO, (4.0, 0.0, 0.0))
     search = DualSearch()

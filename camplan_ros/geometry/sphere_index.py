@@ -17,7 +17,7 @@ _LEAF_SIZE = 12
 class SphereIndex(NamedTuple):
     """Boxes in depth-first order, so that a query needs no stack: it steps on, or skips a subtree."""
 
-    spheres: Array  # (N, 5): centre, radius, and the slack that a closer look may take off the radius
+    table: Array  # (N, 5): centre, radius, and the slack that a closer look may take off the radius
     boxes: Array  # (M, 6): lowest and highest corner
     links: Array  # (M, 3): the box after this one's subtree; a leaf's first sphere and its end
 

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from camplan_ros.config import LONGEST_STOP
 from camplan_ros.geometry.hermite import KNOT_COLUMNS, Knot, interpolate, set_knot
 from camplan_ros.geometry.vectors import (
     ZERO,
@@ -28,7 +29,7 @@ _STEP = 0.1  # seconds between knots
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
 _FORESIGHT = 2 * _RESPONSE  # steering this far ahead cuts a bend by as much as the response widens it
 _SETTLING = 0.4  # seconds of the last piece
-_MOST_KNOTS = 320
+_MOST_KNOTS = round(1.6 * LONGEST_STOP / _STEP)
 _HEADROOM = 0.97
 
 

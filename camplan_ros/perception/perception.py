@@ -67,7 +67,7 @@ class Perception:
         return self.snapshot
 
     def _take_in(self, scan: Scan) -> None:
-        memory, index = self._memory, self.snapshot.index
+        memory, index = self._memory, self.snapshot.spheres
         eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), scan.sight.reach
         self._untidy_scans += 1
         tidy = (
@@ -82,7 +82,7 @@ class Perception:
         if self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy:
             index = build_index(self._cover.spheres)
         self._visibility.update(scan, self.config)
-        self.snapshot = self.snapshot._replace(index=index, ground=ground, seen=self._visibility.seen)
+        self.snapshot = self.snapshot._replace(spheres=index, ground=ground, seen=self._visibility.seen)
 
     def _forget_the_farthest(self, eye: Vector, reach: float) -> None:
         """Keep memory bounded: drop the ground that is out of reach, then obstacles from afar inwards."""

@@ -18,7 +18,6 @@ from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, new_table, sto
 from camplan_ros.geometry.vectors import (
     Vector,
     along,
-    as_vector,
     distance,
     left_and_up,
     row,

@@ -14,7 +14,6 @@ from camplan_ros.jit import Array, lean_kernel
 
 SEEN_CELL = 0.25  # metres
 _CLOSE = 1.0  # metres within which cells are too coarse to tell a direction in view from one outside it
-_STILL = 0.03  # metres that count as no motion
 
 
 class View(NamedTuple):
@@ -70,7 +69,7 @@ def ray_in_sight(seen: SeenSpace, origin: Vector, direction: Vector, length: flo
     `backwards` says that it will travel the ray from its far end.
     """
     slope = -direction[2] if backwards else direction[2]
-    if seen.slopes[0] <= slope <= seen.slopes[1] or length < _STILL:
+    if seen.slopes[0] <= slope <= seen.slopes[1]:
         return length
     steps = math.ceil(length / (SEEN_CELL / 2))
     spare = math.copysign(SEEN_CELL / 2, slope)  # the motion strays a little from its path

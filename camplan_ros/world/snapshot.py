@@ -29,7 +29,7 @@ class SensorReport(NamedTuple):
 class Snapshot(NamedTuple):
     """Never changed once it is made, bounded in size, and flat enough to cross a pipe quickly."""
 
-    index: SphereIndex
+    spheres: SphereIndex
     ground: Ground
     seen: SeenSpace
     sensors: tuple[SensorReport, ...]
@@ -42,6 +42,6 @@ class Snapshot(NamedTuple):
 
     @property
     def obstacles(self) -> Spheres:
-        table = self.index.spheres.view()
+        table = self.spheres.table.view()
         table.flags.writeable = False
         return Spheres(table[:, :3], table[:, RADIUS], np.broadcast_to(0.0, (len(table), 3)))

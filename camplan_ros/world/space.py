@@ -14,7 +14,7 @@ from camplan_ros.world.snapshot import Snapshot
 
 
 class Space(NamedTuple):
-    index: SphereIndex
+    spheres: SphereIndex
     ground: Ground
     seen: SeenSpace
     radius: float
@@ -27,13 +27,13 @@ class Space(NamedTuple):
     def of(snapshot: Snapshot, config: Config, hope: float = 1.0) -> Space:
         sizes = config.vehicle.body_radius, config.safety.margin, config.fence.min_z, config.fence.max_z
         radius, margin, min_z, max_z = map(float, sizes)
-        return Space(snapshot.index, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, hope)
+        return Space(snapshot.spheres, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, hope)
 
 
 @lean_kernel
 def sphere_gap(space: Space, point: Vector, enough: float) -> float:
     """Metres between the spheres and the vehicle's body at `point`, up to `enough`."""
-    return nearest_surface(space.index, point, space.radius + enough)[0] - space.radius
+    return nearest_surface(space.spheres, point, space.radius + enough)[0] - space.radius
 
 
 @lean_kernel
@@ -50,7 +50,7 @@ def fence_gap(space: Space, point: Vector) -> float:
 @lean_kernel
 def gap_and_way_out(space: Space, point: Vector, enough: float) -> tuple[float, Vector]:
     """The body's gap to spheres and ground, up to `enough`, and the direction that widens it."""
-    nearest, away = nearest_surface(space.index, point, space.radius + enough)
+    nearest, away = nearest_surface(space.spheres, point, space.radius + enough)
     below = ground_gap(space, point)
     return (below, UP) if below < nearest - space.radius else (nearest - space.radius, away)
 
@@ -73,7 +73,7 @@ def free_length(
     clearance = space.radius + space.margin
     length = ray_in_sight(space.seen, origin, direction, length, backwards)
     length = ray_to_ground(space.ground, origin, direction, length, clearance)
-    return cast_ray(space.index, origin, direction, length, clearance + extra, space.hope)
+    return cast_ray(space.spheres, origin, direction, length, clearance + extra, space.hope)
 
 
 @lean_kernel

@@ -1,0 +1,78 @@
+"""A Navigator in closed loop with the simulator, whose setpoints are held to their limits on every tick."""
+
+import math
+
+import numpy as np
+
+from camplan_ros import Navigator
+from camplan_ros.files.scene import Scene
+from camplan_ros.sim.simulation import Simulation
+
+
+def box(center, size):
+    return {"box": {"center": list(center), "size": list(size)}}
+
+
+def pole(x, y, radius=0.2, height=5):
+    return {"cylinder": {"base": [x, y, 0], "radius": radius, "height": height}}
+
+
+def room(x, y, width, height=4):
+    """Four walls round a square."""
+    half = width / 2
+    return [
+        *(box((x + side, y, height / 2), (0.2, width + 0.2, height)) for side in (-half, half)),
+        *(box((x, y + side, height / 2), (width + 0.2, 0.2, height)) for side in (-half, half)),
+    ]
+
+
+class Loop:
+    def __init__(self, goal=(8, 0, 1.5), start=(0, 0, 1.5), *, go=True, sensor=None, **scene):
+        scene["parameters"] = {"sensor.max_range": 12} | scene.get("parameters", {})
+        scene |= {"start": list(start), "goal": list(goal), "sensor": {"columns": 240} | (sensor or {})}
+        self.scene = Scene.from_dict(scene)
+        self.simulation, self.navigator = Simulation(self.scene), Navigator(self.scene.config)
+        self.setpoints, self.track, self.clearances = [], [], []
+        if go:
+            self.navigator.set_target(goal, 0.0)
+
+    @property
+    def setpoint(self):
+        return self.setpoints[-1]
+
+    @property
+    def position(self):
+        return self.simulation.vehicle.position
+
+    @property
+    def statuses(self):
+        return {setpoint.status for setpoint in self.setpoints}
+
+    def run(self, seconds, *, until=None, points=lambda points: points, state=None, stuck=False):
+        """`points` may alter a scan, or withhold it with None. `state` replaces the odometry."""
+        simulation = self.simulation
+        for _ in range(round(seconds * self.scene.config.control.rate)):
+            for scan in simulation.new_scans():
+                if (altered := points(scan.points)) is not None:
+                    self.navigator.observe(altered, scan.world_from_sensor, scan.stamp)
+            self.setpoints.append(self.navigator.step(state or simulation.odometry(), simulation.time))
+            self._check()
+            simulation.advance(None if stuck else self.setpoint)
+            self.track.append(self.position)
+            self.clearances.append(simulation.clearance())
+            if self.setpoint.status is until:
+                break
+        return self
+
+    def _check(self):
+        vehicle, period = self.scene.config.vehicle, 1 / self.scene.config.control.rate
+        last, now = self.setpoints[-2:][0], self.setpoint
+        assert np.linalg.norm(now.velocity) <= 1.005 * vehicle.max_speed
+        assert np.linalg.norm(now.twist[:3]) <= 1.001 * vehicle.max_speed
+        assert np.linalg.norm(now.acceleration) <= 1.005 * vehicle.max_acceleration
+        assert max(abs(now.yaw_rate), abs(now.twist[3])) <= vehicle.max_yaw_rate + 1e-9
+        carried = last.position + (last.velocity + now.velocity) / 2 * period
+        assert math.dist(now.position, carried) <= vehicle.max_acceleration * period**3
+        assert math.dist(now.velocity, last.velocity) <= 1.01 * vehicle.max_acceleration * period
+        assert math.dist(now.acceleration, last.acceleration) <= 7 * vehicle.max_acceleration * period
+        assert abs(math.remainder(now.yaw - last.yaw, math.tau)) <= 1.01 * vehicle.max_yaw_rate * period

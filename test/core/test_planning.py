@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from camplan_ros import Config
+from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.planning.band import carried_on, length_of, tightened
+from camplan_ros.planning.search import DualSearch
+from camplan_ros.planning.thesis import ThesisSearch
+from camplan_ros.world.snapshot import Snapshot
+from camplan_ros.world.space import Space
+
+START, GOAL = (0.0, 0.0, 1.5), (12.0, 0.0, 1.5)
+CLEARANCE = 0.4  # the default radius and margin
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def space_of(centers, radius=0.25):
+    table = np.column_stack([centers, np.broadcast_to(radius, len(centers)), np.zeros(len(centers))])
+    empty = Snapshot.empty()
+    snapshot = empty._replace(spheres=build_index(table), seen=empty.seen._replace(slopes=(-1.1, 1.1)))
+    return Space.of(snapshot, Config.from_dict({"fence": {"min_z": 0.5, "max_z": 2.5}}))
+
+
+def walls(*corners):
+    """Spheres along a line of (x, y) corners, too high to fly over."""
+    feet = [
+        np.linspace(a, b, round(math.dist(a, b) / 0.3) + 1)
+        for a, b in zip(corners, corners[1:], strict=False)
+    ]
+    return np.array([(x, y, z) for x, y in np.vstack(feet) for z in np.arange(0, 3.1, 0.3)])
+
+
+def scattered(rng):
+    centers = rng.uniform((2, -5, 0), (10, 5, 3), (60, 3))
+    return space_of(centers, rng.uniform(0.1, 0.5, 60))
+
+
+def gap_along(space, path):
+    points = np.linspace(path[:-1], path[1:], 200).reshape(-1, 1, 3)
+    table = space.spheres.table
+    return (np.linalg.norm(points - table[:, :3], axis=2) - table[:, 3]).min()
+
+
+def solve(search, space, start=START, rays=10**6):
+    search.begin(start, GOAL)
+    while (path := search.advance(space, rays)) is None and not search.gave_up:
+        pass
+    return path
+
+
+@given(generators, st.sampled_from([DualSearch, ThesisSearch]))
+def test_a_path_joins_its_ends_inside_the_fence_and_clear_of_every_sphere(rng, kind):
+    space = scattered(rng)
+    path = solve(kind(), space)
+    assume(path is not None or kind is DualSearch)
+    assert (tuple(path[0]), tuple(path[-1])) == (START, GOAL)
+    assert ((path[:, 2] >= 0.5) & (path[:, 2] <= 2.5)).all()
+    assert gap_along(space, path) >= CLEARANCE - 1e-9
+
+
+@given(generators)
+def test_tightening_shortens_a_path_and_neither_it_nor_relaxing_blocks_one(rng):
+    space = scattered(rng)
+    found = solve(DualSearch(), space)
+    path = tightened(space, found)
+    assert length_of(path) <= length_of(found) + 1e-9
+    for _ in range(5):
+        path = carried_on(space, path, START, 0.5)
+    assert (tuple(path[0]), tuple(path[-1])) == (START, GOAL)
+    assert gap_along(space, path) >= CLEARANCE - 1e-9
+
+
+@given(generators, st.integers(1, 200))
+def test_a_search_finds_the_same_path_however_its_rays_are_shared_out(rng, rays):
+    space = scattered(rng)
+    assert np.array_equal(solve(DualSearch(), space, rays=rays), solve(DualSearch(), space))
+
+
+def test_the_thesis_puts_its_waypoint_half_way_along_the_first_free_ray_from_the_goal():
+    path = solve(ThesisSearch(), space_of([(6, 0, 1.5)], 0.3))
+    assert len(path) == 3
+    assert math.dist(path[1], GOAL) == pytest.approx(6)
+    assert math.dist(path[1], (6, 0, 1.5)) < 1.8
+
+
+@pytest.mark.parametrize(
+    "spheres",
+    [
+        walls((-14, 3), (4, 3), (4, -3), (-14, -3)),
+        np.vstack([walls((2, 1), (-2, 1), (-2, -3), (9, -3), (9, 5)), walls((2, -1), (2, 5), (7, 5))]),
+    ],
+    ids=["deep U", "zigzag"],
+)
+def test_the_dependable_search_leaves_traps(spheres):
+    space = space_of(spheres)
+    assert gap_along(space, solve(DualSearch(), space)) >= CLEARANCE - 1e-9
+
+
+def test_a_sealed_goal_is_given_up_with_the_nearest_approach():
+    space, search = space_of(walls((10, -2), (14, -2), (14, 2), (10, 2), (10, -2))), DualSearch()
+    assert solve(search, space) is None
+    path = search.nearest_approach(space)
+    assert math.dist(path[-1], GOAL) < 3
+    assert gap_along(space, path) >= CLEARANCE - 1e-9

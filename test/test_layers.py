@@ -1,0 +1,40 @@
+"""Imports run up the list of layers, never down, and only one layer knows ROS."""
+
+import ast
+import re
+from pathlib import Path
+
+import camplan_ros
+
+PACKAGE = Path(camplan_ros.__file__).parent
+LAYERS = (
+    *("errors", "jit", "config", "state", "geometry", "world", "perception", "tasks", "planning", "motion"),
+    *("inputs", "rehearsal", "pilot", "navigator", "__init__", "files", "sim", "ros", "cli"),
+)
+
+
+def imports():
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).with_suffix("").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path}: the kernel cache follows absolute imports only"
+                yield layer, node.module
+            elif isinstance(node, ast.Import):
+                yield from ((layer, alias.name) for alias in node.names)
+
+
+def test_imports_run_up_the_layers():
+    own = {(layer, f"{name}.__init__".split(".")[1]) for layer, name in imports() if "camplan_ros" in name}
+    assert [pair for pair in own if LAYERS.index(pair[1]) > LAYERS.index(pair[0])] == []
+
+
+def test_only_the_ros_layer_imports_ros():
+    assert {
+        layer for layer, name in imports() if re.match(r"rclpy|tf2_|\w+_(msgs|srvs|interfaces)", name)
+    } == {"ros"}
+
+
+def test_the_pilot_reads_only_the_snapshot():
+    pilots = {"tasks", "planning", "motion", "inputs", "rehearsal", "pilot"}
+    assert not [name for layer, name in imports() if layer in pilots and ".perception" in name]
