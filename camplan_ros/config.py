@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
@@ -24,6 +25,7 @@ class Parameter:
     unit: str = ""
     limits: tuple[float, float] = (-math.inf, math.inf)
     choices: tuple[str, ...] = ()
+    live: bool = True  # it may change in flight
 
     @property
     def rule(self) -> str:
@@ -32,6 +34,8 @@ class Parameter:
             return "true or false"
         if self.choices:
             return "one of " + ", ".join(self.choices)
+        if isinstance(self.default, str):
+            return "a frame's name, or empty"
         return f"a number from {self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
 
     def checked(self, name: str, value: object) -> float | bool | str:
@@ -42,6 +46,9 @@ class Parameter:
         elif self.choices:
             if isinstance(value, str) and value.lower() in self.choices:
                 return value.lower()
+        elif isinstance(self.default, str):
+            if isinstance(value, str) and re.fullmatch(r"\S{0,255}", value):
+                return value.lstrip("/")
         elif isinstance(value, Real) and not isinstance(value, bool):
             number: Any = value
             if self.limits[0] <= number <= self.limits[1]:
@@ -49,16 +56,24 @@ class Parameter:
         raise ConfigError(f"{name} is {value!r}, but must be {self.rule}. Its default is {self.default!r}.")
 
 
-def _number(default: float, unit: str, low: float, high: float, description: str) -> Any:
-    return field(default=default, metadata={"": Parameter(default, description, unit, (low, high))})
+def _field(parameter: Parameter) -> Any:
+    return field(default=parameter.default, metadata={"": parameter})
+
+
+def _number(default: float, unit: str, low: float, high: float, description: str, live: bool = True) -> Any:
+    return _field(Parameter(default, description, unit, (low, high), live=live))
 
 
 def _choice(choices: tuple[str, ...], description: str) -> Any:
-    return field(default=choices[0], metadata={"": Parameter(choices[0], description, choices=choices)})
+    return _field(Parameter(choices[0], description, choices=choices, live=False))
 
 
-def _switch(default: bool, description: str) -> Any:
-    return field(default=default, metadata={"": Parameter(default, description)})
+def _switch(default: bool, description: str, live: bool = True) -> Any:
+    return _field(Parameter(default, description, live=live))
+
+
+def _frame(description: str) -> Any:
+    return _field(Parameter("", description, live=False))
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,9 @@ class VehicleConfig:
     max_acceleration: float = _number(3.0, "m/s^2", 0.2, 50, "Limit on the length of the acceleration.")
     max_yaw_rate: float = _number(1.5, "rad/s", 0.05, 10, "Limit on the rate of turning.")
     min_turning_radius: float = _number(0.0, "m", 0, 50, "For ackermann; a multirotor ignores it.")
+    response_time: float = _number(
+        0.0, "s", 0, 1, "How far the vehicle lags a twist; the twist leads by this."
+    )
 
     @property
     def body_radius(self) -> float:
@@ -91,6 +109,18 @@ class SensorConfig:
     vertical_fov: float = _number(math.pi / 3, "rad", 0, 3.15, "Full vertical angle of the view.")
     vertical_fov_center: float = _number(0.0, "rad", -1.58, 1.58, "Elevation of the middle of the view.")
     timeout: float = _number(0.5, "s", 0.05, 10, "The vehicle stops when the newest scan is older.")
+    axes: str = _choice(("auto", "forward", "optical"), "Whether the node's clouds have x or z forward.")
+
+
+@dataclass(frozen=True)
+class MountConfig:
+    frame: str = _frame("The cloud's frame that this mount places on the vehicle, in place of tf.")
+    x: float = _number(0.0, "m", -10, 10, "The sensor's place in the odometry's child frame.", live=False)
+    y: float = _number(0.0, "m", -10, 10, "To the left.", live=False)
+    z: float = _number(0.0, "m", -10, 10, "Up.", live=False)
+    roll: float = _number(0.0, "rad", -6.3, 6.3, "With all angles 0, it looks ahead, upright.", live=False)
+    pitch: float = _number(0.0, "rad", -6.3, 6.3, "Positive looks down.", live=False)
+    yaw: float = _number(0.0, "rad", -6.3, 6.3, "Positive looks left.", live=False)
 
 
 @dataclass(frozen=True)
@@ -102,6 +132,7 @@ class SafetyConfig:
 class FenceConfig:
     min_z: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Lowest z of the setpoint.")
     max_z: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Highest z of the setpoint.")
+    frame: str = _frame("The frame that the node's fence is in; if empty, the odometry's.")
 
 
 @dataclass(frozen=True)
@@ -109,12 +140,21 @@ class TargetConfig:
     distance: float = _number(0.0, "m", 0, 100, "0 makes the target a goal. Subjects are not supported yet.")
     radius: float = _number(0.0, "m", 0, 10, "The radius of a subject; a goal ignores it.")
     tolerance: float = _number(0.25, "m", 0.01, 10, "The vehicle has arrived when it rests this near.")
+    use_heading: bool = _switch(False, "The node takes a target's orientation as the final heading.")
+
+
+@dataclass(frozen=True)
+class TakeoffConfig:
+    height: float = _number(1.5, "m", 0.2, 100, "How far a take-off climbs.")
+    speed: float = _number(0.5, "m/s", 0.05, 3, "The speed of a take-off or a landing.")
 
 
 @dataclass(frozen=True)
 class ControlConfig:
-    rate: float = _number(50.0, "Hz", 5, 200, "Ticks, and so setpoints, a second.")
-    stamped_cmd_vel: bool = _switch(True, "The node's cmd_vel is a TwistStamped; if false, a Twist.")
+    rate: float = _number(50.0, "Hz", 5, 200, "Ticks, and so setpoints, a second.", live=False)
+    stamped_cmd_vel: bool = _switch(
+        True, "The node's cmd_vel is a TwistStamped; if false, a Twist.", live=False
+    )
 
 
 @dataclass(frozen=True)
@@ -135,9 +175,11 @@ class Config:
 
     vehicle: VehicleConfig = field(default_factory=VehicleConfig)
     sensor: SensorConfig = field(default_factory=SensorConfig)
+    mount: MountConfig = field(default_factory=MountConfig)
     safety: SafetyConfig = field(default_factory=SafetyConfig)
     fence: FenceConfig = field(default_factory=FenceConfig)
     target: TargetConfig = field(default_factory=TargetConfig)
+    takeoff: TakeoffConfig = field(default_factory=TakeoffConfig)
     control: ControlConfig = field(default_factory=ControlConfig)
     perception: PerceptionConfig = field(default_factory=PerceptionConfig)
     planner: PlannerConfig = field(default_factory=PlannerConfig)
