@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from camplan_ros.checks import checked_number
 from camplan_ros.config import Config
 from camplan_ros.inputs import ODOMETRY_TIMEOUT
 from camplan_ros.jit import Array
 from camplan_ros.perception.perception import Perception
 from camplan_ros.pilot import Pilot
-from camplan_ros.state import Setpoint, Status, VehicleState, checked_time
+from camplan_ros.state import Setpoint, Status, VehicleState
+from camplan_ros.tasks.commands import Commands, Orders
 from camplan_ros.world.snapshot import Spheres
 
 
-class Navigator:
+class Navigator(Commands):
     """Takes scans and a target, and gives a setpoint at each `step`. It needs no ROS.
 
     All but a scan's points is in one world frame with z up, in metres, radians and seconds.
@@ -25,7 +27,8 @@ class Navigator:
 
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else config
-        self._perception, self._pilot = Perception(config), Pilot(config)
+        super().__init__(Orders())
+        self._perception, self._pilot = Perception(config), Pilot(config, self._orders)
         self._measured: tuple[Array, Array, float] | None = None
 
     @property
@@ -48,12 +51,13 @@ class Navigator:
 
         `world_from_sensor` is the sensor's 4x4 pose at `stamp`. `sensor` names one of several.
         """
-        body = self._position_at(checked_time("stamp", stamp))
+        body = self._position_at(checked_number("stamp", stamp))
         self._perception.observe(points, world_from_sensor, stamp, sensor=sensor, body_position=body)
 
-    def set_target(self, position: Any, stamp: float) -> None:
-        """Go to `position`, and come to rest there."""
-        self._pilot.set_target(position, stamp)
+    def reconfigure(self, config: Config) -> None:
+        """Change parameters in flight. Raises ConfigError for one that can only be set at the start."""
+        self._pilot.reconfigure(config)
+        self._perception.config = config
 
     def step(self, state: VehicleState, now: float) -> Setpoint:
         """The setpoint for `now`. Call it `control.rate` times a second, from before the first scan."""

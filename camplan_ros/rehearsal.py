@@ -14,9 +14,9 @@ from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.planning.finder import PathFinder
 from camplan_ros.planning.search import DualSearch
 from camplan_ros.state import VehicleState
-from camplan_ros.tasks.goal import Goal
+from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.world.snapshot import Snapshot
-from camplan_ros.world.space import Space
+from camplan_ros.world.space import Space, ground_gap
 
 
 @cache
@@ -24,12 +24,13 @@ def rehearse(finder: str) -> None:
     """Meet a ball with a goal in it, a goal behind it, and a way that has not been seen."""
     config = Config.from_dict({"planner.finder": finder, "fence.max_z": 0.2})
     space = Space.of(Snapshot.empty()._replace(spheres=build_index(np.array([2.0, 0, 0, 0.3, 0]))), config)
-    Goal((2.0, 0.0, 1.0)).destination(space, ZERO, 0.1)
-    PathFinder(config).update(space, ZERO, ZERO, (4.0, 0.0, 0.0))
+    motion = Multirotor(config, VehicleState(np.zeros(3), np.zeros(3)))
+    StandIn().safe_point(space, (2.0, 0.0, 1.0), ZERO)
+    ground_gap(space, ZERO)
+    PathFinder(finder).update(space, ZERO, ZERO, (4.0, 0.0, 0.0), motion.limits)
     search = DualSearch()
     search.begin(ZERO, (4.0, 0.0, 0.0))
     search.nearest_approach(space)
-    motion = Multirotor(config, VehicleState(np.zeros(3), np.zeros(3)), 0.0)
     motion.advance(0.02)
     motion.follow(space, np.array([ZERO, (1.0, 0.0, 0.0)]), 1.0, 0.0)
     point_at(course_along(space, np.zeros((2, 3)), motion.limits, 0.0), 0.0)

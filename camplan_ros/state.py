@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from enum import Enum
-from numbers import Real
-from typing import Any
 
-import numpy as np
-
-from camplan_ros.config import FARTHEST
-from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 
 
@@ -22,6 +15,10 @@ class Status(Enum):
     MOVING = "On the way to the target."
     ONWARD = "Heading for a distant target, and planning on the way."
     ARRIVED = "At rest on the target."
+    PAUSED = "Holding still until resumed."
+    TAKING_OFF = "Taking off."
+    LANDING = "Landing."
+    LANDED = "On the ground."
     SEARCHING = "Searching for a path."
     LOOKING = "Waiting to see the way ahead."
     BLOCKED = "Holding: no motion along the path keeps the safety margin."
@@ -51,6 +48,7 @@ class Setpoint:
 
     `twist` is (forward, left, up, yaw rate) in the level frame of the measured heading, with
     position feedback included. `reason` is the status in words, and names the source of a fault.
+    `finished` says that the vehicle rests where its task ends, or as near to that as it can get.
     """
 
     position: Array
@@ -61,25 +59,4 @@ class Setpoint:
     twist: Array
     status: Status
     reason: str
-
-
-def checked_position(name: str, value: Any) -> tuple[float, float, float]:
-    """`value` as x, y and z, or a CamplanError that says why it is no position."""
-    try:
-        x, y, z = np.asarray(value, dtype=float).reshape(3).tolist()
-    except (TypeError, ValueError) as error:
-        raise CamplanError(
-            f"{name} is {value!r}, but must be three numbers: x, y and z in metres."
-        ) from error
-    if not all(abs(coordinate) <= FARTHEST for coordinate in (x, y, z)):
-        raise CamplanError(
-            f"{name} is ({x:g}, {y:g}, {z:g}), but must be finite and within {FARTHEST:g} m of 0."
-        )
-    return x, y, z
-
-
-def checked_time(name: str, value: Any) -> float:
-    """`value` in seconds, or a CamplanError."""
-    if not isinstance(value, Real) or not math.isfinite(value):
-        raise CamplanError(f"{name} is {value!r}, but must be a finite number of seconds.")
-    return float(value)
+    finished: bool = False

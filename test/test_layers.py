@@ -8,8 +8,20 @@ import camplan_ros
 
 PACKAGE = Path(camplan_ros.__file__).parent
 LAYERS = (
-    *("errors", "jit", "config", "state", "geometry", "world", "perception", "tasks", "planning", "motion"),
-    *("inputs", "rehearsal", "pilot", "navigator", "__init__", "files", "sim", "ros", "cli"),
+    *(
+        "errors",
+        "jit",
+        "config",
+        "checks",
+        "state",
+        "geometry",
+        "world",
+        "perception",
+        "tasks",
+        "planning",
+        "motion",
+    ),
+    *("inputs", "guidance", "rehearsal", "pilot", "navigator", "__init__", "files", "sim", "ros", "cli"),
 )
 
 
@@ -36,5 +48,5 @@ def test_only_the_ros_layer_imports_ros():
 
 
 def test_the_pilot_reads_only_the_snapshot():
-    pilots = {"tasks", "planning", "motion", "inputs", "rehearsal", "pilot"}
+    pilots = {"tasks", "planning", "motion", "inputs", "guidance", "rehearsal", "pilot"}
     assert not [name for layer, name in imports() if layer in pilots and ".perception" in name]

@@ -39,15 +39,14 @@ class Multirotor:
     Each tick continues from the last setpoint, `knot`, and not from noisy odometry.
     """
 
-    def __init__(self, config: Config, state: VehicleState, now: float) -> None:
-        self.limits, self._max_yaw_rate = Limits.of(config), config.vehicle.max_yaw_rate
-        self._commitment = max(0.2, 1.5 / config.control.rate)  # seconds before a spline starts to brake
+    def __init__(self, config: Config, state: VehicleState) -> None:
+        self.configure(config)
         velocity = np.asarray(state.velocity)
         speed = float(np.linalg.norm(velocity))
         velocity = velocity * (min(1.0, config.vehicle.max_speed / speed) if speed > _AT_REST else 0.0)
         self.knot: Knot = as_vector(state.position), as_vector(velocity), ZERO
         self.heading = Heading(state.yaw)
-        self._now, self._course = now, _NO_COURSE
+        self._course = _NO_COURSE
         self._take(self._braking(_NO_COURSE), _Kind.STOPPING)
 
     @property
@@ -62,13 +61,17 @@ class Multirotor:
     def at_rest(self) -> bool:
         return self.knot[1] == ZERO and self._rests_at(self.position)
 
-    def advance(self, now: float) -> None:
-        self.heading.advance(min(now - self._now, _LONGEST_TICK), self._max_yaw_rate)
-        self._now = now
+    def configure(self, config: Config) -> None:
+        self.limits, self._vehicle = Limits.of(config), config.vehicle
+        self._commitment = max(0.2, 1.5 / config.control.rate)  # seconds before a spline starts to brake
+
+    def advance(self, seconds: float) -> None:
+        self.heading.advance(min(seconds, _LONGEST_TICK), self._vehicle.max_yaw_rate)
+        self._age += seconds
         self.knot = self.state_in(0.0)
 
     def state_in(self, seconds: float) -> Knot:
-        return sample(self._spline, self._now - self._began + seconds)
+        return sample(self._spline, self._age + seconds)
 
     def follow(self, space: Space, path: Array, speed_share: float, error: float) -> Status | None:
         """Go along `path` as fast as is safe, up to a share of the limit. Says why, if it cannot move on.
@@ -110,12 +113,13 @@ class Multirotor:
     def twist(self, state: VehicleState | None) -> Array:
         """Forward, left, up and yaw rate that take the vehicle after the setpoint; open loop if None."""
         heading = self.heading
-        velocity, yaw, turn = np.array(self.knot[1]), heading.yaw, heading.rate
+        velocity = self.knot[1] + np.multiply(self.knot[2], self._vehicle.response_time)
+        yaw, turn = heading.yaw, heading.rate
         if state is not None:
             velocity += _POSITION_GAIN * (self.position - state.position)
             yaw, turn = state.yaw, turn + 2 * _POSITION_GAIN * math.remainder(yaw - state.yaw, math.tau)
-        x, y, z = velocity * min(1.0, self.limits.speed / max(math.hypot(*velocity), 1e-9))
-        cos, sin, most = math.cos(yaw), math.sin(yaw), self._max_yaw_rate
+        x, y, z = velocity * min(1.0, max(self.limits.speed, self.speed) / max(math.hypot(*velocity), 1e-9))
+        cos, sin, most = math.cos(yaw), math.sin(yaw), max(self._vehicle.max_yaw_rate, abs(heading.rate))
         return np.array([cos * x + sin * y, cos * y - sin * x, z, min(max(turn, -most), most)])
 
     def _ways_on(self, course: Course, end: Vector, limits: Limits) -> Iterator[tuple[Array, _Kind]]:
@@ -144,13 +148,13 @@ class Multirotor:
         return following(self.knot, course, self.limits, 0.0, 0.0)
 
     def _present_risk(self, space: Space) -> float:
-        return risk_of(space, self._spline, self._now - self._began, self.limits, False)
+        return risk_of(space, self._spline, self._age, self._made_for, False)
 
     def _rests_at(self, point: Vector) -> bool:
         return math.dist(self._spline[-1, 1:4], point) < 1e-6
 
     def _take(self, spline: Array, kind: _Kind) -> None:
-        self._spline, self._began, self._kind = spline, self._now, kind
+        self._spline, self._kind, self._age, self._made_for = spline, kind, 0.0, self.limits
 
     def _look_along(self, path: Array, course: Course) -> None:
         """Face the way ahead; or, where that is unseen, the first stretch that is."""

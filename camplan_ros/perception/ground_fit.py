@@ -9,12 +9,12 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.memory import EMPTY, place_of
+from camplan_ros.perception.memory import EMPTY, SOLID, place_of
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres either side of the local plane that still count as ground
 _ROUGHNESS = 0.05  # metres
-_WINDOW = 2  # cells either side that share in a cell's plane
+_WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a cell's plane; the second, where few do
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
 _RISE = STEEPEST * GROUND_CELL
 
@@ -25,11 +25,11 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float) -> tu
     Ground is the lowest thing in its cell, rises no faster than STEEPEST from all that is lower
     (the sensor included), and is seen from above.
     """
-    half = math.ceil(reach / GROUND_CELL) + _WINDOW + 2
+    half = math.ceil(reach / GROUND_CELL) + _WIDE_WINDOW + 2
     x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
     corner = x, y, sensor[2]
-    lowest = _lowest_points(voxels, nearby, corner, 2 * half + 1)
-    planes = _planes(lowest, _candidates(lowest), sub(sensor, corner))
+    lowest, solid = _lowest_points(voxels, nearby, corner, 2 * half + 1)
+    planes = _planes(lowest, solid, _candidates(lowest), sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf)
     on_ground = _classify(voxels, nearby, corner, planes, heights)
     return Ground(_filled(heights) + sensor[2], x, y), on_ground
@@ -42,13 +42,15 @@ def _local(voxel: Any, corner: Vector) -> tuple[int, int, Vector]:
 
 
 @kernel
-def _lowest_points(voxels: Array, nearby: Array, corner: Vector, size: int) -> Array:
-    lowest = np.full((size, size, 3), np.inf)
+def _lowest_points(voxels: Array, nearby: Array, corner: Vector, size: int) -> tuple[Array, Array]:
+    """The lowest point of each cell, and whether the cell holds more than speckle."""
+    lowest, solid = np.full((size, size, 3), np.inf), np.zeros((size, size), np.bool_)
     for number in nearby:
         i, j, point = _local(voxels[number], corner)
+        solid[i, j] |= voxels[number].state == SOLID
         if voxels[number].state != EMPTY and point[2] < lowest[i, j, 2]:
             set_row(lowest[i], j, point)
-    return lowest
+    return lowest, solid
 
 
 @lean_kernel
@@ -116,10 +118,10 @@ def _fit_plane(points: Array, count: int, under: Vector) -> tuple[Vector, int]:
 
 
 @lean_kernel
-def _window(lowest: Array, candidates: Array, i: int, j: int, points: Array) -> int:
+def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points: Array) -> int:
     count = 0
-    for a in range(i - _WINDOW, i + _WINDOW + 1):
-        for b in range(j - _WINDOW, j + _WINDOW + 1):
+    for a in range(i - half, i + half + 1):
+        for b in range(j - half, j + half + 1):
             if candidates[a, b]:
                 set_row(points, count, (lowest[a, b, 0], lowest[a, b, 1], lowest[a, b, 2]))
                 count += 1
@@ -127,13 +129,15 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, points: Array) -> 
 
 
 @kernel
-def _planes(lowest: Array, candidates: Array, sensor: Vector) -> Array:
+def _planes(lowest: Array, solid: Array, candidates: Array, sensor: Vector) -> Array:
     """A plane for each cell that has ground about it, fitted again without what stands on it; else NaN."""
     size = len(lowest)
-    planes, points = np.full((size, size, 3), np.nan), np.empty(((2 * _WINDOW + 1) ** 2, 3))
-    for i in range(_WINDOW, size - _WINDOW):
-        for j in range(_WINDOW, size - _WINDOW):
-            count = _window(lowest, candidates, i, j, points) if lowest[i, j, 2] < math.inf else 0
+    planes, points = np.full((size, size, 3), np.nan), np.empty(((2 * _WIDE_WINDOW + 1) ** 2, 3))
+    for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
+        for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
+            count = _window(lowest, candidates, i, j, _WINDOW, points) if solid[i, j] else 0
+            if 0 < count < 4:
+                count = _window(lowest, candidates, i, j, _WIDE_WINDOW, points)
             if count < 3:
                 continue
             plane, _ = _fit_plane(points, count, (math.inf, 0.0, 0.0))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from camplan_ros.checks import checked_number
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import Vector, as_vector
@@ -15,7 +16,6 @@ from camplan_ros.perception.memory import CAPACITY, EMPTY, VoxelMemory
 from camplan_ros.perception.scan import Scan, read_scan
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.visibility import Visibility
-from camplan_ros.state import checked_time
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
 _CLOCK_RESET = 2.0  # seconds; a scan that is older by more is from a new run of the clock
@@ -52,7 +52,7 @@ class Perception:
 
         `body_position` is the vehicle's at `stamp`, and by default the sensor's. Raises CamplanError.
         """
-        stamp = checked_time("stamp", stamp)
+        stamp = checked_number("stamp", stamp)
         scan = read_scan(points, world_from_sensor, body_position, self.config)
         latest = next((report.stamp for report in self.snapshot.sensors if report.name == sensor), -np.inf)
         if stamp < latest - _CLOCK_RESET:

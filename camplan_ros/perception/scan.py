@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from camplan_ros.config import FARTHEST, Config
+from camplan_ros.checks import checked_pose, checked_position
+from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, set_row, to_world
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.state import checked_position
 from camplan_ros.world.seen import View
 
 MAX_POINTS = 5_000_000
@@ -43,7 +43,11 @@ class Scan(NamedTuple):
 
 def read_scan(points: Any, world_from_sensor: Any, body_position: Any, config: Config) -> Scan:
     """Check a scan, and drop its invalid returns and the vehicle's own body. Raises CamplanError."""
-    points, pose, sensor = _checked_points(points), _checked_pose(world_from_sensor), config.sensor
+    points, pose, sensor = (
+        _checked_points(points),
+        checked_pose("world_from_sensor", world_from_sensor),
+        config.sensor,
+    )
     body = (
         as_vector(pose[:3, 3]) if body_position is None else checked_position("body_position", body_position)
     )
@@ -77,22 +81,6 @@ def _checked_points(points: Any) -> Array:
         )
     with np.errstate(over="ignore"):
         return np.require(array, np.float32, ["C", "W", "A", "E"])
-
-
-def _checked_pose(world_from_sensor: Any) -> Array:
-    try:
-        pose = np.array(world_from_sensor, dtype=float, order="C")
-    except (TypeError, ValueError):
-        pose = np.empty(0)
-    if pose.shape == (4, 4) and (np.abs(pose) <= FARTHEST).all():
-        rotation = pose[:3, :3]
-        square = np.abs(rotation @ rotation.T - np.eye(3)).max() < 0.01 and np.linalg.det(rotation) > 0
-        if square and np.abs(pose[3] - (0, 0, 0, 1)).max() < 1e-6:
-            return pose
-    raise CamplanError(
-        f"world_from_sensor is {world_from_sensor!r}, but must be a finite 4x4 pose: "
-        "a rotation, a translation in the last column, and a last row of 0 0 0 1."
-    )
 
 
 @lean_kernel

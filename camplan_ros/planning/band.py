@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, along, between, distance, row, set_row
+from camplan_ros.geometry.vectors import Vector, along, between, distance, row, set_row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.world.space import Space, fence_gap, gap_and_way_out, inside_fence, is_free
+from camplan_ros.world.space import Space, fence_gap, free_length, gap_and_way_out, inside_fence, is_free
 
 _ELASTIC_WAYPOINTS = 24  # the rest of the path stays as it was found
 _FENCE_INSET = 0.15  # metres
+_SHORT = 0.1  # metres that a straight way ends before what blocks it
 _PIECES = 4  # of a segment, where a short cut may join it
 
 
@@ -95,6 +96,25 @@ def _strain(space: Space, point: Vector, taut: Vector, gap: float, comfort: floa
 @lean_kernel
 def _passable(space: Space, before: Vector, here: Vector, after: Vector) -> bool:
     return is_free(space, before, here, 0.0) and is_free(space, here, after, 0.0)
+
+
+@kernel
+def extended(space: Space, path: Array, waypoints: Array) -> Array:
+    """`path`, and then straight on through the `waypoints` until something is in the way."""
+    longer, count = np.empty((len(path) + len(waypoints), 3)), len(path)
+    for index in range(count):
+        set_row(longer, index, row(path, index))
+    for index in range(len(waypoints)):
+        last, waypoint = row(longer, count - 1), inside_fence(space, row(waypoints, index), 0.0)
+        direction, length = unit(sub(waypoint, last)), distance(last, waypoint)
+        free = free_length(space, last, direction, length, 0.0, False)
+        set_row(
+            longer, count, waypoint if free >= length else along(last, direction, max(free - _SHORT, 0.0))
+        )
+        count += 1
+        if free < length:
+            break
+    return longer[:count]
 
 
 def tightened(space: Space, path: Array) -> Array:

@@ -6,55 +6,57 @@ import math
 
 import numpy as np
 
-from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
-from camplan_ros.planning.band import carried_on, free_waypoints, tightened
+from camplan_ros.planning.band import carried_on, extended, free_waypoints, tightened
 from camplan_ros.planning.pace import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.search import DualSearch
 from camplan_ros.planning.thesis import ThesisSearch
 from camplan_ros.state import Status
-from camplan_ros.world.space import Space, is_free
+from camplan_ros.world.space import Space
 
-_URGENT_RAYS, _SPARE_RAYS = 400, 100  # a tick: with no path, and with one
+_URGENT_RAYS, _SPARE_RAYS = 600, 250  # a tick: with no path, and with one
 _CLEARLY_QUICKER = 0.98  # a new path must take this share of the time,
 _WORTH_CHANGING = 0.15  # less these seconds
 _WORTH_MOVING = 0.3  # metres nearer to a goal that cannot be reached
 _COMMITTED = 0.4  # seconds of travel that a new path shares with the old
 _RUN_UP = 5.0  # metres before a blockage from which the way round it is sought
 _SAME_GOAL = 1.0  # metres
-_LEFT_BEHIND = 2.5  # metres from its start at which a search for a better path begins again
+_LEFT_BEHIND = 3.0  # metres from its start at which a search for a better path begins again
 _RELAXING = 3  # rounds that a new path gets before it is timed
 
 
 class PathFinder:
-    """`path` is (N, 3), from the vehicle onward and free all the way. It may end short of the goal."""
+    """`path` is (N, 3), from the vehicle onward and free all the way. It may end short of the goal.
 
-    def __init__(self, config: Config) -> None:
-        self._search = DualSearch() if config.planner.finder == "dependable" else ThesisSearch()
-        self._limits = Limits.of(config)
+    `rays` is (R, 2, 3): the ray straight at the goal, and the last of those that this tick's search cast.
+    """
+
+    def __init__(self, finder: str) -> None:
+        self._search = DualSearch() if finder == "dependable" else ThesisSearch()
+        self._limits = Limits(0.0, 0.0, 0.0)
         self.reset()
 
     def reset(self) -> None:
         self.path = np.empty((0, 3))
+        self.rays = np.empty((0, 2, 3))
         self._goal = ZERO
         self._lead_in: Array | None = None  # from the vehicle to the start of the search under way
         self._was_whole = self._unreachable = False
 
-    @property
-    def rays(self) -> Array:
-        return self._search.rays
-
-    def update(self, space: Space, vehicle: Vector, velocity: Vector, goal: Vector) -> Status | None:
+    def update(
+        self, space: Space, vehicle: Vector, velocity: Vector, goal: Vector, limits: Limits
+    ) -> Status | None:
         """Bring `path` up to date. Returns why it ends short of the goal, if it does."""
         if not len(self.path) or math.dist(goal, self._goal) > _SAME_GOAL:
             self.reset()
             self.path = np.array([vehicle, vehicle])
             self._goal = goal
+        self._limits, self.rays = limits, extended(space, np.array([vehicle]), np.array([goal]))[None]
         if self._was_whole:
             self.path[-1] = self._goal = goal
         self.path = self._carried_on(space, self.path, vehicle, rounds=1)
-        if not _reaches(self.path, goal) and is_free(space, vehicle, goal, 0.0):
+        if not _reaches(self.path, goal) and _reaches(self.rays[0], goal):
             self.path = np.array([vehicle, goal])
         self._search_on(space, velocity, goal)
         self._was_whole = _reaches(self.path, goal)
@@ -73,6 +75,7 @@ class PathFinder:
             self._lead_in = self._kept_part(math.hypot(*velocity), whole)
             self._search.begin(as_vector(self._lead_in[-1]), goal, 1.05 * to_beat * self._limits.speed)
         found = self._search.advance(space, _SPARE_RAYS if whole or self._unreachable else _URGENT_RAYS)
+        self.rays = np.concatenate([self.rays, self._search.rays])
         if found is not None:
             found[-1] = goal
             path = self._joined(space, self._lead_in, found)

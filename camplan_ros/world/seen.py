@@ -30,6 +30,7 @@ class SeenSpace(NamedTuple):
     fov: View
     world_from_sensor: Array  # at the latest scan
     slopes: tuple[float, float]  # the least and greatest z of a unit heading that the sensor can look along
+    everything: bool = False  # all space counts as seen
 
     @staticmethod
     def nothing() -> SeenSpace:
@@ -45,6 +46,8 @@ def in_view(view: View, azimuth: float, elevation: float, inset: float) -> bool:
 
 @lean_kernel
 def is_seen(seen: SeenSpace, point: Vector) -> bool:
+    if seen.everything:
+        return True
     x, y, z = cell_of(point, SEEN_CELL)
     i, j, k = x - seen.corner[0], y - seen.corner[1], z - seen.corner[2]
     shape = seen.cells.shape

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import SphereIndex, cast_ray, nearest_surface
 from camplan_ros.geometry.vectors import UP, Vector, distance, sub, unit
-from camplan_ros.jit import lean_kernel
+from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.world.ground import Ground, distance_to_ground, ray_to_ground
 from camplan_ros.world.seen import SeenSpace, ray_in_sight
 from camplan_ros.world.snapshot import Snapshot
@@ -24,10 +25,21 @@ class Space(NamedTuple):
     hope: float  # 1 lets rays count on far, loose spheres shrinking on approach; 0 does not
 
     @staticmethod
-    def of(snapshot: Snapshot, config: Config, hope: float = 1.0) -> Space:
+    def of(snapshot: Snapshot, config: Config) -> Space:
         sizes = config.vehicle.body_radius, config.safety.margin, config.fence.min_z, config.fence.max_z
         radius, margin, min_z, max_z = map(float, sizes)
-        return Space(snapshot.spheres, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, hope)
+        return Space(snapshot.spheres, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, 1.0)
+
+    def fenced_in(self, world_from_fence: Array, vehicle: Vector) -> Space:
+        """With the fence's heights taken in another frame, as they stand where the `vehicle` is."""
+        height_in_frame = float((vehicle - world_from_fence[:3, 3]) @ world_from_fence[:3, 2])
+        lift = round(vehicle[2] - height_in_frame, 3)
+        return self._replace(min_z=self.min_z + lift, max_z=self.max_z + lift)
+
+    def for_vertical_flight(self) -> Space:
+        """Only spheres and the top of the fence remain."""
+        seen = self.seen._replace(everything=True)
+        return self._replace(ground=Ground.unknown(), seen=seen, min_z=-math.inf, hope=0.0)
 
 
 @lean_kernel

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -27,10 +28,7 @@ def space_of(centers, radius=0.25):
 
 def walls(*corners):
     """Spheres along a line of (x, y) corners, too high to fly over."""
-    feet = [
-        np.linspace(a, b, round(math.dist(a, b) / 0.3) + 1)
-        for a, b in zip(corners, corners[1:], strict=False)
-    ]
+    feet = [np.linspace(a, b, round(math.dist(a, b) / 0.3) + 1) for a, b in pairwise(corners)]
     return np.array([(x, y, z) for x, y in np.vstack(feet) for z in np.arange(0, 3.1, 0.3)])
 
 

@@ -1,4 +1,4 @@
-"""A goal, and the safe point that stands in for it when the vehicle cannot be there."""
+"""The safe point that stands in for a goal where the vehicle cannot be."""
 
 from __future__ import annotations
 
@@ -7,36 +7,25 @@ import math
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.geometry.vectors import Vector, along, distance, dot, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.state import Status
 from camplan_ros.world.space import Space, gap_and_way_out, ground_gap, inside_fence
 
-_DISTANT = 100.0  # metres
 _SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
 _STAND_OFF = 0.15  # metres on the margin at a stand-in, where the vehicle may hover for long
 _WORTH_MOVING = 0.2  # metres by which a new stand-in must beat the old one
 _RETRY_TICKS = 10
 
 
-class Goal:
-    """A place to come to rest at. It never times out."""
+class StandIn:
+    """Keeps its choice from tick to tick, so that the vehicle can come to rest."""
 
-    def __init__(self, position: Vector) -> None:
-        self.position = position
+    def __init__(self) -> None:
         self._stand_in: Vector | None = None
         self._ticks = 0
 
-    def destination(self, space: Space, vehicle: Vector, tolerance: float) -> tuple[Vector, Status]:
-        """Where to go now, and the status that explains it."""
-        wanted = self.position
-        outside = not space.min_z <= wanted[2] <= space.max_z
-        if outside:
+    def safe_point(self, space: Space, wanted: Vector, vehicle: Vector) -> Vector:
+        """`wanted` if the vehicle may be there, or else the nearest point where it may."""
+        if not space.min_z <= wanted[2] <= space.max_z:
             wanted = inside_fence(space, wanted, _SPARE)
-        point = self._safe_point(space, wanted, vehicle)
-        if math.dist(point, self.position) > tolerance:
-            return point, Status.TARGET_OUTSIDE_FENCE if outside else Status.TARGET_IN_OBSTACLE
-        return point, Status.ONWARD if math.dist(point, vehicle) > _DISTANT else Status.MOVING
-
-    def _safe_point(self, space: Space, wanted: Vector, vehicle: Vector) -> Vector:
         self._ticks += 1
         held = self._stand_in
         if is_safe(space, wanted, 0.0 if held is None else _SPARE):

@@ -1,0 +1,92 @@
+"""Takes the vehicle along one leg of its task: finds the path, follows it, and judges how that goes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.geometry.angles import wrapped
+from camplan_ros.geometry.vectors import Vector
+from camplan_ros.jit import Array
+from camplan_ros.motion.leash import Leash
+from camplan_ros.motion.multirotor import Multirotor
+from camplan_ros.planning.band import extended
+from camplan_ros.planning.finder import PathFinder
+from camplan_ros.state import Status
+from camplan_ros.tasks.task import Leg, Situation
+
+_DOUBT_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
+_DOUBTED = 2.0  # metres round that place
+_GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
+_ALIGNED = 0.05  # radians from the final heading
+_ARRIVING = (Status.MOVING, Status.TAKING_OFF)
+
+
+class Guidance:
+    def __init__(self, config: Config) -> None:
+        self._finder = PathFinder(config.planner.finder)
+        self.forget()
+
+    def forget(self) -> None:
+        self._finder.reset()
+        self.path = np.empty((0, 3))
+        self._unheld_at = math.inf
+        self._doubting_at: Vector | None = None
+        self._arrived_at: Vector | None = None
+
+    @property
+    def rays(self) -> Array:
+        return self._finder.rays
+
+    def steer(self, leg: Leg, situation: Situation, motion: Multirotor, leash: Leash) -> tuple[Status, bool]:
+        """Set the motion going. Returns the status, and whether the task can get no farther."""
+        if leg.end is None:
+            motion.stop(situation.space)
+            return leg.status, False
+        short, held = self._move(leg, leg.end, situation, motion, leash)
+        if held is None:
+            self._unheld_at = situation.now
+        if self._has_arrived(leg, situation, motion, leash):
+            return Status.ARRIVED if leg.status in _ARRIVING else leg.status, True
+        gave_up = short is Status.NO_PATH or (leg.vertical and short is Status.BLOCKED)
+        stuck = situation.now - self._unheld_at > _GIVE_UP_AFTER
+        self._unheld_at = min(self._unheld_at, situation.now)
+        return short or held or leg.status, motion.at_rest and (gave_up or stuck)
+
+    def _move(
+        self, leg: Leg, end: Vector, situation: Situation, motion: Multirotor, leash: Leash
+    ) -> tuple[Status | None, Status | None]:
+        """Why the path ends short of `end`, and why the motion does not follow it, if so."""
+        space, share = situation.space._replace(hope=self._hope(situation)), leash.speed_share
+        if leg.vertical:
+            space = space.for_vertical_flight()
+            share *= min(1.0, situation.config.takeoff.speed / motion.limits.speed)
+            self._finder.reset()
+            self.path = extended(space, np.array([motion.position]), np.array([end]))
+            near_end = math.dist(self.path[-1], motion.position) < 1.0
+            short = Status.BLOCKED if near_end and math.dist(self.path[-1], end) > 1e-6 else None
+        else:
+            short = self._finder.update(space, motion.position, motion.knot[1], end, motion.limits)
+            onward = len(leg.onward) and not short
+            self.path = extended(space, self._finder.path, leg.onward) if onward else self._finder.path
+        return short, motion.follow(space, self.path, share, leash.error)
+
+    def _has_arrived(self, leg: Leg, situation: Situation, motion: Multirotor, leash: Leash) -> bool:
+        tolerance = situation.config.target.tolerance
+        there = (
+            leg.end is not None and not len(leg.onward) and math.dist(motion.position, leg.end) <= tolerance
+        )
+        if there and leg.yaw is not None:
+            motion.heading.aim = leg.yaw
+            there = abs(wrapped(leg.yaw - motion.heading.yaw)) < _ALIGNED
+        # Once there, a gust does not undo it.
+        arrived = there and motion.at_rest and (leash.error <= tolerance or self._arrived_at == leg.end)
+        self._arrived_at = leg.end if arrived else None
+        return arrived
+
+    def _hope(self, situation: Situation) -> float:
+        if situation.now - self._unheld_at > _DOUBT_AFTER:
+            self._doubting_at = situation.setpoint
+        return float(self._doubting_at is None or math.dist(self._doubting_at, situation.setpoint) > _DOUBTED)

@@ -1,0 +1,81 @@
+"""What a user can ask of the vehicle. Bad input raises CamplanError, and the last task then stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.checks import checked_number, checked_pose, checked_position, checked_waypoints
+from camplan_ros.errors import CamplanError
+from camplan_ros.jit import Array
+from camplan_ros.tasks.route import Route
+from camplan_ros.tasks.task import Task
+from camplan_ros.tasks.vertical import Landing, TakeOff
+
+
+@dataclass
+class Orders:
+    """What has been asked, for the Pilot to read."""
+
+    task: Task | None = None
+    paused: bool = False
+    world_from_fence: Array = field(default_factory=lambda: np.eye(4))
+    located: bool = False  # the Pilot's last tick had fresh odometry
+
+
+class Commands:
+    """A new task replaces the last. Metres, radians and seconds, in the world frame."""
+
+    def __init__(self, orders: Orders) -> None:
+        self._orders = orders
+
+    def set_target(self, position: Any, stamp: float, *, yaw: float | None = None) -> None:
+        """Go to `position` and come to rest there, heading `yaw` if that is given."""
+        self.set_route([checked_position("The target", position)], stamp, yaw=yaw)
+
+    def set_route(self, waypoints: Any, stamp: float, *, yaw: float | None = None) -> None:
+        """Pass the (N, 3) `waypoints` in order, and come to rest on the last. A repeat changes nothing."""
+        checked_number("The target's stamp", stamp)
+        waypoints, last = checked_waypoints(waypoints), self._orders.task
+        yaw = None if yaw is None else checked_number("The target's yaw", yaw)
+        if isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints):
+            last.world_from_frame = np.eye(4)
+        else:
+            self._orders.task = Route(waypoints, yaw)
+
+    def place_task(self, world_from_frame: Any) -> None:
+        """The target or route is in another frame, whose 4x4 pose this is. Call it again as that moves."""
+        pose = checked_pose("world_from_frame", world_from_frame)
+        if isinstance(self._orders.task, Route):
+            self._orders.task.world_from_frame = pose
+
+    def place_fence(self, world_from_frame: Any) -> None:
+        """The fence is in another frame, whose 4x4 pose this is. Call it again as that moves."""
+        self._orders.world_from_fence = checked_pose("world_from_frame", world_from_frame)
+
+    def take_off(self) -> None:
+        """Climb straight up by `takeoff.height`, and hover."""
+        self._start(TakeOff, "take off")
+
+    def land(self) -> None:
+        """Stop, and sink straight down until the ground holds the vehicle."""
+        self._start(Landing, "land")
+
+    def pause(self) -> None:
+        """Brake to a hold. The task, or any that replaces it, waits for `resume`."""
+        self._orders.paused = True
+
+    def resume(self) -> None:
+        self._orders.paused = False
+
+    def cancel(self) -> None:
+        """Drop the task, and brake to a hold."""
+        self._orders.task = None
+
+    def _start(self, kind: type[Task], verb: str) -> None:
+        if not self._orders.located:
+            raise CamplanError(f"Cannot {verb} without fresh odometry. Ask again once it arrives.")
+        if not (kind is TakeOff and isinstance(self._orders.task, TakeOff)):
+            self._orders.task = kind()
