@@ -62,7 +62,7 @@ def _fit(points: Array, first: int, end: int, extent: float, eye: Vector, sphere
     if extent > 2 * largest:
         return False
     center, radius = enclosing_ball(points, first, end)
-    if radius > largest or _overhang(points, first, end, center, radius, eye) > 0.07 + 0.015 * beyond:
+    if radius > largest or _overhang(points, first, end, center, radius, eye) > 0.06 + 0.011 * beyond:
         return False
     set_row(spheres, slot, center)
     spheres[slot, RADIUS] = radius + _PADDING

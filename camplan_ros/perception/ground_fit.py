@@ -14,8 +14,12 @@ from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres either side of the local plane that still count as ground
 _ROUGHNESS = 0.05  # metres
-_WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a cell's plane; the second, where few do
+_WINDOW, _WIDE_WINDOW = (
+    2,
+    6,
+)  # cells either side that share in a cell's plane; the second where the first fails
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
+_NO_PLANE = math.nan, math.nan, math.nan
 _RISE = STEEPEST * GROUND_CELL
 
 
@@ -130,25 +134,30 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
 
 @kernel
 def _planes(lowest: Array, solid: Array, candidates: Array, sensor: Vector) -> Array:
-    """A plane for each cell that has ground about it, fitted again without what stands on it; else NaN."""
+    """A plane for each cell that has ground about it; else NaN."""
     size = len(lowest)
     planes, points = np.full((size, size, 3), np.nan), np.empty(((2 * _WIDE_WINDOW + 1) ** 2, 3))
     for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
         for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
-            count = _window(lowest, candidates, i, j, _WINDOW, points) if solid[i, j] else 0
-            if 0 < count < 4:
-                count = _window(lowest, candidates, i, j, _WIDE_WINDOW, points)
-            if count < 3:
-                continue
-            plane, _ = _fit_plane(points, count, (math.inf, 0.0, 0.0))
-            if _any_above(points, count, plane):
-                plane, _ = _fit_plane(points, count, plane)
-                plane, count = _fit_plane(points, count, plane)
-            tilt_error = 0.03 * math.hypot(lowest[i, j, 0] - sensor[0], lowest[i, j, 1] - sensor[1])
-            gentle = math.hypot(plane[1], plane[2]) < 1.2 * STEEPEST
-            if count >= 3 and gentle and _above(plane, sensor) > -tilt_error:
-                set_row(planes[i], j, plane)
+            for half in (_WINDOW, _WIDE_WINDOW):
+                if solid[i, j] and math.isnan(planes[i, j, 0]):
+                    count = _window(lowest, candidates, i, j, half, points)
+                    set_row(planes[i], j, _ground_plane(points, count, sensor))
     return planes
+
+
+@lean_kernel
+def _ground_plane(points: Array, count: int, sensor: Vector) -> Vector:
+    """The plane of `points` without what stands on it, if that is gentle and seen from above; else NaN."""
+    if count < 3:
+        return _NO_PLANE
+    plane, _ = _fit_plane(points, count, (math.inf, 0.0, 0.0))
+    if _any_above(points, count, plane):
+        plane, _ = _fit_plane(points, count, plane)
+        plane, count = _fit_plane(points, count, plane)
+    tilt_error = 0.03 * math.hypot(points[0, 0] - sensor[0], points[0, 1] - sensor[1])
+    gentle = math.hypot(plane[1], plane[2]) < 1.2 * STEEPEST
+    return plane if count >= 3 and gentle and _above(plane, sensor) > -tilt_error else _NO_PLANE
 
 
 @lean_kernel
