@@ -1,4 +1,4 @@
-"""Prints docs/parameters.md from the one definition: python scripts/parameter_table.py > docs/parameters.md"""
+"""Prints the page of parameters: python scripts/parameter_table.py > docs/parameters.md"""
 
 from camplan_ros.config import PARAMETERS
 

@@ -23,13 +23,14 @@ _COMMITTED = 0.4  # seconds of travel that a new path shares with the old
 _RUN_UP = 5.0  # metres before a blockage from which the way round it is sought
 _SAME_GOAL = 1.0  # metres
 _LEFT_BEHIND = 3.0  # metres from its start at which a search for a better path begins again
+_SHOWN_TICKS = 25
 _RELAXING = 3  # rounds that a new path gets before it is timed
 
 
 class PathFinder:
     """`path` is (N, 3), from the vehicle onward and free all the way. It may end short of the goal.
 
-    `rays` is (R, 2, 3): the ray straight at the goal, and the last of those that this tick's search cast.
+    `rays` is (R, 2, 3): the ray straight at the goal, and the last that a recent search cast.
     """
 
     def __init__(self, finder: str) -> None:
@@ -39,10 +40,15 @@ class PathFinder:
 
     def reset(self) -> None:
         self.path = np.empty((0, 3))
-        self.rays = np.empty((0, 2, 3))
+        self._direct, self._idle_ticks = np.empty((0, 2, 3)), _SHOWN_TICKS
         self._goal = ZERO
         self._lead_in: Array | None = None  # from the vehicle to the start of the search under way
         self._was_whole = self._unreachable = False
+
+    @property
+    def rays(self) -> Array:
+        recent = self._idle_ticks < _SHOWN_TICKS
+        return np.concatenate([self._direct, self._search.rays]) if recent else self._direct.copy()
 
     def update(
         self, space: Space, vehicle: Vector, velocity: Vector, goal: Vector, limits: Limits
@@ -52,11 +58,12 @@ class PathFinder:
             self.reset()
             self.path = np.array([vehicle, vehicle])
             self._goal = goal
-        self._limits, self.rays = limits, extended(space, np.array([vehicle]), np.array([goal]))[None]
+        self._idle_ticks += 1
+        self._limits, self._direct = limits, extended(space, np.array([vehicle]), np.array([goal]))[None]
         if self._was_whole:
             self.path[-1] = self._goal = goal
         self.path = self._carried_on(space, self.path, vehicle, rounds=1)
-        if not _reaches(self.path, goal) and _reaches(self.rays[0], goal):
+        if not _reaches(self.path, goal) and _reaches(self._direct[0], goal):
             self.path = np.array([vehicle, goal])
         self._search_on(space, velocity, goal)
         self._was_whole = _reaches(self.path, goal)
@@ -75,7 +82,7 @@ class PathFinder:
             self._lead_in = self._kept_part(math.hypot(*velocity), whole)
             self._search.begin(as_vector(self._lead_in[-1]), goal, 1.05 * to_beat * self._limits.speed)
         found = self._search.advance(space, _SPARE_RAYS if whole or self._unreachable else _URGENT_RAYS)
-        self.rays = np.concatenate([self.rays, self._search.rays])
+        self._idle_ticks = 0
         if found is not None:
             found[-1] = goal
             path = self._joined(space, self._lead_in, found)

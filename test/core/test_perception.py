@@ -72,9 +72,9 @@ def test_a_low_box_on_the_floor_is_kept(distance, width):
 def test_the_ground_is_no_obstacle_and_its_height_is_known(slope, pitch):
     watcher = Watcher().look(at=pose(pitch=pitch), ground={"slope_degrees": slope})
     assert (np.linalg.norm(watcher.snapshot.obstacles.centers, axis=1) > 15).all()
-    for x in (0.0, 4.0):
+    for x, error in ((0.0, 0.3), (4.0, 0.1)):  # under the sensor, the ground is not seen
         height = x * math.tan(math.radians(slope))
-        assert height_at(watcher.snapshot.ground, (x, 1.0, 0.0)) == pytest.approx(height, abs=0.15)
+        assert height_at(watcher.snapshot.ground, (x, 1.0, 0.0)) == pytest.approx(height, abs=error)
 
 
 def test_a_ceiling_is_not_ground():
