@@ -11,9 +11,11 @@ ROS_WHEELS = [
     "ros-diagnostic-msgs",
     "ros-nav-msgs",
     "ros-sensor-msgs",
+    "ros-std-srvs",
     "ros-trajectory-msgs",
     "ros-visualization-msgs",
 ]
+WORLD_FOLDERS = ["worlds", "worlds/models", "worlds/sensors", "worlds/vehicles"]
 
 
 def shared(folder: str, pattern: str) -> tuple[str, list[str]]:
@@ -34,6 +36,7 @@ setup(
         ("share/camplan_ros", ["package.xml"]),
         shared("launch", "*.launch.py"),
         shared("config", "*.*"),
+        *(shared(folder, "*.sdf") for folder in WORLD_FOLDERS),
     ],
     zip_safe=False,
     install_requires=[

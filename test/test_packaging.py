@@ -30,6 +30,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_has_every_module_and_data_file(wheel):
     shipped = {name.rpartition("/share/camplan_ros/")[2] for name in wheel.namelist()}
     patterns = ["camplan_ros/**/*.py", "camplan_ros/**/*.yaml", "launch/*.py", "config/*", "package.xml"]
+    patterns.append("worlds/**/*.*")
     assert {str(path.relative_to(ROOT)) for pattern in patterns for path in ROOT.glob(pattern)} <= shipped
     assert any(name.endswith("ament_index/resource_index/packages/camplan_ros") for name in shipped)
 
@@ -43,7 +44,8 @@ def test_every_import_is_a_declared_dependency():
     imported = set(re.findall(r"^ *(?:import|from(?= [\w.]+ import )) (\w+)", source, re.MULTILINE))
     keys = {element.text.removeprefix("python3-") for element in MANIFEST.findall("exec_depend")}
     only_from_pip = {"numba", "open3d"}
-    needed = {name.lower() for name in imported - sys.stdlib_module_names - {"camplan_ros"}}
+    key_of = {"tf2_ros": "tf2_ros_py", "tf2_py": "tf2_ros_py", "gz": "ros_gz_sim"}
+    needed = {key_of.get(name, name.lower()) for name in imported - sys.stdlib_module_names - {"camplan_ros"}}
     assert {"sensor_msgs_py", *only_from_pip} <= needed <= keys | only_from_pip
 
 
