@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.section import Section
+from camplan_ros.files.motion import MOTION_KEYS, Motion, parse_motion
+from camplan_ros.files.section import Section, Span
 
 MAX_OBSTACLES = 5_000
+MAX_MOVERS = 500
 THINNEST = 1e-4
 
 Numbers = tuple[float, ...]
@@ -53,24 +56,46 @@ class Capsule:
 
 @dataclass(frozen=True)
 class Forest:
-    """Trunks at seeded random places, at least `gap` apart. Each pair is (least, most)."""
+    """Trunks at seeded random places, at least `gap` apart."""
 
-    x: Numbers
-    y: Numbers
+    x: Span
+    y: Span
     trees: int
-    radius: Numbers
-    height: Numbers
+    radius: Span
+    height: Span
     gap: float
 
 
-Obstacle = Box | Cylinder | Capsule | Forest
+@dataclass(frozen=True)
+class Crowd:
+    """People who walk to and fro across a region, on seeded random lines."""
+
+    x: Span
+    y: Span
+    people: int
+    speed: Span
+    height: Span
+    radius: float
+
+
+Solid = Box | Cylinder | Capsule
+
+
+@dataclass(frozen=True)
+class Moving:
+    solid: Solid
+    motion: Motion
+
+
+Obstacle = Solid | Moving | Forest | Crowd
 
 _KEYS = {
-    "box": ("center", "size", "yaw_degrees"),
-    "cylinder": ("base", "radius", "height"),
-    "capsule": ("start", "end", "radius"),
-    "sphere": ("center", "radius"),
+    "box": ("center", "size", "yaw_degrees", *MOTION_KEYS),
+    "cylinder": ("base", "radius", "height", *MOTION_KEYS),
+    "capsule": ("start", "end", "radius", *MOTION_KEYS),
+    "sphere": ("center", "radius", *MOTION_KEYS),
     "forest": ("x", "y", "trees", "radius", "height", "gap"),
+    "crowd": ("x", "y", "people", "speed", "height", "radius"),
 }
 
 
@@ -92,10 +117,15 @@ def parse_obstacles(scene: Section) -> tuple[Obstacle, ...]:
     total = sum(obstacle.trees if isinstance(obstacle, Forest) else 1 for obstacle in obstacles)
     if total > MAX_OBSTACLES:
         raise CamplanError(f"There are {total:,} obstacles and trees. Keep to {MAX_OBSTACLES:,}.")
+    movers = sum(one.people if isinstance(one, Crowd) else isinstance(one, Moving) for one in obstacles)
+    if movers > MAX_MOVERS:
+        raise CamplanError(f"There are {movers:,} moving obstacles and people. Keep to {MAX_MOVERS:,}.")
     return obstacles
 
 
 def _parse_entry(values: object, name: str) -> Obstacle:
+    if isinstance(values, Mapping) and (strays := [key for key in MOTION_KEYS if key in values]):
+        raise CamplanError(f"{name}.{strays[0]} stands beside its shape. Put it among the shape's own keys.")
     entry = Section(values, name, tuple(_KEYS))
     if len(entry.values) != 1:
         raise CamplanError(f"{name} must be one shape, as in `- sphere: {{center: [5, 0, 1], radius: 1}}`.")
@@ -103,6 +133,13 @@ def _parse_entry(values: object, name: str) -> Obstacle:
     shape = entry.section(kind, _KEYS[kind])
     if kind == "forest":
         return _parse_forest(shape)
+    if kind == "crowd":
+        return _parse_crowd(shape)
+    solid, motion = _parse_solid(kind, shape), parse_motion(shape)
+    return Moving(solid, motion) if motion else solid
+
+
+def _parse_solid(kind: str, shape: Section) -> Solid:
     if kind == "box":
         yaw = math.radians(shape.number("yaw_degrees", 0, low=-360, high=360))
         return Box(shape.numbers("center", "x, y, z"), shape.numbers("size", "x, y, z", low=THINNEST), yaw)
@@ -117,10 +154,25 @@ def _parse_entry(values: object, name: str) -> Obstacle:
 
 def _parse_forest(forest: Section) -> Forest:
     return Forest(
-        x=tuple(sorted(forest.numbers("x", "least, most"))),
-        y=tuple(sorted(forest.numbers("y", "least, most"))),
+        x=forest.span("x"),
+        y=forest.span("y"),
         trees=forest.count("trees", high=MAX_OBSTACLES),
-        radius=tuple(sorted(forest.numbers("radius", "least, most", (0.15, 0.35), low=THINNEST))),
-        height=tuple(sorted(forest.numbers("height", "least, most", (5, 7), low=THINNEST))),
+        radius=forest.span("radius", (0.15, 0.35), low=THINNEST),
+        height=forest.span("height", (5, 7), low=THINNEST),
         gap=forest.number("gap", 1.5, low=0),
+    )
+
+
+def _parse_crowd(crowd: Section) -> Crowd:
+    x, y = crowd.span("x"), crowd.span("y")
+    for key, (least, most) in (("x", x), ("y", y)):
+        if not 1 <= most - least <= 1000:
+            crowd.refuse(key, "[least, most], from 1 to 1000 m apart")
+    return Crowd(
+        x=x,
+        y=y,
+        people=crowd.count("people", high=MAX_MOVERS),
+        speed=crowd.span("speed", (0.8, 1.6), low=0.1, high=10),
+        height=crowd.span("height", (1.6, 1.9), low=THINNEST),
+        radius=crowd.number("radius", 0.25, low=THINNEST),
     )

@@ -22,15 +22,24 @@ _KEYS = (
     *("version", "start", "start_yaw_degrees", "goal", "time_limit", "seed"),
     *("parameters", "sensor", "vehicle", "ground", "obstacles"),
 )
+_SENSOR_KEYS = (
+    *("kind", "columns", "rows", "beams", "pitch_degrees"),
+    *("rate", "latency", "noise", "dropout", "speckle"),
+)
 
 
 @dataclass(frozen=True)
 class SensorModel:
-    """How the simulated sensor samples and errs. Its view and range are the `sensor.*` parameters."""
+    """How the simulated sensor samples and errs. Its view and range are the `sensor.*` parameters.
+
+    A livox has `beams`, and the other kinds `columns` and `rows`. A positive `pitch` looks down.
+    """
 
     kind: str = "lidar"
     columns: int = 360
     rows: int = 32
+    beams: int = 20_000
+    pitch: float = 0.0
     rate: float = 10.0
     latency: float = 0.05
     noise: float = 0.01
@@ -100,13 +109,18 @@ class Scene:
 
 def _parse_sensor(scene: Section) -> SensorModel:
     usual = SensorModel()
-    sensor = scene.section("sensor", tuple(vars(usual)))
-    kind = sensor.choice("kind", ("lidar", "depth"))
+    sensor = scene.section("sensor", _SENSOR_KEYS)
+    kind = sensor.choice("kind", ("lidar", "depth", "livox"))
+    for key in ("columns", "rows") if kind == "livox" else ("beams",):
+        if key in sensor.values:
+            sensor.refuse(key, "left out: a livox has `beams`, and other kinds have `columns` and `rows`")
     columns, rows = (128, 80) if kind == "depth" else (usual.columns, usual.rows)
     return SensorModel(
         kind=kind,
         columns=sensor.count("columns", columns, low=1, high=2048),
         rows=sensor.count("rows", rows, low=1, high=1024),
+        beams=sensor.count("beams", usual.beams, low=1, high=2_000_000),
+        pitch=math.radians(sensor.number("pitch_degrees", 0, low=-90, high=90)),
         rate=sensor.number("rate", usual.rate, low=0.1, high=100),
         latency=sensor.number("latency", usual.latency, low=0, high=2),
         noise=sensor.number("noise", usual.noise, low=0, high=1),

@@ -14,6 +14,8 @@ import numpy as np
 from camplan_ros.config import FARTHEST
 from camplan_ros.errors import CamplanError
 
+Span = tuple[float, float]
+
 
 class Section:
     """A mapping with known keys. `name` is its place in the document, as in `obstacles[2].box`.
@@ -63,16 +65,40 @@ class Section:
         return int(value)
 
     def numbers(
-        self, key: str, names: str, default: Sequence[float] | None = None, *, low: float = -FARTHEST
+        self,
+        key: str,
+        names: str,
+        default: Sequence[float] | None = None,
+        *,
+        low: float = -FARTHEST,
+        high: float = FARTHEST,
     ) -> tuple[float, ...]:
         """One number for each of the comma-separated `names`."""
         value = self.values.get(key, default)
         if isinstance(value, np.ndarray):
             value = value.tolist()
         is_list = isinstance(value, (list, tuple)) and len(value) == len(names.split(","))
-        if not is_list or not all(_is_number(number, low, FARTHEST) for number in value):
-            self.refuse(key, f"[{names}], each a number from {low:g} to {FARTHEST:g}")
+        if not is_list or not all(_is_number(number, low, high) for number in value):
+            self.refuse(key, f"[{names}], each a number from {low:g} to {high:g}")
         return tuple(float(number) for number in value)
+
+    def span(
+        self, key: str, default: Span | None = None, *, low: float = -FARTHEST, high: float = FARTHEST
+    ) -> Span:
+        """The least and the most, given in either order."""
+        least, most = sorted(self.numbers(key, "least, most", default, low=low, high=high))
+        return least, most
+
+    def per_axis(
+        self, key: str, default: float | None = None, *, low: float = -FARTHEST, high: float = FARTHEST
+    ) -> tuple[float, ...]:
+        """Three numbers, or one that stands for all three."""
+        value = self.values.get(key, default)
+        if isinstance(value, (list, tuple, np.ndarray)):
+            return self.numbers(key, "x, y, z", low=low, high=high)
+        if not _is_number(value, low, high):
+            self.refuse(key, f"a number from {low:g} to {high:g}, or [x, y, z] of them")
+        return (float(value),) * 3
 
     def choice(self, key: str, choices: Sequence[str]) -> str:
         """One of `choices`, the first by default."""

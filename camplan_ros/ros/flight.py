@@ -49,6 +49,11 @@ SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward
 
 def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flight:
     """As `sim.flight.fly`, but `tick_times` stays empty. Raises CamplanError if the node fails."""
+    if scene.sensor.pitch:
+        raise CamplanError(
+            f"sensor.pitch_degrees is {math.degrees(scene.sensor.pitch):g}, but over DDS the sensor "
+            "must be level. Fly this scene with --in-process."
+        )
     parked, flight = Simulation(scene), Flight(Simulation(scene))
     with _loopback(), _node_process(scene.config) as check_node, _link() as link:
         parked.scan()  # compiles the sensor while the node compiles
@@ -220,10 +225,11 @@ class _Link:
 
     @property
     def spheres(self) -> Array:
+        """(M, 7): x, y, z, radius, vx, vy, vz."""
         cloud = self._newest.get("obstacles")
         if cloud is None:
-            return np.empty((0, 4))
-        return np.frombuffer(cloud.data, np.float32).reshape(-1, len(cloud.fields))[:, :4]
+            return np.empty((0, 7))
+        return np.frombuffer(cloud.data, np.float32).reshape(-1, len(cloud.fields))[:, :7]
 
     @property
     def rays(self) -> Array:

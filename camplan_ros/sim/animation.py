@@ -20,7 +20,7 @@ from matplotlib.lines import Line2D
 from PIL import Image
 
 from camplan_ros.jit import Array
-from camplan_ros.sim.backdrop import FAINT, SIDE, SOLID, TOP, Course, draw_world, turned
+from camplan_ros.sim.backdrop import FAINT, SIDE, SOLID, TOP, Course, draw_scenery, outlines, turned
 from camplan_ros.sim.record import Flight, Frame
 
 MAX_FRAMES = 120
@@ -29,6 +29,9 @@ COLORS = 64
 WIDTH, DPI = 9.0, 100  # inches
 BACKGROUND, TEXT = "#0d1117", "#9aa5b1"
 SPHERE, RAY, PATH, TRACK, VEHICLE = "#3fa7ff", "#e3b341", "#4ade80", "#ff6b81", "#ffffff"
+MOVER, MOVING_SPHERE = "#f0883e", "#d2a8ff"
+ARROW_TIME = 1.0  # seconds of travel that an arrow shows
+ARROW_SPACING = 0.8  # metres: a walker is many spheres, which share an arrow
 
 _STYLE: dict[Any, Any] = {
     "figure.facecolor": BACKGROUND,
@@ -39,6 +42,7 @@ _STYLE: dict[Any, Any] = {
 }
 _NO_DITHER: Any = 0  # Pillow 9.0 has no Image.Dither
 _CIRCLE = np.column_stack([wave(np.linspace(0, math.tau, 25)) for wave in (np.cos, np.sin)])
+_ARROW = np.array([[0, 0], [1, 0], [0.8, 0.1], [1, 0], [0.8, -0.1]])
 _ROTORS = 0.42 * np.array([[1, 1, 0], [1, -1, 0], [-1, -1, 0], [-1, 1, 0]])
 
 
@@ -65,7 +69,7 @@ def _pictures(flight: Flight, frames: list[Frame], title: str) -> Iterator[Image
     name = title if len(title) <= 36 else title[:35] + "…"
     top.text(0, 1.02, name.replace("$", r"\$"), color=VEHICLE, size=12, weight="bold", **above)
     readout = top.text(1, 1.02, "", ha="right", family="monospace", animated=True, **above)
-    _add_legend(figure)
+    _add_legend(figure, frames)
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
     still = canvas.copy_from_bbox(figure.bbox)
@@ -105,16 +109,29 @@ def _layout(course: Course) -> tuple[Figure, Axes, Axes]:
     return figure, views[0], views[1]
 
 
-def _add_legend(figure: Figure) -> None:
-    keys = [
-        Line2D([], [], label="true obstacles", color=SOLID, marker="o", linestyle=""),
-        Line2D([], [], label="spheres", color=SPHERE, marker="o", fillstyle="none", linestyle="", ms=9),
+def _add_legend(figure: Figure, frames: list[Frame]) -> None:
+    """It names what moves only where the flight has any."""
+    disc: dict[str, Any] = {"marker": "o", "linestyle": ""}
+    ring: dict[str, Any] = disc | {"fillstyle": "none", "ms": 9}
+    keys = [Line2D([], [], label="true obstacles", color=SOLID, **disc)]
+    if any(frame.movers for frame in frames):
+        keys.append(Line2D([], [], label="true movers", color=MOVER, **disc))
+    keys.append(Line2D([], [], label="spheres", color=SPHERE, **ring))
+    if any(frame.spheres[:, 4:].any() for frame in frames):
+        keys.append(Line2D([], [], label=f"moving, {ARROW_TIME:g} s ahead", color=MOVING_SPHERE, **ring))
+    keys += [
         Line2D([], [], label="search rays", color=RAY, linewidth=1),
         Line2D([], [], label="planned path", color=PATH, linewidth=2),
         Line2D([], [], label="flown", color=TRACK, linewidth=2),
         Line2D([], [], label="goal", color=PATH, marker="*", linestyle="", ms=11),
     ]
-    figure.legend(handles=keys, loc="lower center", ncol=len(keys), frameon=False, borderaxespad=0.2)
+    spacing: dict[str, Any] = {
+        "borderaxespad": 0.2,
+        "columnspacing": 1.2,
+        "handlelength": 1.2,
+        "handletextpad": 0.5,
+    }
+    figure.legend(handles=keys, loc="lower center", ncol=len(keys), frameon=False, **spacing)
 
 
 class _Panel:
@@ -125,28 +142,51 @@ class _Panel:
         self._radius = flight.simulation.scene.config.vehicle.body_radius
         # From above, a column of spheres would hide its trunk, so only a thin slice is drawn.
         self._depth = self._radius / 3 if view == TOP else self._radius + 0.5
-        draw_world(axes, view, flight, course)
+        draw_scenery(axes, view, flight, course)
         axes.plot(*course.goal[view], "*", color=PATH, markersize=14)
-        self._spheres = PolyCollection([], facecolor=to_rgba(SPHERE, 0.1), edgecolor=SPHERE, linewidth=0.5)
+        self._movers = PolyCollection([], facecolor=to_rgba(MOVER, 1 if view == TOP else 0.5))
+        self._still_spheres, self._moving_spheres = (
+            PolyCollection([], facecolor=to_rgba(color, 0.1), edgecolor=color, linewidth=0.5)
+            for color in (SPHERE, MOVING_SPHERE)
+        )
+        self._arrows = LineCollection([], color=MOVING_SPHERE, linewidth=1.5)
         self._rays = LineCollection([], color=to_rgba(RAY, 0.6), linewidth=0.6)
         self._lines = LineCollection([], colors=[PATH, TRACK], linewidth=2)
         self._rotors = PolyCollection([], facecolor=BACKGROUND, edgecolor=VEHICLE, linewidth=1.3)
-        self._moving = self._spheres, self._rays, self._lines, self._rotors
-        for collection in self._moving:
+        spheres = self._still_spheres, self._moving_spheres
+        self._layers = self._movers, *spheres, self._rays, self._arrows, self._lines, self._rotors
+        for collection in self._layers:
             axes.add_collection(collection, autolim=False).set_animated(True)
 
     def show(self, frame: Frame) -> tuple[Artist, ...]:
         course, view = self._course, self._view
-        centers, radii = course.local(frame.spheres[:, :3]), frame.spheres[:, 3]
-        near = course.near_track(centers, view, radii + self._depth)
-        self._spheres.set_verts(_circles(centers[near][:, view], radii[near]))
+        self._movers.set_verts(list(outlines(frame.movers, view, course)))
+        self._show_spheres(frame.spheres)
         rays = frame.rays[:: len(frame.rays) // MAX_RAYS + 1]
         self._rays.set_segments(list(course.local(rays)[..., view]))
         flown = course.track[: frame.tick + 1]
         self._lines.set_segments([course.local(frame.path)[:, view], flown[:, view]])
         rotors = flown[-1] + self._radius * turned(_ROTORS, frame.yaw - course.heading)
         self._rotors.set_verts(_circles(rotors[:, view], np.full(4, 0.4 * self._radius)))
-        return self._moving
+        return self._layers
+
+    def _show_spheres(self, spheres: Array) -> None:
+        course, view = self._course, self._view
+        centers, radii = course.local(spheres[:, :3]), spheres[:, 3]
+        near, moves = course.near_track(centers, view, radii + self._depth), spheres[:, 4:].any(axis=1)
+        for collection, shown in (self._still_spheres, near & ~moves), (self._moving_spheres, near & moves):
+            collection.set_verts(_circles(centers[shown][:, view], radii[shown]))
+        runs = ARROW_TIME * turned(spheres[near & moves, 4:], -course.heading)
+        self._arrows.set_segments(list(_arrows(centers[near & moves][:, view], runs[:, view])))
+
+
+def _arrows(tails: Array, runs: Array) -> Iterator[Array]:
+    """Lines that draw (N, 2) arrows, with one for each group of tails that lie together."""
+    while len(tails):
+        together = np.linalg.norm(tails - tails[0], axis=1) < ARROW_SPACING
+        tail, (dx, dy) = tails[together].mean(axis=0), runs[together].mean(axis=0)
+        yield tail + _ARROW @ np.array([[dx, dy], [-dy, dx]])
+        tails, runs = tails[~together], runs[~together]
 
 
 def _circles(centers: Array, radii: Array) -> Any:

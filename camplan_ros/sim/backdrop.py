@@ -1,16 +1,17 @@
-"""Draws what stands still in a flight's picture: the true world, from above and from the side."""
+"""Draws the true world in a flight's picture, from above and from the side."""
 
 from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.spatial import ConvexHull, cKDTree
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder
+from camplan_ros.files.obstacles import Box, Cylinder, Solid
 from camplan_ros.jit import Array
 from camplan_ros.sim.record import Flight
 from camplan_ros.sim.worlds import CloudWorld, SolidWorld, thinned
@@ -48,23 +49,28 @@ def turned(points: Array, yaw: float) -> Array:
     return points @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
-def draw_world(axes: Axes, view: list[int], flight: Flight, course: Course) -> None:
-    world = flight.simulation.world
+def draw_scenery(axes: Axes, view: list[int], flight: Flight, course: Course) -> None:
+    world = flight.simulation.scenery
     if isinstance(world, CloudWorld):
         points = course.local(thinned(world.points, 0.05))
         near = course.near_track(points, view, 0.6)
         axes.plot(*points[~near][:, view].T, ",", color=FAINT, zorder=0)
         axes.plot(*points[near][:, view].T, ".", color=SOLID, markersize=2, markeredgewidth=0, zorder=1)
         return
-    surfaces = [course.local(_surface(solid)) for solid in world.solids]
-    for surface in surfaces:
+    shapes = list(outlines(world.solids, view, course))
+    axes.add_collection(PolyCollection(shapes, facecolor=SOLID if view == TOP else FAINT))
+    if view == SIDE:
+        _draw_ground(axes, world, course)
+
+
+def outlines(solids: Iterable[Solid], view: list[int], course: Course) -> Iterator[Array]:
+    """A polygon for each of the solids that the view shows."""
+    for solid in solids:
+        surface = course.local(_surface(solid))
         # From above a solid hides nothing; from the side, only those beside the track are of interest.
         middle, half_width = surface.mean(axis=0, keepdims=True), np.ptp(surface[:, 1]) / 2
         if view == TOP or course.near_track(middle, view, half_width + 1)[0]:
-            outline = surface[ConvexHull(surface[:, view], qhull_options="QJ").vertices][:, view]
-            axes.add_collection(PolyCollection([outline], facecolor=SOLID if view == TOP else FAINT))
-    if view == SIDE:
-        _draw_ground(axes, world, course)
+            yield surface[ConvexHull(surface[:, view], qhull_options="QJ").vertices][:, view]
 
 
 def _draw_ground(axes: Axes, world: SolidWorld, course: Course) -> None:
@@ -76,7 +82,7 @@ def _draw_ground(axes: Axes, world: SolidWorld, course: Course) -> None:
         axes.plot(along, surface, color=SOLID, linewidth=1)
 
 
-def _surface(solid: Box | Cylinder | Capsule) -> Array:
+def _surface(solid: Solid) -> Array:
     """Points whose convex hull is the solid."""
     if isinstance(solid, Box):
         return turned(_CUBE * solid.size, solid.yaw) + solid.center

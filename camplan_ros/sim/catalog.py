@@ -7,7 +7,8 @@ from pathlib import Path
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.scene import Scene
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("scenes").glob("*.yaml"))}
+_FOLDER = Path(__file__).with_name("scenes")
+BUILT_IN = {name: _FOLDER / f"{name}.yaml" for name in ("door", "forest", "slope", "yard", "crowd")}
 
 
 def load_scene(name: str) -> Scene:

@@ -27,7 +27,8 @@ def fly(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flig
         flight.tick_times.append(perf_counter() - began)
         flight.log(setpoint)
         if flight.wants_frame:
-            spheres = np.column_stack([navigator.obstacles.centers, navigator.obstacles.radii])
+            obstacles = navigator.obstacles
+            spheres = np.column_stack([obstacles.centers, obstacles.radii, obstacles.velocities])
             flight.log_frame(spheres, navigator.rays, navigator.path)
         if on_tick:
             on_tick(flight)

@@ -5,19 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Forest
+from camplan_ros.files.obstacles import Cylinder, Forest, Solid
 from camplan_ros.files.scene import Scene
 
 CLEARING = 1.5  # metres kept free round the start and the goal
 TRIES_PER_TREE = 200
 
 
-def solids(scene: Scene) -> list[Box | Cylinder | Capsule]:
-    """The scene's obstacles, with each forest replaced by its trunks."""
+def solids(scene: Scene) -> list[Solid]:
+    """The scene's obstacles that stand still, with each forest replaced by its trunks."""
     random = np.random.default_rng(scene.seed)
-    found: list[Box | Cylinder | Capsule] = []
+    found: list[Solid] = []
     for obstacle in scene.obstacles:
-        found.extend(_trunks(obstacle, scene, random) if isinstance(obstacle, Forest) else [obstacle])
+        if isinstance(obstacle, Forest):
+            found.extend(_trunks(obstacle, scene, random))
+        elif isinstance(obstacle, Solid):
+            found.append(obstacle)
     return found
 
 

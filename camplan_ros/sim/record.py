@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from camplan_ros.files.obstacles import Solid
 from camplan_ros.jit import Array
 from camplan_ros.sim.simulation import ROUNDING, Simulation
 from camplan_ros.state import Setpoint
@@ -16,10 +18,14 @@ RESTING_SPEED = 0.1  # m/s
 
 @dataclass(frozen=True)
 class Frame:
-    """What the planner held at a tick: spheres (M, 4) as x, y, z, radius; rays (R, 2, 3); a path (K, 3)."""
+    """Where the true movers were at a tick, and what the planner held.
+
+    `spheres` are (M, 7), as x, y, z, radius, vx, vy, vz; `rays` are (R, 2, 3), and the `path` is (K, 3).
+    """
 
     tick: int
     yaw: float
+    movers: Sequence[Solid]
     spheres: Array
     rays: Array
     path: Array
@@ -51,8 +57,8 @@ class Flight:
 
     def log_frame(self, spheres: Array, rays: Array, path: Array) -> None:
         """Keep a copy of what the planner holds at the tick just logged."""
-        yaw = self.simulation.vehicle.yaw
-        self.frames.append(Frame(len(self.times) - 1, yaw, *map(np.array, (spheres, rays, path))))
+        yaw, movers = self.simulation.vehicle.yaw, self.simulation.world.moving
+        self.frames.append(Frame(len(self.times) - 1, yaw, movers, *map(np.array, (spheres, rays, path))))
 
     @property
     def wants_frame(self) -> bool:

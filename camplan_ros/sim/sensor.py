@@ -1,4 +1,4 @@
-"""A lidar or a depth camera, with the faults of a real one."""
+"""A spinning lidar, a non-repeating one or a depth camera, with the faults of a real one."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from camplan_ros.jit import Array
 from camplan_ros.sim.worlds import World
 
 DEPTH_NOISE_RANGE = 3.0  # metres at which a depth camera has its stated noise
+_NODS_PER_TURN = (math.sqrt(5) - 1) / 2  # the golden ratio, which no fraction comes close to
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,22 @@ class Scan:
 class Sensor:
     def __init__(self, model: SensorModel, view: SensorConfig, random: np.random.Generator) -> None:
         self._model, self._view, self._random = model, view, random
-        self._directions = (_lidar_beams if model.kind == "lidar" else _pixel_beams)(model, view)
+        grid = {"lidar": _lidar_beams, "depth": _pixel_beams}.get(model.kind)
+        self._fixed_beams = grid(model, view) if grid else None
+        cos, sin = math.cos(model.pitch), math.sin(model.pitch)
+        self._body_from_sensor = np.array([[cos, 0, sin, 0], [0, 1, 0, 0], [-sin, 0, cos, 0], [0, 0, 0, 1]])
 
-    def scan(self, world: World, world_from_sensor: Array, stamp: float) -> Scan:
+    def scan(self, world: World, world_from_body: Array, stamp: float) -> Scan:
+        """What the sensor sees from its mount, on a vehicle with that 4x4 pose."""
+        beams = (
+            _livox_beams(self._model, self._view, stamp) if self._fixed_beams is None else self._fixed_beams
+        )
+        world_from_sensor = world_from_body @ self._body_from_sensor
         rotation, origin = world_from_sensor[:3, :3], world_from_sensor[:3, 3]
         # Not a matrix product: BLAS would leave threads spinning on the cores that the planner needs.
-        directions = np.einsum("ij,nj->ni", rotation, self._directions)
+        directions = np.einsum("ij,nj->ni", rotation, beams)
         ranges = self._measured(world.cast(origin, directions, self._view.max_range))
-        return Scan((self._directions * ranges[:, None]).astype(np.float32), world_from_sensor, stamp)
+        return Scan((beams * ranges[:, None]).astype(np.float32), world_from_sensor, stamp)
 
     def _measured(self, truth: Array) -> Array:
         model, view, random = self._model, self._view, self._random
@@ -59,6 +68,20 @@ def _lidar_beams(model: SensorModel, view: SensorConfig) -> Array:
         _spread(model.columns, min(view.horizontal_fov, math.tau)),
         _spread(model.rows, view.vertical_fov) + view.vertical_fov_center,
     )
+    return _directions(azimuth, elevation)
+
+
+def _livox_beams(model: SensorModel, view: SensorConfig, stamp: float) -> Array:
+    """A beam that turns while it nods, out of step, so that each scan falls in the gaps of those before."""
+    width = min(view.horizontal_fov, math.tau)
+    # About as far from line to line as from beam to beam, and no whole number of turns.
+    turns_per_scan = round(math.sqrt(model.beams * view.vertical_fov / width)) + math.sqrt(2)
+    turns = turns_per_scan * (stamp * model.rate + np.arange(model.beams) / model.beams)
+    nod = np.abs(2 * (turns * _NODS_PER_TURN % 1) - 1)
+    return _directions((turns % 1 - 0.5) * width, (nod - 0.5) * view.vertical_fov + view.vertical_fov_center)
+
+
+def _directions(azimuth: Array, elevation: Array) -> Array:
     level = np.cos(elevation)
     return np.dstack([level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)]).reshape(-1, 3)
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from camplan_ros.files.scene import Scene
 from camplan_ros.jit import Array
+from camplan_ros.sim.crowd import movers
 from camplan_ros.sim.forest import solids
+from camplan_ros.sim.movers import Mover, PlaceAt
 from camplan_ros.sim.sensor import Scan, Sensor
 from camplan_ros.sim.vehicle import Multirotor
-from camplan_ros.sim.worlds import CloudWorld, SolidWorld, World
+from camplan_ros.sim.worlds import CloudWorld, Scenery, SolidWorld, World
 from camplan_ros.state import Setpoint, VehicleState
 
 ROUNDING = 1e-9  # seconds: a sum of ticks falls just short of the time that it means
@@ -36,14 +38,37 @@ class Simulation:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.time = 0.0
-        self.world: World = (
-            SolidWorld(scene.ground, solids(scene)) if scene.cloud is None else CloudWorld(scene.cloud)
+        standing = solids(scene)
+        self.scenery: Scenery = (
+            SolidWorld(scene.ground, standing) if scene.cloud is None else CloudWorld(scene.cloud)
         )
+        self.movers = movers(scene, standing)
         self.vehicle = Multirotor(np.array(scene.start, dtype=float), scene.start_yaw, scene.vehicle.lag)
         self._sensor = Sensor(scene.sensor, scene.config.sensor, np.random.default_rng([scene.seed, 1]))
         self._next_scan_time = 0.0
         self._scans_under_way: deque[Scan] = deque()
         self._states = deque([self._measure()])
+
+    @property
+    def world(self) -> World:
+        return self.world_at(self.time)
+
+    def world_at(self, time: float) -> World:
+        """The truth at any time, past or to come."""
+        return World(self.scenery, [mover.solid_at(time) for mover in self.movers])
+
+    def add_ball(self, radius: float, center_at: PlaceAt) -> Mover:
+        """From now on there is a ball whose centre, in the world frame, is that function of time."""
+        self.movers.append(Mover.ball(radius, center_at))
+        return self.movers[-1]
+
+    def add_vehicle(self, other: Simulation) -> Mover:
+        """From now on the other's vehicle is a ball here. At other times it is taken to hold its velocity."""
+
+        def center_at(time: float) -> Array:
+            return other.vehicle.position + other.vehicle.velocity * (time - other.time)
+
+        return self.add_ball(other.scene.config.vehicle.body_radius, center_at)
 
     def scan(self) -> Scan:
         """A scan taken now, whatever the sensor's rate and latency."""

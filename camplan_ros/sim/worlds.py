@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground, Solid
 from camplan_ros.jit import Array
 from camplan_ros.sim.beams import by_bearing, cast_balls, cast_boxes, cast_ground, cast_points, cast_rods
 
@@ -18,7 +18,7 @@ POINT_RADIUS = 0.06  # metres: how large a recorded point looks to a beam
 class SolidWorld:
     """Ground and shapes."""
 
-    def __init__(self, ground: Ground | None, solids: Sequence[Box | Cylinder | Capsule]) -> None:
+    def __init__(self, ground: Ground | None, solids: Sequence[Solid]) -> None:
         self.ground, self.solids = ground, solids
         boxes = [solid for solid in solids if isinstance(solid, Box)]
         self._box_centers = _vectors([box.center for box in boxes])
@@ -99,7 +99,23 @@ class CloudWorld:
         return float(self._tree.query(point)[0])
 
 
-World = SolidWorld | CloudWorld
+Scenery = SolidWorld | CloudWorld
+
+
+class World:
+    """One instant: what stands still, and the `moving` solids where they then are."""
+
+    def __init__(self, scenery: Scenery, moving: Sequence[Solid]) -> None:
+        self.moving = moving
+        self._parts = [scenery, SolidWorld(None, moving)] if moving else [scenery]
+
+    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
+        """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
+        return np.min([part.cast(origin, directions, reach) for part in self._parts], axis=0)
+
+    def distance(self, point: Array) -> float:
+        """To the nearest surface; negative inside a solid or under the ground."""
+        return min(part.distance(point) for part in self._parts)
 
 
 def thinned(points: Array, spacing: float) -> Array:
