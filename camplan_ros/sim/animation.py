@@ -29,7 +29,7 @@ COLORS = 64
 WIDTH, DPI = 9.0, 100  # inches
 BACKGROUND, TEXT = "#0d1117", "#9aa5b1"
 SPHERE, RAY, PATH, TRACK, VEHICLE = "#3fa7ff", "#e3b341", "#4ade80", "#ff6b81", "#ffffff"
-MOVER, MOVING_SPHERE = "#f0883e", "#d2a8ff"
+MOVER, MOVING_SPHERE = "#e8500c", "#d2a8ff"
 ARROW_TIME = 1.0  # seconds of travel that an arrow shows
 ARROW_SPACING = 0.8  # metres: a walker is many spheres, which share an arrow
 

@@ -5,7 +5,8 @@ import pytest
 
 from camplan_ros import CamplanError
 from camplan_ros.files.document import MAX_BYTES
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground
+from camplan_ros.files.motion import Motion
+from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Ground, Moving
 from camplan_ros.files.scene import Scene
 
 CLEAN = """\
@@ -24,6 +25,8 @@ obstacles:
   - sphere: {center: [2, 2, 2], radius: 1}
 """
 ENDS = "start: [0, 0, 1]\ngoal: [5, 0, 1]\n"
+BALL = ENDS + "obstacles:\n- sphere:\n    center: [1, 2, 3]\n    radius: 1\n    "
+CROWD = ENDS + "obstacles:\n- crowd:\n    x: [9, 2]\n    "
 
 
 @pytest.fixture
@@ -46,6 +49,18 @@ def test_a_file_gives_its_values_in_radians(read):
         Cylinder((7, 1, 0), 0.5, 4),
         Capsule((2, 2, 2), (2, 2, 2), 1),
     )
+
+
+def test_one_period_or_phase_stands_for_three(read):
+    (ball,) = read(BALL + "sway: {amplitude: [0, 2, 0], period: 4, phase_degrees: 180}").obstacles
+    assert ball == Moving(
+        Capsule((1, 2, 3), (1, 2, 3), 1), Motion((0, 0, 0), (0, 2, 0), (4,) * 3, (math.pi,) * 3)
+    )
+
+
+def test_a_crowd_is_of_people_at_walking_speeds(read):
+    (crowd,) = read(CROWD + "y: [0, 5]\n    people: 3").obstacles
+    assert crowd == Crowd((2, 9), (0, 5), 3, speed=(0.8, 1.6), height=(1.6, 1.9), radius=0.25)
 
 
 def test_ground_is_level_unless_switched_off(read):
@@ -95,6 +110,18 @@ def test_other_spellings_give_the_same_scene(read, content):
         (ENDS + "obstacles: {box: {}}", "a dash before each"),
         (ENDS + "obstacles: [{}]", r"obstacles\[0\] must be one shape"),
         (ENDS + "obstacles: [sphere: {center: [1, 1, 1], radius: -1}]", r"\[0\].sphere.radius is -1"),
+        (BALL + "velocity: 2", r"sphere.velocity is 2, but must be \[vx, vy, vz\]"),
+        (BALL + "velocity: [0, 0, .inf]", "velocity is .* from -100 to 100"),
+        (BALL + "sway:", "sway.amplitude is missing"),
+        (BALL + "sway: {amplitude: [1, 0, 0], period: 0}", "sway.period is 0, but must be a number from 0.1"),
+        (BALL + "sway: {amplitude: [1, 0, 0], period: [1, 2]}", r"sway.period is \[1, 2\].*\[x, y, z\]"),
+        (BALL + "\n  velocity: [1, 0, 0]", r"\[0\].velocity stands beside its shape"),
+        (CROWD + "y: [1, 1]\n    people: 3", "crowd.y is .* from 1 to 1000 m apart"),
+        (CROWD + "y: [0, 5]\n    people: 3\n    speed: [0, 1]", "crowd.speed is .* from 0.1 to 10"),
+        (ENDS + "obstacles: [&c {crowd: {x: [0, 9], y: [0, 9], people: 300}}, *c]", "Keep to 500"),
+        (ENDS + "sensor: {kind: livox, rows: 4}", "sensor.rows is 4.*a livox has `beams`"),
+        (ENDS + "sensor: {beams: 400}", "sensor.beams is 400.*`columns` and `rows`"),
+        (ENDS + "sensor: {pitch_degrees: 100}", "pitch_degrees is 100, but must be a number from -90 to 90"),
         ("start: ['0', '0', '1']", "takes no quotes"),
         ("version: '1'", "takes no quotes"),
         ("start:\N{NO-BREAK SPACE}[0, 0, 1]\ngoal: [5, 0, 1]", "no-break space"),

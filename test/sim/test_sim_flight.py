@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from camplan_ros import Setpoint, Status
 from camplan_ros.files.scene import Scene
-from camplan_ros.sim.animation import TRACK, write_animation
+from camplan_ros.sim.animation import MOVER, MOVING_SPHERE, TRACK, write_animation
 from camplan_ros.sim.flight import fly
+from camplan_ros.sim.record import Flight
+from camplan_ros.sim.simulation import Simulation
 
 PILLAR = {
     "start": [0, 0, 1.5],
@@ -45,15 +48,33 @@ def test_a_flight_ends_at_contact():
     assert grounded.touched and grounded.time == 0
 
 
-def test_the_animation_shows_the_track_growing(flight, tmp_path):
-    def track_pixels(picture):
-        color = np.array(list(bytes.fromhex(TRACK[1:])))
-        return (np.abs(np.asarray(picture.convert("RGB")) - color).max(axis=2) < 30).sum()
+def pixels_of(color, picture):
+    """The rows and columns that have about that colour."""
+    return np.argwhere(
+        np.abs(np.asarray(picture.convert("RGB")) - list(bytes.fromhex(color[1:]))).max(axis=2) < 30
+    )
 
+
+def test_the_animation_follows_a_mover_and_points_the_way_of_a_moving_sphere(tmp_path):
+    ball = {"sphere": {"center": [1, 1, 1.5], "radius": 0.3, "velocity": [2, 0, 0]}}
+    flight = Flight(Simulation(Scene.from_dict(PILLAR | {"obstacles": [ball]})))
+    for speed in (-2, 2):
+        flight.log(Setpoint(np.zeros(3), np.zeros(3), np.zeros(3), 0, 0, np.zeros(4), Status.MOVING, ""))
+        flight.log_frame([[4, -1, 1.5, 0.3, speed, 0, 0]], np.empty((0, 2, 3)), np.empty((0, 3)))
+        flight.simulation.advance(None, 1)
+    write_animation(flight, tmp_path / "a.gif", "movers")
+    with Image.open(tmp_path / "a.gif") as gif:
+        before = [pixels_of(color, gif)[:, 1].mean() for color in (MOVER, MOVING_SPHERE)]
+        gif.seek(1)
+        after = [pixels_of(color, gif)[:, 1].mean() for color in (MOVER, MOVING_SPHERE)]
+    assert (np.subtract(after, before) > 80).all(), "both go about 2 m to the right"
+
+
+def test_the_animation_shows_the_track_growing(flight, tmp_path):
     write_animation(flight, tmp_path / "a.gif", r"$\frac{$ 森.yaml")
     with Image.open(tmp_path / "a.gif") as gif:
-        before = track_pixels(gif)
+        before = len(pixels_of(TRACK, gif))
         gif.seek(gif.n_frames - 1)
         assert gif.n_frames == len(flight.frames)
-        assert track_pixels(gif) > before + 500
+        assert len(pixels_of(TRACK, gif)) > before + 500
     assert (tmp_path / "a.gif").stat().st_size < 2e6
