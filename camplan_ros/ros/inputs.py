@@ -7,20 +7,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.ros.clock import every
+from camplan_ros.ros.stamps import now_of
 
 _LOOK_PERIOD = 0.25  # seconds between looks at the graph
 _PATIENCE = 3.0  # seconds of silence from a publisher before a warning
 _WARNING_PERIOD = 5.0
-
-
-def every(period: float, node: Node, callback: Callable[[], None]) -> None:
-    """Call back on the steady clock, which runs even when simulated time does not."""
-    node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class Input:
@@ -49,7 +45,7 @@ class Input:
         self._depth, self._command, self._warns = depth, command, warns
         self._type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         self._publishers: list[Any] = []
-        self._heard_at = time.monotonic()
+        self._heard_at = self._clocks()
         self._warned_at: dict[str, float] = {}
         self._refusal = ""
         self._silence = ""
@@ -75,7 +71,7 @@ class Input:
 
     def _receive(self, message: Any) -> None:
         self.received += 1
-        self._heard_at, self._refusal, self._silence = time.monotonic(), "", ""
+        self._heard_at, self._refusal, self._silence = self._clocks(), "", ""
         try:
             self._take(message)
         except CamplanError as error:
@@ -92,7 +88,7 @@ class Input:
     def _look(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         if not self._publishers:
-            self._heard_at = time.monotonic()
+            self._heard_at = self._clocks()
         self._match([each.qos_profile for each in publishers if each.topic_type == self._type_name])
         self._publishers = publishers
         silence = self._explain_silence()
@@ -116,7 +112,8 @@ class Input:
         types = sorted({each.topic_type for each in self._publishers})
         if types and self._type_name not in types:
             return f"{self.topic} carries {types[0]}, but must carry {self._type_name}. Remap {self._name}."
-        if not types or self._command or time.monotonic() - self._heard_at < _PATIENCE:
+        quiet = min(now - then for now, then in zip(self._clocks(), self._heard_at, strict=True))
+        if not types or self._command or quiet < _PATIENCE:
             return ""
         silence = f"{self.topic} has a publisher, but nothing arrives. Check that it is sending."
         if self._reliable or self._kind.__name__ != "PointCloud2":
@@ -125,6 +122,10 @@ class Input:
             f"{silence} Large best-effort clouds get lost: make it reliable, or start it with "
             "FASTRTPS_DEFAULT_PROFILES_FILE at this package's config/fastdds_large_clouds.xml."
         )
+
+    def _clocks(self) -> tuple[float, float]:
+        """Silence must last on both: simulated time may be paused or slow, or leap."""
+        return time.monotonic(), now_of(self._node)
 
     def _warn(self, text: str) -> None:
         if self._warns:

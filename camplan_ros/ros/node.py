@@ -12,7 +12,9 @@ from camplan_ros.errors import CamplanError
 _USAGE = """\
 usage: camplan_node [--ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=TOPIC] ...]
 
-Reads points, odom and target. Publishes setpoint, setpoint_pose, cmd_vel, path, obstacles and markers."""
+Reads      points, odom, target, goal_pose, route and tf
+Publishes  setpoint, setpoint_pose, cmd_vel, status, path, obstacles and markers
+Serves     takeoff, land, pause, resume and cancel"""
 
 
 def main() -> None:

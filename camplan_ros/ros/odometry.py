@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from nav_msgs.msg import Odometry
 
+from camplan_ros.config import FARTHEST
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
+from camplan_ros.ros.poses import pose_of, rotation_of, slerp, xyz_of, xyzw_of
 from camplan_ros.ros.stamps import OLDEST, frame_name, stamp_of
 from camplan_ros.state import VehicleState
 
@@ -41,6 +43,13 @@ class OdometryHistory:
     def newest_stamp(self) -> float:
         return self._samples[-1].stamp if self._samples else -math.inf
 
+    @property
+    def newest_pose(self) -> Array:
+        return pose_of(self._samples[-1].position, self._samples[-1].xyzw)
+
+    def forget(self) -> None:
+        self._samples.clear()
+
     def add(self, message: Odometry, now: float) -> None:
         """Take in a message, unless a newer one has overtaken it. Raises CamplanError."""
         frames = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
@@ -61,7 +70,7 @@ class OdometryHistory:
     def state(self) -> VehicleState:
         """The newest state, with its twist turned from the child frame into the world frame."""
         newest = self._samples[-1]
-        world_from_body = _rotation(newest.xyzw)
+        world_from_body = rotation_of(newest.xyzw)
         world_from_twist = np.eye(3) if self.body_frame == self.world_frame else world_from_body
         return VehicleState(
             position=newest.position,
@@ -78,45 +87,22 @@ class OdometryHistory:
             return None
         after = self._samples[index]
         if after.stamp == stamp:
-            return _pose(after.position, after.xyzw)
+            return pose_of(after.position, after.xyzw)
         before = self._samples[index - 1]
         if index == 0 or after.stamp - before.stamp > LONGEST_GAP:
             return None
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
         position = before.position + share * (after.position - before.position)
-        return _pose(position, _slerp(before.xyzw, after.xyzw, share))
+        return pose_of(position, slerp(before.xyzw, after.xyzw, share))
 
 
 def _sample_of(message: Odometry, now: float) -> _Sample:
     pose, twist = message.pose.pose, message.twist.twist
-    vectors = np.array([(v.x, v.y, v.z) for v in (pose.position, twist.linear, twist.angular)])
-    if not np.isfinite(vectors).all():
+    vectors = np.array([xyz_of(vector) for vector in (pose.position, twist.linear, twist.angular)])
+    if not (np.abs(vectors) <= FARTHEST).all():
         raise CamplanError(
-            f"Its position, velocity and turn rate are {vectors.tolist()}, but must be finite. "
-            "Check the estimator."
+            f"Its position, velocity and turn rate are {vectors.tolist()}, but must be finite "
+            f"and within {FARTHEST:g} of 0. Check the estimator."
         )
-    xyzw = [pose.orientation.x, pose.orientation.y, pose.orientation.z, pose.orientation.w]
-    length = math.hypot(*xyzw)
-    if not 0.9 < length < 1.1:
-        raise CamplanError(f"Its orientation is {xyzw}, but must be a unit quaternion. Check the estimator.")
-    return _Sample(stamp_of(message.header, now), vectors[0], np.array(xyzw) / length, vectors[1], vectors[2])
-
-
-def _slerp(start: Array, end: Array, share: float) -> Array:
-    """The unit quaternion `share` of the way from `start` to `end`, the short way round."""
-    cosine = float(start @ end)
-    angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
-    blend = math.sin((1 - share) * angle) * start + math.copysign(math.sin(share * angle), cosine) * end
-    return blend / np.linalg.norm(blend)
-
-
-def _rotation(xyzw: Array) -> Array:
-    x, y, z, w = xyzw.tolist()
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + 2 * (w * cross + cross @ cross)
-
-
-def _pose(position: Array, xyzw: Array) -> Array:
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = _rotation(xyzw), position
-    return pose
+    xyzw = xyzw_of(pose.orientation, "Check the estimator.")
+    return _Sample(stamp_of(message.header, now), vectors[0], xyzw, vectors[1], vectors[2])

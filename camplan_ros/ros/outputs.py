@@ -54,10 +54,13 @@ class Outputs:
             header = header_at(now, self._odometry.world_frame)
             self._path.publish(Path(header=header, poses=[_pose(header, corner, 0.0) for corner in corners]))
 
+    def send_zero_twist(self, now: float) -> None:
+        self._send_twist(np.zeros(4), now)
+
     def send_stop(self, last: Setpoint | None, now: float) -> None:
         """Rest at the `last` setpoint: many controllers obey their last message for ever."""
         if last is None:
-            self._send_twist(np.zeros(4), now)
+            self.send_zero_twist(now)
         else:
             rest = np.zeros(3)
             stop = dataclasses.replace(

@@ -1,17 +1,21 @@
-"""The Config, from a node's ROS parameters."""
+"""The Config, from a node's ROS parameters: at the start, and as they are set in flight."""
 
 from __future__ import annotations
 
-from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from collections.abc import Callable
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter as RosParameter
 
 from camplan_ros.config import PARAMETERS, Config, Parameter
+from camplan_ros.errors import ConfigError
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 def declare_config(node: Node) -> Config:
-    """Check what the node was given, and declare every parameter read-only. Raises ConfigError.
+    """Check what the node was given, and declare every parameter. Raises ConfigError.
 
     The node must declare its overrides automatically: ROS shows a misspelt name in no other way.
     """
@@ -37,9 +41,46 @@ def describe_changes(config: Config) -> str:
     return f"Parameters that differ from their defaults: {', '.join(changes)}."
 
 
+class Tuning:
+    """Judges each `ros2 param set`, and hands the new Config to `apply`."""
+
+    def __init__(self, node: Node, config: Config, apply: Callable[[Config], None]) -> None:
+        self._node, self._config, self._apply = node, config, apply
+        # rclpy has checked the descriptors by then, so what passes here is sure to be stored.
+        node.add_on_set_parameters_callback(self._judge)
+        if hasattr(node, "add_pre_set_parameters_callback"):  # Humble has none, and stores 2 as an integer.
+            node.add_pre_set_parameters_callback(lambda given: [_with_float(each) for each in given])
+
+    def _judge(self, given: list[RosParameter]) -> SetParametersResult:
+        try:
+            self._change({parameter.name: parameter.value for parameter in given})
+        except ConfigError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _change(self, values: dict[str, object]) -> None:
+        simulated = self._node.get_parameter("use_sim_time").value
+        if values.get("use_sim_time", simulated) is not simulated:
+            raise ConfigError(f"use_sim_time cannot change from {simulated} in flight. Restart the node.")
+        if ours := {name: value for name, value in values.items() if name in PARAMETERS}:
+            config = Config.from_dict(self._config.to_dict() | ours)
+            self._apply(config)
+            self._config = config
+            self._node.get_logger().info(f"Set {', '.join(f'{name}={ours[name]}' for name in ours)}.")
+
+
+def _with_float(given: RosParameter) -> RosParameter:
+    is_whole = given.name in PARAMETERS and given.type_ == RosParameter.Type.INTEGER
+    wants_float = is_whole and isinstance(PARAMETERS[given.name].default, float)
+    return RosParameter(given.name, value=float(given.value)) if wants_float else given
+
+
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
-        description=parameter.description, additional_constraints=parameter.rule, read_only=True
+        description=parameter.description,
+        additional_constraints=parameter.rule,
+        read_only=not parameter.live,
+        dynamic_typing=parameter.live,  # The Config judges the type, and takes 2 for 2.0.
     )
     if isinstance(parameter.default, float):
         low, high = parameter.limits

@@ -24,10 +24,13 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.perception.perception import Perception
+from camplan_ros.ros.clock import Rewinds, every
 from camplan_ros.ros.clouds import sphere_cloud
-from camplan_ros.ros.inputs import Input, every
+from camplan_ros.ros.frames import Frames
+from camplan_ros.ros.inputs import Input
 from camplan_ros.ros.markers import markers_of
 from camplan_ros.ros.odometry import OdometryHistory
 from camplan_ros.ros.pipe import Assignment, Report, send
@@ -36,6 +39,7 @@ from camplan_ros.ros.stamps import header_at, now_of
 from camplan_ros.world.snapshot import Snapshot
 
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
+_SOURCES = 4  # clouds, odometry, tf and the clock, which the executor serves in turn
 _REPORT_PERIOD = 0.25  # seconds
 _MARKER_PERIOD = 0.5
 _SPIN_TIME = 0.05
@@ -47,6 +51,7 @@ class Parent:
 
     def __init__(self, pipe: Connection) -> None:
         self.assignment: Assignment = pipe.recv()
+        self.config = self.assignment.config
         self.rays = np.empty((0, 2, 3))
         self.is_gone = False
         self._pipe = pipe
@@ -59,7 +64,11 @@ class Parent:
     def _listen(self) -> None:
         with contextlib.suppress(EOFError, OSError):
             while True:
-                self.rays = self._pipe.recv()
+                message = self._pipe.recv()
+                if isinstance(message, Config):
+                    self.config = message
+                else:
+                    self.rays = message
         self.is_gone = True
         time.sleep(_EXIT_TIME)
         os._exit(0)  # The main thread is deep in a scan or in the compiler.
@@ -71,7 +80,8 @@ class PerceptionLoop:
     def __init__(self, node: Node, perception: Perception, parent: Parent) -> None:
         self._node, self._perception, self._parent = node, perception, parent
         self._odometry = OdometryHistory()
-        self._scans = ScanQueue(self._odometry)
+        self._frames, self._rewinds = Frames(node, self._odometry), Rewinds()
+        self._scans = ScanQueue(self._odometry, self._frames, perception.config.mount)
         self._scan_time = 0.0
         self._marked_at = -math.inf
         self._obstacles = node.create_publisher(PointCloud2, "obstacles", 1)
@@ -86,12 +96,19 @@ class PerceptionLoop:
         executor.add_node(self._node)
         while not self._parent.is_gone:
             executor.spin_once(_SPIN_TIME)
-            self._catch_up(executor)
-            try:
-                if scan := self._scans.take():
-                    self._perceive(scan)
-            except CamplanError as error:
-                self._points.refuse(error)
+            if self._rewinds.happened(now_of(self._node)):
+                self._start_again()
+            if self._scans.has_work:
+                self._catch_up(executor)
+                self._take_scan()
+
+    def _take_scan(self) -> None:
+        config = self._perception.config = self._parent.config
+        try:
+            if scan := self._scans.take(config.sensor):
+                self._perceive(scan)
+        except CamplanError as error:
+            self._points.refuse(error)
 
     def _take_odometry(self, message: Odometry) -> None:
         self._odometry.add(message, now_of(self._node))
@@ -100,19 +117,29 @@ class PerceptionLoop:
         """Read all that came during the last scan, so that the next is the newest."""
         for _ in range(_ODOMETRY_DEPTH):
             before = self._points.received, self._odom.received
-            executor.spin_once(0)
+            for _turn in range(_SOURCES):
+                executor.spin_once(0)
             if (self._points.received, self._odom.received) == before:
                 return
 
+    def _start_again(self) -> None:
+        """The clock was reset, and with it the simulated world."""
+        for memory in (self._odometry, self._frames, self._scans):
+            memory.forget()
+        self._perception.reset()
+        self._report(self._perception.snapshot)
+
     def _perceive(self, scan: Scan) -> None:
         started = time.perf_counter()
-        snapshot = self._perception.observe(scan.points, scan.world_from_sensor, scan.stamp)
+        snapshot = self._perception.observe(
+            scan.points, scan.world_from_sensor, scan.stamp, body_position=scan.body_position
+        )
         self._scan_time = time.perf_counter() - started
         self._report(snapshot)
         self._show(snapshot, scan)
 
     def _report(self, snapshot: Snapshot | None = None) -> None:
-        trouble = self._points.trouble
+        trouble = self._scans.missing_transform or self._points.trouble
         if not trouble and self._scans.lacks_odometry:
             trouble = f"Clouds on {self._points.topic} wait for odometry of their time on {self._odom.topic}."
         report = Report(
@@ -121,6 +148,7 @@ class PerceptionLoop:
             clouds_received=self._points.received,
             clouds_refused=self._points.refused,
             trouble=trouble,
+            lacks_transform=bool(self._scans.missing_transform),
             wants_rays=self._markers.get_subscription_count() > 0,
         )
         self._parent.send(report)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.ros.pipe import Assignment, Report, send
 from camplan_ros.world.snapshot import Snapshot
@@ -41,6 +42,10 @@ class PerceptionProcess:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_running, daemon=True)
         self._thread.start()
+
+    def reconfigure(self, config: Config) -> None:
+        """For this process, and for any that replaces it."""
+        self._assignment = self._assignment._replace(config=config)
 
     def close(self) -> None:
         self._closing.set()
@@ -83,9 +88,12 @@ class PerceptionProcess:
         return ending or (f"died of signal {-code}." if code < 0 else f"died with exit code {code}.")
 
     def _listen(self, pipe: Connection) -> str:
-        send(pipe, self._assignment)
+        send(pipe, sent := self._assignment)
         compiled, silence = False, 0.0
         while not self._closing.is_set():
+            if sent is not self._assignment:
+                sent = self._assignment
+                send(pipe, sent.config)
             if pipe.poll(_POLL_PERIOD):
                 message = pipe.recv()
                 if isinstance(message, CamplanError):

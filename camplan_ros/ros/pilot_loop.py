@@ -1,51 +1,58 @@
-"""The tick, on ROS: odometry, a target and the newest Snapshot in; setpoints out."""
+"""The tick, on ROS: odometry, a task and the newest Snapshot in; setpoints out."""
 
 from __future__ import annotations
 
 import time
-from collections import deque
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
 from camplan_ros.config import Config
-from camplan_ros.errors import CamplanError
+from camplan_ros.inputs import sensor_fault
 from camplan_ros.pilot import Pilot
+from camplan_ros.ros.clock import Rewinds, every, why_no_time
 from camplan_ros.ros.diagnostics import Diagnostics
+from camplan_ros.ros.frames import Frames
 from camplan_ros.ros.inputs import Input
 from camplan_ros.ros.markers import MOST_RAYS
 from camplan_ros.ros.odometry import OdometryHistory
 from camplan_ros.ros.outputs import Outputs
+from camplan_ros.ros.parameters import Tuning
 from camplan_ros.ros.perception_process import PerceptionProcess
-from camplan_ros.ros.stamps import frame_name, now_of
+from camplan_ros.ros.requests import Requests
+from camplan_ros.ros.stamps import now_of
+from camplan_ros.ros.status import Condition, Lack, StatusTopic
+from camplan_ros.ros.tasks import Tasks
 from camplan_ros.state import Setpoint, Status
 
-_TARGET_DEPTH = 10
 _DISPLAY_PERIOD = 0.1  # seconds
+_CLOCK_PERIOD = 0.25
+_CLOCK_PATIENCE = 3.0
 _AT_REST = 1e-3  # m/s and rad/s
+_BEFORE_TICKS = Condition(Status.ODOMETRY_STALE, "No tick has run yet.")
 
 
 class PilotLoop:
-    """Creates the node's topics, and ticks while the node spins."""
+    """Creates the node's topics and services, and ticks while the node spins."""
 
     def __init__(self, node: Node, config: Config, pilot: Pilot, perception: PerceptionProcess) -> None:
-        self._node, self._pilot, self._perception = node, pilot, perception
-        self._odometry = OdometryHistory()
+        self._node, self._perception = node, perception
+        self._odometry, self._rewinds = OdometryHistory(), Rewinds()
+        self._frames = Frames(node, self._odometry)
+        self._tasks = Tasks(pilot, self._odometry, self._frames)
         self._setpoint: Setpoint | None = None
-        self._halted = False
-        # A target's frame can be judged only once odometry has named the world's.
-        self._targets: deque[PoseStamped] = deque(maxlen=_TARGET_DEPTH)
+        self._started = time.monotonic()
         self._points_topic = node.resolve_topic_name("points")
         self._outputs = Outputs(node, self._odometry, stamped_cmd_vel=config.control.stamped_cmd_vel)
-        self._diagnostics = Diagnostics(node, perception)
-        self._odom = Input(node, Odometry, "odom", lambda message: self._odometry.add(message, now_of(node)))
-        self._target = Input(
-            node, PoseStamped, "target", self._targets.append, depth=_TARGET_DEPTH, command=True
-        )
+        self._status, self._diagnostics = StatusTopic(node), Diagnostics(node, perception, _BEFORE_TICKS)
+        self._odom = Input(node, Odometry, "odom", lambda message: self._odometry.add(message, self._now()))
+        self._requests = Requests(node, self._tasks)
+        self._tuning = Tuning(node, config, self._reconfigure)
+        self._report(_BEFORE_TICKS)
         node.create_timer(1 / config.control.rate, self._tick)
         node.create_timer(_DISPLAY_PERIOD, self._display)
+        every(_CLOCK_PERIOD, node, self._watch_clock)
 
     @property
     def is_at_rest(self) -> bool:
@@ -53,58 +60,83 @@ class PilotLoop:
         return last is None or np.abs([*last.velocity, last.yaw_rate]).max() < _AT_REST
 
     def halt(self) -> None:
-        """Brake to rest, and take no more targets."""
-        self._halted = True
-        self._pilot.halt()
+        """Brake to rest, and take no more tasks."""
+        self._requests.close()
+        self._tasks.cancel()
 
     def send_stop(self) -> None:
         self._outputs.send_stop(self._setpoint, now_of(self._node))
 
     def _tick(self) -> None:
+        now = self._now()
         if not self._odometry:
             reason = f"No setpoint can be made before the first odometry on {self._odom.topic}."
-            self._diagnostics.set_status(Status.ODOMETRY_STALE, reason, source="start")
+            self._report(Condition(Status.ODOMETRY_STALE, f"{reason} {self._odom.trouble}".strip(), "start"))
             return
-        now = now_of(self._node)
-        self._hand_over_targets(now)
+        pilot, state = self._tasks.pilot, self._odometry.state()
+        lack = self._tasks.place((self._setpoint or state).position[2], now)
         started = time.perf_counter()
-        self._setpoint = self._pilot.step(self._perception.snapshot, self._odometry.state(), now)
+        self._setpoint = pilot.step(self._perception.snapshot, state, now)
         self._diagnostics.record_tick(time.perf_counter() - started)
-        self._outputs.send(self._setpoint, now, self._pilot.preview)
-        self._explain(self._setpoint)
+        self._outputs.send(self._setpoint, now, pilot.preview)
+        self._report(self._explained(self._setpoint, lack, now))
 
-    def _hand_over_targets(self, now: float) -> None:
-        while self._targets and not self._halted:
-            try:
-                self._set_target(self._targets.popleft(), now)
-            except CamplanError as error:
-                self._target.refuse(error)
+    def _now(self) -> float:
+        """Read the clock. If it has been reset, so has the simulated world, and what was known is void."""
+        now = now_of(self._node)
+        if self._rewinds.happened(now):
+            self._node.get_logger().warning("The clock has stepped back. Starting again, with no task.")
+            self._odometry.forget()
+            self._frames.forget()
+            self._tasks.cancel()
+            self._tasks.pilot, self._setpoint = Pilot(self._tasks.pilot.config), None
+            self._outputs.send_zero_twist(now)
+            self._report(_BEFORE_TICKS)
+        return now
 
-    def _set_target(self, target: PoseStamped, now: float) -> None:
-        frame, world = frame_name(target.header.frame_id), self._odometry.world_frame
-        if frame != world:
-            raise CamplanError(
-                f"The target is in frame {frame!r}, which has no known transform to odometry's {world!r}. "
-                f"Send it in {world!r}. The last target stands."
-            )
-        position = target.pose.position
-        self._pilot.set_target(np.array([position.x, position.y, position.z]), now)
+    def _watch_clock(self) -> None:
+        self._now()
+        if time.monotonic() - self._started > _CLOCK_PATIENCE and (reason := why_no_time(self._node)):
+            self._report(Condition(Lack.NO_CLOCK, reason))
 
-    def _explain(self, setpoint: Setpoint) -> None:
-        """Pass the status on, with the topic or process behind a fault."""
-        source = detail = ""
-        if setpoint.status is Status.ODOMETRY_STALE:
-            source, detail = self._odom.topic, self._odom.trouble
-        elif setpoint.status is Status.SCAN_STALE and (fault := self._perception.fault):
-            source, detail = "perception", fault
-        elif setpoint.status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
-            source, detail = self._points_topic, self._perception.report.trouble
-        reason = f"{setpoint.reason} {detail or f'Check {source}.'}" if source else setpoint.reason
-        self._diagnostics.set_status(setpoint.status, reason, source)
+    def _reconfigure(self, config: Config) -> None:
+        self._tasks.pilot.reconfigure(config)
+        self._perception.reconfigure(config)
+
+    def _report(self, condition: Condition) -> None:
+        self._status.update(condition, self._requests.record)
+        self._diagnostics.update(condition)
+
+    def _explained(self, setpoint: Setpoint, lack: Condition | None, now: float) -> Condition:
+        """The Pilot's status, with the topic, frame or process behind a fault."""
+        status, reason = setpoint.status, setpoint.reason
+        if status is Status.ODOMETRY_STALE:
+            return _blaming(self._odom.topic, self._odom.trouble, status, reason)
+        if lack:
+            return lack
+        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
+            return self._blaming_scans(status, reason)
+        # A Pilot that stands still needs no scans, but the user should learn of their loss before a flight.
+        timeout = self._tasks.pilot.config.sensor.timeout
+        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._perception.snapshot, now, timeout):
+            return self._blaming_scans(status, f"{reason} Scans are stale or blank, so it could not fly.")
+        return Condition(status, reason, finished=setpoint.finished)
+
+    def _blaming_scans(self, status: Status, reason: str) -> Condition:
+        fault, report = self._perception.fault, self._perception.report
+        if fault:
+            return _blaming("perception", fault, status, reason)
+        if report.lacks_transform:
+            return Condition(Lack.NO_TRANSFORM, report.trouble, self._points_topic)
+        return _blaming(self._points_topic, report.trouble, status, reason)
 
     def _display(self) -> None:
         if self._setpoint is None:
             return
-        self._outputs.send_path(self._pilot.path, now_of(self._node))
+        self._outputs.send_path(self._tasks.pilot.path, now_of(self._node))
         if self._perception.report.wants_rays:
-            self._perception.rays = self._pilot.rays[-MOST_RAYS:].copy()
+            self._perception.rays = self._tasks.pilot.rays[-MOST_RAYS:].copy()
+
+
+def _blaming(source: str, trouble: str, status: Status, reason: str) -> Condition:
+    return Condition(status, f"{reason} {trouble or f'Check {source}.'}", source)

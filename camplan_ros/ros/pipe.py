@@ -1,7 +1,7 @@
 """What crosses the private pipe between the node and its perception process.
 
-The node sends one Assignment. Perception sends Reports, and is answered with the finder's rays
-whenever one asks for them; or it sends a CamplanError, if it cannot start.
+The node sends one Assignment, and then each new Config. Perception sends Reports, and is answered
+with the finder's rays whenever one asks for them; or it sends a CamplanError, if it cannot start.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from camplan_ros.config import Config
 from camplan_ros.world.snapshot import Snapshot
 
 # Perception's topics. The node resolves them, so that remappings mean what the user intends.
-TOPICS = ("points", "odom", "obstacles", "markers", "/clock")
+TOPICS = ("points", "odom", "obstacles", "markers", "/clock", "/tf", "/tf_static")
 
 
 class Assignment(NamedTuple):
@@ -35,6 +35,7 @@ class Report(NamedTuple):
     clouds_received: int = 0
     clouds_refused: int = 0
     trouble: str = ""
+    lacks_transform: bool = False
     wants_rays: bool = False
 
 

@@ -16,6 +16,10 @@ def now_of(node: Node) -> float:
     return node.get_clock().now().nanoseconds / 1e9
 
 
+def seconds_of(stamp: Time) -> float:
+    return stamp.sec + stamp.nanosec / 1e9
+
+
 def frame_name(frame_id: str) -> str:
     """Without the leading slash that drivers from ROS 1 still write."""
     return frame_id.lstrip("/")
@@ -29,7 +33,7 @@ def header_at(stamp: float, frame: str) -> Header:
 
 def stamp_of(header: Header, now: float) -> float:
     """When a message was measured, in seconds; `now` if it has no stamp. Refuses another clock's stamp."""
-    stamp = header.stamp.sec + header.stamp.nanosec / 1e9 or now
+    stamp = seconds_of(header.stamp) or now
     if not now - OLDEST <= stamp <= now + NEWEST:
         side = "behind" if stamp < now else "ahead of"
         raise CamplanError(

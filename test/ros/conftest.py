@@ -25,3 +25,25 @@ def ros_node(monkeypatch):
     executor.shutdown()
     node.destroy_node()
     context.shutdown()
+
+
+@pytest.fixture
+def tf2_ros():
+    return pytest.importorskip("tf2_ros", reason="needs tf2_ros, which the ROS wheels lack")
+
+
+@pytest.fixture
+def start(ros_node, tmp_path):
+    """Starts the node with the given arguments, and returns its Rig."""
+    from rig import Rig
+
+    rigs = []
+
+    def start(*arguments, **options):
+        rigs.append(Rig(ros_node, tmp_path / "node.log", *arguments, **options))
+        return rigs[-1]
+
+    yield start
+    for rig in rigs:
+        rig.close()
+        assert "Traceback" not in rig.log

@@ -6,18 +6,25 @@ import time
 from collections import defaultdict
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from nav_msgs.msg import Odometry, Path
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from ros_messages import as_array, cloud, odometry, spin_until, target
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from camplan_ros.ros.stamps import header_at, now_of
 
 NODE = [sys.executable, "-m", "camplan_ros.ros.node", "--ros-args"]
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 COMPILE_TIME = 900.0
 START = np.array([0.0, 0.0, 1.5])
+ON_GROUND = 0.15  # the z at which the floor stops the vehicle
 PILLAR, PILLAR_RADIUS = np.array([3.0, 0.1]), 0.4
 
 _azimuth, _elevation = np.meshgrid(np.linspace(-np.pi, np.pi, 360), np.radians(np.linspace(-30, 30, 32)))
@@ -35,12 +42,22 @@ def lidar_scan(position):
     return np.column_stack([_FLAT, _RISE]) * reach[:, None]
 
 
-class Rig:
-    """Everything is in a namespace, and the clouds are remapped, as on a real robot."""
+def values_of(status):
+    values = {pair.key: pair.value for pair in status.values}
+    return {"message": status.message, "level": status.level, **values}
 
-    def __init__(self, node, log_file, *arguments, cmd_vel=TwistStamped):
+
+class Rig:
+    """Everything is in a namespace, and the clouds are remapped, as on a real robot.
+
+    With `simulated`, the rig owns the clock: `time` runs at `pace` times the wall's, or not at all for None.
+    """
+
+    def __init__(self, node, log_file, *arguments, cmd_vel=TwistStamped, simulated=False, position=START):
         self.node, self.log_file = node, log_file
-        self.position, self.velocity = START, np.zeros(3)
+        self.position, self.velocity = position, np.zeros(3)
+        self.simulated, self.time, self.pace = simulated, 0.0, None
+        self._clock, self._scanned_at = None, -np.inf
         self.body_frame = "base_link"
         self.sends_odometry = True
         self.next_cloud = self.scan
@@ -48,27 +65,61 @@ class Rig:
         self.odom = node.create_publisher(Odometry, "/drone/odom", 10)
         self.points = node.create_publisher(PointCloud2, "/drone/lidar", 10)
         self.target = node.create_publisher(PoseStamped, "/drone/target", 10)
+        self.goal_pose = node.create_publisher(PoseStamped, "/drone/goal_pose", 10)
+        self.route = node.create_publisher(Path, "/drone/route", 10)
+        self.listen(DiagnosticStatus, "/drone/status", LATCHED)
         self.listen(MultiDOFJointTrajectory, "/drone/setpoint")
         self.listen(PoseStamped, "/drone/setpoint_pose")
         self.listen(cmd_vel, "/drone/cmd_vel")
         self.listen(Path, "/drone/path")
         self.listen(DiagnosticArray, "/diagnostics")
-        node.create_timer(0.02, self._send_odometry)
-        node.create_timer(0.1, self._send_cloud)
+        node.create_timer(0.02, self._step)
         # The long time-out keeps a busy machine from stopping the flight.
         settings = ["-r", "__ns:=/drone", "-r", "camplan:points:=lidar", "-p", "sensor.timeout:=1"]
+        settings += ["-p", f"use_sim_time:={simulated}"]
         with log_file.open("w") as log:
             self.process = subprocess.Popen([*NODE, *settings, *arguments], stdout=log, stderr=log)
 
-    def listen(self, kind, topic):
-        self.node.create_subscription(kind, topic, self.heard[topic.rpartition("/")[2]].append, 1000)
+    def listen(self, kind, topic, qos=1000):
+        self.node.create_subscription(kind, topic, self.heard[topic.rpartition("/")[2]].append, qos)
 
     def scan(self):
         return cloud(lidar_scan(self.position))
 
     def send_target(self, position, frame="odom"):
-        self.until(self.target.get_subscription_count)
-        self.target.publish(target(position, frame))
+        self.send(self.target, target(position, frame))
+
+    def send(self, publisher, message):
+        self.until(publisher.get_subscription_count)
+        publisher.publish(message)
+
+    def ask(self, publisher, message):
+        """Send a target, and wait until the status topic tells of it."""
+        self.until(lambda: self.status)
+        before = self.status["requests"]
+        self.send(publisher, message)
+        self.until(lambda: self.status["requests"] != before)
+
+    def call(self, service, kind=Trigger, **fields):
+        client = self.node.create_client(kind, f"/drone/{service}")
+        self.until(client.service_is_ready)
+        answer = client.call_async(kind.Request(**fields))
+        self.until(answer.done)
+        return answer.result()
+
+    def set(self, name, value):
+        parameter = Parameter(name, value=value).to_parameter_msg()
+        return self.call("camplan/set_parameters", SetParameters, parameters=[parameter]).results[0]
+
+    def until_finished(self):
+        self.until(lambda: self.status["finished"] == "true")
+
+    def until_speed(self, speed):
+        self.until(lambda: abs(np.linalg.norm(self.velocity) - speed) <= 0.4 * speed + 1e-6)
+
+    def wait_for(self, topic, count):
+        wanted = len(self.heard[topic]) + count
+        self.until(lambda: len(self.heard[topic]) >= wanted)
 
     def until(self, condition, patience=60.0):
         spin_until(self.node, condition, patience, explain=lambda: self.log)
@@ -92,11 +143,16 @@ class Rig:
         return self.log_file.read_text()
 
     @property
+    def now(self):
+        return self.time if self.simulated else now_of(self.node)
+
+    @property
     def diagnostics(self):
-        if not self.heard["diagnostics"]:
-            return {}
-        status = self.heard["diagnostics"][-1].status[0]
-        return {"message": status.message, **{pair.key: pair.value for pair in status.values}}
+        return values_of(self.heard["diagnostics"][-1].status[0]) if self.heard["diagnostics"] else {}
+
+    @property
+    def status(self):
+        return values_of(self.heard["status"][-1]) if self.heard["status"] else {}
 
     def flown(self):
         """Positions, velocities and accelerations of all setpoints so far."""
@@ -113,17 +169,29 @@ class Rig:
         finally:
             self.process.kill()
 
+    def _step(self):
+        if self.simulated and not self._advance_clock():
+            return
+        self._send_odometry()
+        if self.next_cloud and abs(self.now - self._scanned_at) > 0.09:
+            message, self._scanned_at = self.next_cloud(), self.now
+            message.header = header_at(self.now, message.header.frame_id)
+            self.points.publish(message)
+
+    def _advance_clock(self):
+        if self.pace is not None:
+            self._clock = self._clock or self.node.create_publisher(Clock, "/clock", 1)
+            self.time += 0.02 * self.pace
+            self._clock.publish(Clock(clock=header_at(self.time, "").stamp))
+        return bool(self.pace)
+
     def _send_odometry(self):
         if self.heard["setpoint"]:
             point = self.heard["setpoint"][-1].points[0]
             self.position = as_array(point.transforms[0].translation)
             self.velocity = as_array(point.velocities[0].linear)
+            if self.position[2] < ON_GROUND:
+                self.position[2], self.velocity[2] = ON_GROUND, 0.0
         if self.sends_odometry:
-            now = now_of(self.node)
-            self.odom.publish(odometry(now, self.position, velocity=self.velocity, child=self.body_frame))
-
-    def _send_cloud(self):
-        if self.next_cloud:
-            message = self.next_cloud()
-            message.header = header_at(now_of(self.node), message.header.frame_id)
-            self.points.publish(message)
+            position, velocity = self.position, self.velocity
+            self.odom.publish(odometry(self.now, position, velocity=velocity, child=self.body_frame))

@@ -9,8 +9,9 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
-from geometry_msgs.msg import Point, PoseStamped, Quaternion, Vector3
-from nav_msgs.msg import Odometry
+from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Vector3
+from nav_msgs.msg import Odometry, Path
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2, PointField
 
 from camplan_ros.ros.stamps import header_at
@@ -53,9 +54,22 @@ def odometry(stamp, position=(0, 0, 0), yaw=0.0, velocity=(0, 0, 0), frame="odom
     return message
 
 
-def target(position, frame="odom"):
-    message = PoseStamped(header=header_at(0.0, frame))
+def target(position, frame="odom", yaw=0.0, stamp=0.0):
+    message = PoseStamped(header=header_at(stamp, frame))
     message.pose.position = _xyz(Point, position)
+    message.pose.orientation = Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+    return message
+
+
+def route(waypoints, frame="odom"):
+    return Path(header=header_at(0.0, frame), poses=[target(waypoint, frame="") for waypoint in waypoints])
+
+
+def transform(parent, child, position=(0, 0, 0), rpy=(0, 0, 0), stamp=0.0):
+    message = TransformStamped(header=header_at(stamp, parent), child_frame_id=child)
+    message.transform.translation = _xyz(Vector3, position)
+    xyzw = Rotation.from_euler("xyz", rpy).as_quat().tolist()
+    message.transform.rotation = Quaternion(**dict(zip("xyzw", xyzw, strict=True)))
     return message
 
 

@@ -15,7 +15,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 from geometry_msgs.msg import Twist
 from rcl_interfaces.srv import GetParameters
 from rclpy.serialization import deserialize_message
-from rig import NODE, PILLAR, PILLAR_RADIUS, START, Rig
+from rig import NODE, PILLAR, PILLAR_RADIUS, START
 from ros_messages import XYZ, cloud
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
@@ -24,20 +24,6 @@ from camplan_ros.ros.clouds import points_of
 
 MULTIROTOR = Path(__file__).parents[2] / "config" / "multirotor.yaml"
 GOAL = np.array([6.0, 0.0, 1.5])
-
-
-@pytest.fixture
-def start(ros_node, tmp_path):
-    rigs = []
-
-    def start(*arguments, **options):
-        rigs.append(Rig(ros_node, tmp_path / "node.log", *arguments, **options))
-        return rigs[-1]
-
-    yield start
-    for rig in rigs:
-        rig.close()
-        assert "Traceback" not in rig.log
 
 
 def is_running(pid):
@@ -55,7 +41,7 @@ def malformed_clouds():
         "It is truncated": truncated,
         "the limit is 5,000,000": huge,
         "no field 'z'": cloud(np.ones((9, 3)), XYZ[:2]),
-        "frame 'mast', which has no known transform to 'lidar_link'": cloud(np.ones((9, 3)), frame="mast"),
+        "header.frame_id is empty": cloud(np.ones((9, 3)), frame=""),
     }
 
 
@@ -66,7 +52,6 @@ def test_it_flies_round_a_pillar_and_keeps_its_target_through_bad_ones(start):
     rig.until_ready()
     rig.until_status("ODOMETRY_STALE", "before the first odometry on /drone/odom")
     rig.send_target(GOAL)
-    rig.send_target((0, 9, 1), frame="map")
     rig.send_target((0, 9, 1), frame="")
     rig.send_target((math.nan, 9, 1))
     assert not rig.heard["cmd_vel"]
@@ -78,8 +63,7 @@ def test_it_flies_round_a_pillar_and_keeps_its_target_through_bad_ones(start):
     assert np.linalg.norm(positions[:, :2] - PILLAR, axis=1).min() > PILLAR_RADIUS + 0.3
     assert np.linalg.norm(velocities, axis=1).max() < 2.02
     assert np.linalg.norm(accelerations, axis=1).max() < 3.03
-    assert rig.log.count("Dropped a message on /drone/target") == 3
-    assert "frame 'map', which has no known transform to odometry's 'odom'" in rig.log
+    assert rig.log.count("Dropped a message on /drone/target") == 2
 
     setpoint = rig.heard["setpoint"][-1]
     assert setpoint.header.frame_id == rig.heard["setpoint_pose"][-1].header.frame_id == "odom"
@@ -124,28 +108,25 @@ def test_it_names_each_lost_input_resumes_and_brakes_on_sigint(start):
     rig.until_ready()
     rig.send_target((-500, 0, 1.5))
 
-    def until_speed(speed):
-        rig.until(lambda: abs(np.linalg.norm(rig.velocity) - speed) <= 0.4 * speed + 1e-6)
-
-    until_speed(1)
+    rig.until_speed(1)
     rig.next_cloud = None
     rig.until_status("SCAN_STALE", "/drone/lidar")
-    until_speed(0)
+    rig.until_speed(0)
     rig.next_cloud = lambda: cloud(np.full((100, 3), np.nan))
     rig.until_status("SENSOR_COVERED", "/drone/lidar")
     rig.next_cloud = rig.scan
-    until_speed(1)
+    rig.until_speed(1)
 
     rig.sends_odometry = False
     rig.until_status("ODOMETRY_STALE", "/drone/odom")
-    until_speed(0)
+    rig.until_speed(0)
     rig.sends_odometry = True
-    until_speed(1)
+    rig.until_speed(1)
 
     os.kill(int(rig.diagnostics["perception_pid"]), signal.SIGKILL)
     rig.until_status("SCAN_STALE", "perception process died of signal 9")
-    until_speed(0)
-    until_speed(1)
+    rig.until_speed(0)
+    rig.until_speed(1)
     rig.until(lambda: rig.diagnostics["perception_restarts"] == "1")
 
     rig.process.send_signal(signal.SIGINT)

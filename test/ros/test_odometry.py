@@ -75,3 +75,8 @@ def test_bad_odometry_is_refused_and_the_last_stands(message, complaint):
     with pytest.raises(CamplanError, match=complaint):
         history.add(message, NOW)
     assert history.state().stamp == 99.0
+
+
+def test_a_position_that_the_pilot_could_not_start_from_is_refused():
+    with pytest.raises(CamplanError, match=r"within 1e\+07 of 0"):
+        history_of(odometry(NOW, (1e9, 0, 0)))

@@ -1,0 +1,106 @@
+"""What the vehicle has been asked to do, kept in place for the Pilot as the frames move."""
+
+from __future__ import annotations
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.jit import Array
+from camplan_ros.pilot import Pilot
+from camplan_ros.ros.frames import Frames, NoTransformError
+from camplan_ros.ros.odometry import OdometryHistory
+from camplan_ros.ros.stamps import seconds_of
+from camplan_ros.ros.status import Condition, Lack
+from camplan_ros.ros.targets import Target
+
+
+class Tasks:
+    """A goal or route is taken at once, and reaches the Pilot when its frame can be placed.
+
+    `kind` is goal, route, takeoff, land or none. `target` is the goal or route as it was sent.
+    """
+
+    def __init__(self, pilot: Pilot, odometry: OdometryHistory, frames: Frames) -> None:
+        self.pilot = pilot
+        self.is_paused = False
+        self._odometry, self._frames = odometry, frames
+        self.kind = "none"
+        self.target: Target | None = None
+        self._frame = ""  # that the Pilot has the target in, once it has it
+
+    def go(self, kind: str, target: Target) -> None:
+        # A step from the vehicle's own frame is a new one each time.
+        if self.target and self._frame == target.frame and target.repeats(self.target):
+            self.kind, self.target = kind, target
+        else:
+            self.pilot.cancel()
+            self._begin(kind, target)
+
+    def take_off(self) -> None:
+        """Raises CamplanError if it cannot start."""
+        if self._odometry and (lack := self._place_fence()):
+            raise CamplanError(lack.reason)
+        self.pilot.take_off()
+        self._begin("takeoff")
+
+    def land(self) -> None:
+        """Raises CamplanError if it cannot start."""
+        self.pilot.land()
+        self._begin("land")
+
+    def cancel(self) -> None:
+        self.pilot.cancel()
+        self._begin("none")
+
+    def place(self, height: float, now: float) -> Condition | None:
+        """Ready the Pilot for a tick. Holds it, and says why, while a transform is missing.
+
+        `height` is the world z at which a goal or route that has none of its own is flown.
+        """
+        # A landing needs no fence, and must stay possible when localisation has failed.
+        lack = (self._place_fence() if self.kind != "land" else None) or self._place_target(height, now)
+        if lack or self.is_paused:
+            self.pilot.pause()
+        else:
+            self.pilot.resume()
+        return lack
+
+    def _begin(self, kind: str, target: Target | None = None) -> None:
+        self.kind, self.target, self._frame = kind, target, ""
+
+    def _place_fence(self) -> Condition | None:
+        if frame := self.pilot.config.fence.frame:
+            try:
+                self.pilot.place_fence(self._frames.world_from(frame))
+            except CamplanError as error:
+                return _lack("fence", frame, error, "leave fence.frame empty")
+        return None
+
+    def _place_target(self, height: float, now: float) -> Condition | None:
+        if self.target:
+            try:
+                self._frame = self._frame or self._hand_over(self.target, height, now)
+                self.pilot.place_task(self._frames.world_from(self._frame))
+            except CamplanError as error:
+                cure = f"send the {self.kind} in {self._odometry.world_frame!r}"
+                return _lack(self.kind, self.target.frame, error, cure)
+        return None
+
+    def _hand_over(self, target: Target, height: float, now: float) -> str:
+        """Give `target` to the Pilot, and return the frame that it is to stay in."""
+        if self._frames.is_on_vehicle(target.frame):
+            # Kept in such a frame, it would run ahead of the vehicle for ever.
+            world_from_frame = self._world_from_body(target) @ self._frames.body_from(target.frame)
+            target = target.moved_to(self._odometry.world_frame, world_from_frame)
+        world_from_frame = self._frames.world_from(target.frame)
+        if target.keeps_height:
+            target = target.at_height(height, world_from_frame)
+        self.pilot.set_route(target.waypoints, now, yaw=target.yaw)
+        return target.frame
+
+    def _world_from_body(self, target: Target) -> Array:
+        then = self._odometry.world_from_body(seconds_of(target.stamp))
+        return self._odometry.newest_pose if then is None else then
+
+
+def _lack(what: str, frame: str, error: CamplanError, cure: str) -> Condition:
+    why = error.or_else(cure) if isinstance(error, NoTransformError) else error
+    return Condition(Lack.NO_TRANSFORM, f"Holding: the {what} cannot be placed. {why}", source=frame)

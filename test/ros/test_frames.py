@@ -1,0 +1,72 @@
+"""Goals, fences and clouds in other frames, on the real node."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
+
+from rig import PILLAR, START, lidar_scan
+from ros_messages import cloud, target, transform
+from sensor_msgs.msg import PointCloud2
+
+from camplan_ros.ros.clouds import points_of
+
+
+def test_it_holds_for_each_missing_transform_and_names_it_once(start):
+    rig = start()
+    rig.until_ready()
+    rig.ask(rig.target, target((-500, 0, 1.5)))
+    rig.until_speed(2)
+    rig.ask(rig.target, target((0, 9, 1), frame="map"))
+    rig.until_status("NO_TRANSFORM", "no transform from 'map' to 'odom'")
+    assert "or send the goal in 'odom'" in rig.status["message"]
+    rig.until_speed(0)
+
+    rig.ask(rig.target, target((-500, 0, 1.5)))
+    rig.until_speed(2)
+    rig.next_cloud = lambda: cloud(lidar_scan(rig.position), frame="mast")
+    rig.until_status("NO_TRANSFORM", "no transform from 'mast' to 'base_link'")
+    rig.until_speed(0)
+    assert rig.log.count("from 'map'") == rig.log.count("from 'mast'") == 1
+
+
+def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf2_ros, start):
+    rig = start("-p", "fence.frame:=map", "-p", "fence.max_z:=12", "-r", "/tf:=tf")
+    rig.listen(PointCloud2, "/drone/obstacles")
+    backwards = transform("base_link", "lidar", (0.1, 0, 0), (0, 0, np.pi))
+    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(backwards)
+    rig.next_cloud = lambda: cloud(
+        lidar_scan(rig.position + np.array([0.1, 0, 0])) * (-1, -1, 1), frame="lidar"
+    )
+    rig.until_ready()
+    rig.ask(rig.goal_pose, target((20, -5, 0), frame="map"))
+    rig.until_status("NO_TRANSFORM", "the fence cannot be placed")
+    assert "from 'map' to 'odom' on /drone/tf" in rig.call("takeoff").message
+    rig.wait_for("obstacles", 2)
+    assert np.abs(rig.flown()[0] - START).max() < 1e-6
+    assert np.linalg.norm(points_of(rig.heard["obstacles"][-1])[:, :2] - PILLAR, axis=1).max() < 0.6
+
+    from tf2_msgs.msg import TFMessage
+
+    tf, odom_in_map = rig.node.create_publisher(TFMessage, "/drone/tf", 10), [20.0, 0, 10]
+    rig.node.create_timer(
+        0.1, lambda: tf.publish(TFMessage(transforms=[transform("map", "odom", odom_in_map, stamp=rig.now)]))
+    )
+    rig.until(lambda: rig.position[1] < -1)
+    odom_in_map[0] += 1
+    rig.until_finished()
+    assert rig.status["status"] == "ARRIVED"
+    assert rig.position + odom_in_map == pytest.approx([20, -5, 11.5], abs=0.25)
+    stamps = [each.header.stamp.sec + each.header.stamp.nanosec / 1e9 for each in rig.heard["setpoint"]]
+    steps = np.linalg.norm(np.diff(rig.flown()[0], axis=0), axis=1)
+    assert (steps <= 2.02 * np.diff(stamps) + 1e-4).all()
+
+    rig.ask(rig.target, target((20, -5, 14), frame="map"))
+    rig.until_finished()
+    assert rig.status["status"] == "TARGET_OUTSIDE_FENCE"
+    assert 1.7 < rig.position[2] <= 2
+
+    here = rig.position
+    rig.ask(rig.target, target((1, 0, -0.5), frame="lidar"))
+    rig.until_finished()
+    assert rig.position - here == pytest.approx([-0.9, 0, -0.5], abs=0.25), "it is placed once, not chased"
