@@ -18,16 +18,29 @@
       vertical_fov_center: 0.0  # a Livox Mid-360 has 0.39, with a vertical_fov of 1.03
       timeout: 0.5              # it brakes when the newest scan is older than this
 
+    # Where the sensor sits on the odometry's child frame, for a robot with no tf.
+    # mount:
+    #   frame: lidar_link  # the frame_id of its clouds
+    #   x: 0.1
+    #   z: 0.05
+    #   pitch: 0.0         # positive looks down
+
     safety:
       margin: 0.1  # the least gap between the ball and anything else
 
-    # The heights that the setpoint stays between, in the odometry's frame.
+    # The heights that the setpoint stays between.
     # fence:
     #   min_z: 0.5
     #   max_z: 10.0
+    #   frame: map  # leave it out for the odometry's frame
 
     target:
-      tolerance: 0.25  # at rest this near, it has arrived
+      tolerance: 0.25     # at rest this near, it has arrived
+      use_heading: false  # true ends a goal or route facing the way that its orientation gives
+
+    takeoff:
+      height: 1.5
+      speed: 0.5  # of the landing too
 
     control:
       rate: 50.0

@@ -1,16 +1,22 @@
 """Starts the node alone, beside your own robot or simulation."""
 
-from launch.actions import DeclareLaunchArgument
+from launch.actions import DeclareLaunchArgument, GroupAction
+from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration, PathJoinSubstitution
-from launch_ros.actions import Node
+from launch_ros.actions import Node, SetParameter
 from launch_ros.substitutions import FindPackageShare
 
 from launch import LaunchDescription
 
-INPUTS = {
+TOPICS = {
     "points": "The sensor_msgs/PointCloud2 topic.",
     "odom": "The nav_msgs/Odometry topic.",
-    "target": "The geometry_msgs/PoseStamped topic.",
+    "target": "The geometry_msgs/PoseStamped topic of goals.",
+    "goal_pose": "The geometry_msgs/PoseStamped topic of goals that are flown at the present height.",
+    "route": "The nav_msgs/Path topic.",
+    "cmd_vel": "Where the velocity command goes.",
+    "/tf": "Give tf:=tf for a robot that keeps its transforms in its namespace.",
+    "/tf_static": "Likewise, tf_static:=tf_static.",
 }
 
 
@@ -19,15 +25,21 @@ def generate_launch_description() -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument("params_file", default_value=multirotor, description="The parameter file."),
         DeclareLaunchArgument("namespace", default_value="", description="The namespace of node and topics."),
-        *(DeclareLaunchArgument(name, default_value=name, description=text) for name, text in INPUTS.items()),
+        DeclareLaunchArgument("use_sim_time", default_value="false", description="True runs on /clock."),
+        *(
+            DeclareLaunchArgument(topic.lstrip("/"), default_value=topic, description=text)
+            for topic, text in TOPICS.items()
+        ),
     ]
+    # Only when asked for, so that the default leaves the parameter file's own choice standing.
+    clock = SetParameter("use_sim_time", True, condition=IfCondition(LaunchConfiguration("use_sim_time")))
     node = Node(
         package="camplan_ros",
         executable="camplan_node",
         namespace=LaunchConfiguration("namespace"),
         # Given as `parameters`, a missing file would only be warned of, and the vehicle fly on defaults.
         ros_arguments=["--params-file", LaunchConfiguration("params_file")],
-        remappings=[(name, LaunchConfiguration(name)) for name in INPUTS],
+        remappings=[(topic, LaunchConfiguration(topic.lstrip("/"))) for topic in TOPICS],
         output="screen",
     )
-    return LaunchDescription([*arguments, node])
+    return LaunchDescription([*arguments, GroupAction([clock, node])])
