@@ -55,6 +55,9 @@ class Tuning:
         try:
             self._change({parameter.name: parameter.value for parameter in given})
         except ConfigError as error:
+            for name in (parameter.name for parameter in given):
+                # rclpy has already written the refused value's type into the descriptor.
+                self._node.describe_parameter(name).type = self._node.get_parameter(name).type_.value
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 

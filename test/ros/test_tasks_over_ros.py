@@ -11,6 +11,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.srv import DescribeParameters, GetParameters
+from rclpy.parameter import Parameter
 from rig import START, values_of
 from ros_messages import route, target
 from sensor_msgs.msg import PointCloud2
@@ -112,5 +113,6 @@ def test_it_is_tuned_in_flight(start):
     described = rig.call("camplan/describe_parameters", DescribeParameters, names=list(PARAMETERS))
     for parameter, descriptor in zip(PARAMETERS.values(), described.descriptors, strict=True):
         assert (descriptor.description, descriptor.read_only) == (parameter.description, not parameter.live)
+        assert descriptor.type == Parameter.Type.from_parameter_value(parameter.default).value
         ranges = [(each.from_value, each.to_value) for each in descriptor.floating_point_range]
         assert ranges == [parameter.limits] * isinstance(parameter.default, float)
