@@ -4,7 +4,11 @@ BIN := .venv/bin
 # Sourcing ROS 2, or leaving it, changes this name and so rebuilds the environment.
 READY := .venv/ready-for-$(or $(ROS_DISTRO),wheels)
 
-.PHONY: demo test lint bench environment
+IN_GAZEBO := scripts/in_gazebo.sh
+# A window may need the network to reach its display.
+OFFLINE := $(if $(DISPLAY)$(WAYLAND_DISPLAY),,scripts/offline.sh)
+
+.PHONY: demo test lint bench gazebo test-gazebo environment gazebo-environment
 
 demo: environment
 	$(BIN)/camplan demo
@@ -20,6 +24,19 @@ lint: environment
 bench: environment
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python benchmarks/node_gap.py
+
+gazebo: gazebo-environment
+	$(OFFLINE) $(IN_GAZEBO) camplan gazebo fly --sensor "$${SENSOR:-lidar}" -- "$${WORLD:-forest}"
+
+test-gazebo: gazebo-environment
+	scripts/offline.sh $(IN_GAZEBO) env CAMPLAN_TEST_GAZEBO=1 python -m pytest test/gazebo -v -k "$${ONLY:-}"
+
+gazebo-environment: .gazebo/ready
+	@scripts/open3d_libraries.sh .gazebo/bin/python
+	@scripts/gazebo_libraries.sh
+
+.gazebo/ready: setup.py constraints.txt scripts/make_gazebo.sh
+	scripts/make_gazebo.sh $@
 
 environment: $(READY)
 	@scripts/open3d_libraries.sh $(BIN)/python

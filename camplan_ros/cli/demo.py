@@ -5,9 +5,8 @@ The heavy modules are imported where they are needed, so that help and refusals 
 
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,8 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from camplan_ros.config import FARTHEST, Config
+from camplan_ros.cli.options import FILE, output_file, position, position_text, refusing
+from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
 from camplan_ros.files.obstacles import Numbers
@@ -27,48 +27,26 @@ from camplan_ros.sim.catalog import BUILT_IN, load_scene
 if TYPE_CHECKING:
     from camplan_ros.sim.record import Flight
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _EPILOG = f"""Built-in scenes: {", ".join(BUILT_IN)}.
 
 The exit code is 0 on arrival, 1 after contact or no arrival, and 2 if the flight could not be made."""
 
 
-class _Refusal(click.ClickException):
-    exit_code = 2
-
-
-def _position(_context: click.Context, _option: click.Parameter, text: str | None) -> Numbers | None:
-    if text is None:
-        return None
-    try:
-        numbers = tuple(float(word) for word in text.strip("[]() ").replace(",", " ").split())
-    except ValueError:
-        numbers = ()
-    if len(numbers) != 3 or not all(abs(number) <= FARTHEST for number in numbers):
-        raise click.BadParameter(
-            f"{text!r} must be three numbers within {FARTHEST:g} m of 0, as in -4,0,1.5."
-        )
-    return numbers
-
-
-def _gif(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
-    if path.suffix.lower() != ".gif":
-        raise click.BadParameter(f"{str(path)!r} must end in .gif.")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise click.BadParameter(f"{str(path.parent)!r} is not a folder that can be written. Choose another.")
-    return path
-
-
 @click.command(epilog=_EPILOG)
 @click.argument("name", metavar="[SCENE]", required=False)
-@click.option("--cloud", type=_FILE, help="Fly through this recorded PCD or PLY scan instead.")
+@click.option("--cloud", type=FILE, help="Fly through this recorded PCD or PLY scan instead.")
 @click.option("--up", type=click.Choice(["z", "y", "-y"]), help="The scan's upward axis; z by default.")
-@click.option("--start", metavar="X,Y,Z", callback=_position, help="Start here.")
-@click.option("--goal", metavar="X,Y,Z", callback=_position, help="Fly to here.")
-@click.option("--params", type=_FILE, help="A ROS parameter file, laid over the scene's parameters.")
+@click.option("--start", metavar="X,Y,Z", callback=position, help="Start here.")
+@click.option("--goal", metavar="X,Y,Z", callback=position, help="Fly to here.")
+@click.option("--params", type=FILE, help="A ROS parameter file, laid over the scene's parameters.")
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Another forest, and other sensor noise.")
 @click.option(
-    "--out", type=_FILE, default="flight.gif", show_default=True, callback=_gif, help="The animation."
+    "--out",
+    type=FILE,
+    default="flight.gif",
+    show_default=True,
+    callback=output_file(".gif"),
+    help="The animation.",
 )
 @click.option("--in-process", is_flag=True, help="Fly in this process, even where there is ROS.")
 def demo(
@@ -90,7 +68,7 @@ def demo(
     if up and not cloud:
         raise click.UsageError("--up describes a recorded scan. Add --cloud, or leave it out.")
     title = click.format_filename(cloud or name or "forest", shorten=True)
-    try:
+    with refusing():
         if cloud:
             scene = _scan_scene(cloud, up, params, start, goal)
         else:
@@ -98,8 +76,6 @@ def demo(
         flight = _fly(scene if seed is None else replace(scene, seed=seed), title, in_process)
         _report(flight)
         _draw(flight, out, title)
-    except CamplanError as error:
-        raise _Refusal(str(error)) from error
     if flight.touched or not flight.arrived:
         raise SystemExit(1)
 
@@ -127,10 +103,11 @@ def _fly(scene: Scene, title: str, in_process: bool) -> Flight:
 
     if Simulation(scene).clearance() <= 0:
         raise CamplanError(
-            f"The vehicle touches an obstacle or the ground at its start, {_text(scene.start)}. Move it."
+            f"The vehicle touches an obstacle or the ground at its start, {position_text(scene.start)}. "
+            "Move it."
         )
     fly, how = _choose_runner(in_process)
-    click.echo(f"Flying {title} from {_text(scene.start)} to {_text(scene.goal)}, {how}.")
+    click.echo(f"Flying {title} from {position_text(scene.start)} to {position_text(scene.goal)}, {how}.")
     click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
     with closing(_Progress()) as progress:
         return fly(scene, progress.show)
@@ -174,7 +151,7 @@ def _choose_runner(in_process: bool) -> tuple[Callable[[Scene, Callable[[Flight]
 
 def _report(flight: Flight) -> None:
     if flight.touched:
-        click.echo(f"Contact at {_text(flight.positions[-1])}.")
+        click.echo(f"Contact at {position_text(flight.positions[-1])}.")
     elif flight.arrived:
         click.echo("Arrived.")
     else:
@@ -191,7 +168,3 @@ def _draw(flight: Flight, out: Path, title: str) -> None:
     with reading(out):
         write_animation(flight, out, title)
     click.echo(f"  animation        {click.format_filename(out)}")
-
-
-def _text(position: Iterable[float]) -> str:
-    return ",".join(f"{number:.1f}" for number in position)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import click
 
 from camplan_ros.cli.demo import demo
+from camplan_ros.cli.gazebo import gazebo
 from camplan_ros.cli.interrupts import interruptible
 
 
-@click.group(commands=[demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[demo, gazebo], context_settings={"help_option_names": ["-h", "--help"]})
 def camplan() -> None:
     """Point clouds and a target in; smooth, collision-checked setpoints out."""
 

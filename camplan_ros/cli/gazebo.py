@@ -1,0 +1,150 @@
+"""camplan gazebo: fly a world with no ROS installation, and serve the launch file."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from camplan_ros.cli.options import FILE, Refusal, output_file, position, position_text, refusing
+from camplan_ros.files.document import reading
+from camplan_ros.files.obstacles import Numbers
+from camplan_ros.ros.gazebo.export import export as write_files
+from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.gazebo.world import World
+
+if TYPE_CHECKING:
+    from camplan_ros.ros.gazebo.mission import Leg
+
+_EXIT_CODES = (
+    "The exit code is 0 if all went well, 1 after contact or a missed goal, and 2 if it could not fly."
+)
+_WAY_OUT = "In a clone, `make gazebo` installs all that this needs."
+
+
+def _vehicle_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--params", type=FILE, help="A ROS parameter file, laid over the vehicle's parameters."),
+        click.option("--sensor", default="lidar", show_default=True, help="lidar or depth."),
+        click.option(
+            "--vehicle", "kind", default="quadrotor", show_default=True, help="The vehicle's model."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+_namespaces = click.option(
+    "--namespace", default="", help="Several, with commas between, make several vehicles."
+)
+
+
+def _fleet(kind: str, sensor: str, params: Path | None, namespace: str) -> list[Vehicle]:
+    return [Vehicle(kind, sensor, name.strip(), params) for name in namespace.split(",")]
+
+
+def _goals(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Numbers | None]:
+    return [position(context, option, text) for text in texts]
+
+
+@click.group()
+def gazebo() -> None:
+    """Fly in Gazebo. WORLD is forest, hall, or an SDF file."""
+
+
+@gazebo.command(epilog=_EXIT_CODES)
+@click.argument("name", metavar="[WORLD]", default="forest")
+@_vehicle_options
+@click.option(
+    "--goal",
+    "goals",
+    metavar="X,Y,Z",
+    multiple=True,
+    callback=_goals,
+    help="In place of the world's; repeatable.",
+)
+@click.option("--headless", is_flag=True, help="Open no window, even where there is a display.")
+@click.option(
+    "--out",
+    type=FILE,
+    default="flight.png",
+    show_default=True,
+    callback=output_file(".png"),
+    help="The picture.",
+)
+def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: Any) -> None:
+    """Take off, visit the goals and land, through our own bridge."""
+    with refusing():
+        world, (vehicle,) = World(name), _fleet(namespace="", **choices)
+        vehicle.config()
+        goals = goals or world.goals
+        if not goals:
+            raise Refusal(f"The world {world.name!r} has no frame goal_1. Give --goal X,Y,Z.")
+        _require_gazebo()
+        from camplan_ros.ros.gazebo.flight import fly
+
+        window = not headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+        click.echo(f"Flying the {vehicle.kind} with its {vehicle.sensor} sensor in Gazebo's {world.name}.")
+        click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
+        flight = fly(world, {vehicle: goals}, window=window, picture=bool(world.overview), on_leg=_report)
+        (mission,) = flight.missions
+        click.echo(mission.summary)
+        if flight.picture:
+            with reading(out):
+                flight.picture.save(out)
+            click.echo(f"The picture is in {click.format_filename(out)}.")
+    if not mission.succeeded:
+        raise SystemExit(1)
+
+
+@gazebo.command()
+@click.argument("name", metavar="WORLD")
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@_vehicle_options
+@_namespaces
+def export(name: str, folder: Path, **choices: Any) -> None:
+    """Write the world with its vehicles, ros_gz_bridge's configuration and the nodes' parameters."""
+    with refusing():
+        vehicles = _fleet(**choices)
+        write_files(folder, World(name).with_vehicles(vehicles), vehicles)
+
+
+@gazebo.command()
+@_vehicle_options
+@_namespaces
+@click.option("--bridge", is_flag=True, help="Also do the work of ros_gz_bridge.")
+def crew(bridge: bool, **choices: Any) -> None:
+    """Be the launch file's helper node: relay cmd_vel, publish tf, and ask for the take-off."""
+    with refusing():
+        vehicles = _fleet(**choices)
+        _require("tf2_ros", "Source ROS 2.")
+        if bridge:
+            _require("gz.transport14", "Install Gazebo Ionic's Python bindings, or use ros_gz_bridge.")
+        from camplan_ros.ros.gazebo.crew import run_crew
+
+        with contextlib.suppress(KeyboardInterrupt):
+            run_crew(vehicles, bridge=bridge)
+
+
+def _require_gazebo() -> None:
+    if shutil.which("gz") is None:
+        raise Refusal(f"Gazebo's gz command is not on PATH. {_WAY_OUT}")
+    for module in ("rclpy", "gz.transport14", "gz.msgs11"):
+        _require(module, _WAY_OUT)
+
+
+def _require(module: str, way_out: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        raise Refusal(f"{module} does not import ({error}). {way_out}") from error
+
+
+def _report(leg: Leg) -> None:
+    click.echo(f"  {leg.ended:6.1f} s  {leg.name:<9} {leg.outcome} at {position_text(leg.position)}")

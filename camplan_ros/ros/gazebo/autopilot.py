@@ -1,0 +1,56 @@
+"""What a flight controller would do between the node and Gazebo's odometry and velocity controller."""
+
+from __future__ import annotations
+
+import math
+
+from geometry_msgs.msg import Quaternion, Twist, TwistStamped, Vector3
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from scipy.spatial.transform import Rotation
+
+from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.stamps import seconds_of
+
+_DEPTH = 10
+_COMMAND_LIFE = 0.5  # seconds
+_SETTLING = 0.06  # seconds for which Gazebo's velocity includes a leap from the origin to the start
+
+
+class Autopilot:
+    """Turns cmd_vel into body_cmd_vel, and hovers when it stops: Gazebo would obey the last for ever.
+
+    It passes raw_odom on as odom, once that is sound. `time` and `position` are those of the newest.
+    """
+
+    def __init__(self, node: Node, vehicle: Vehicle) -> None:
+        self.time, self.position = -math.inf, (math.nan,) * 3
+        self._attitude = Quaternion()
+        self._commanded_at: float | None = None
+        self._output = node.create_publisher(Twist, vehicle.ros_name("body_cmd_vel"), 1)
+        self._odometry = node.create_publisher(Odometry, vehicle.ros_name("odom"), _DEPTH)
+        kind = TwistStamped if vehicle.config().control.stamped_cmd_vel else Twist
+        node.create_subscription(kind, vehicle.ros_name("cmd_vel"), self._obey, 1)
+        node.create_subscription(Odometry, vehicle.ros_name("raw_odom"), self._take_odometry, _DEPTH)
+
+    def _obey(self, command: Twist | TwistStamped) -> None:
+        self._commanded_at = self.time
+        self._output.publish(in_body_frame(getattr(command, "twist", command), self._attitude))
+
+    def _take_odometry(self, odometry: Odometry) -> None:
+        pose = odometry.pose.pose
+        self.time, self._attitude = seconds_of(odometry.header.stamp), pose.orientation
+        self.position = pose.position.x, pose.position.y, pose.position.z
+        if self.time > _SETTLING:
+            self._odometry.publish(odometry)
+        if self._commanded_at is not None and abs(self.time - self._commanded_at) > _COMMAND_LIFE:
+            self._commanded_at = None
+            self._output.publish(Twist())
+
+
+def in_body_frame(level: Twist, attitude: Quaternion) -> Twist:
+    """Gazebo takes a velocity in the tilted frame, where "forward" would dive as the vehicle speeds up."""
+    _, pitch, roll = Rotation.from_quat([attitude.x, attitude.y, attitude.z, attitude.w]).as_euler("ZYX")
+    level_from_body = Rotation.from_euler("YX", [pitch, roll])
+    x, y, z = level_from_body.apply([level.linear.x, level.linear.y, level.linear.z], inverse=True).tolist()
+    return Twist(linear=Vector3(x=x, y=y, z=z), angular=level.angular)

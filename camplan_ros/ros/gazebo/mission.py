@@ -1,0 +1,174 @@
+"""Sends one vehicle from take-off through its goals to landing, and judges it by what Gazebo reports."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Point, Pose, PoseStamped
+from gz.msgs11.contacts_pb2 import Contacts
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
+
+from camplan_ros.files.obstacles import Numbers
+from camplan_ros.ros.gazebo.autopilot import Autopilot
+from camplan_ros.ros.gazebo.transport import Transport
+from camplan_ros.ros.gazebo.vehicle import WORLD_FRAME, Vehicle
+from camplan_ros.ros.stamps import header_at, seconds_of
+
+_OLDEST_OBSTACLES = 0.19  # seconds: a scan is taken in before the next but one is due
+_PATIENCE = 60.0  # simulated seconds for a leg, beyond those that a straight line at a quarter speed takes
+_SLACK = 0.05  # metres beyond target.tolerance: the vehicle moves on while the status travels
+_STANDING = 0.2  # seconds since the ground was last touched
+
+
+class Leg(NamedTuple):
+    """How a take-off, a goal or a landing ended: the simulated time, and Gazebo's own position."""
+
+    name: str
+    succeeded: bool
+    outcome: str
+    ended: float
+    position: Numbers
+
+
+class _Order(NamedTuple):
+    name: str
+    send: Callable[[], object]
+    goal: Numbers | None = None
+
+
+class Mission:
+    """Call `advance` after each step. `contact` names what the vehicle has hit, which ends the mission.
+
+    What it stands on at the start is the ground, and it may touch that while taking off and landing.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        transport: Transport,
+        vehicle: Vehicle,
+        goals: Sequence[Numbers],
+        on_leg: Callable[[Leg], object],
+    ) -> None:
+        self.goals, self.contact = goals, ""
+        self.legs: list[Leg] = []
+        self.track: list[Numbers] = []
+        self._name, self._config, self._on_leg = vehicle.name, vehicle.config(), on_leg
+        self._autopilot = Autopilot(node, vehicle)
+        self._order: _Order | None = None
+        self._deadline = math.inf
+        self._ground: set[str] = set()
+        self._grounded_at = -math.inf
+        self._status: dict[str, str] = {}
+        self._stamps = {"setpoint_pose": -math.inf, "obstacles": -math.inf}
+
+        self._target = node.create_publisher(PoseStamped, vehicle.ros_name("target"), 1)
+        self._services: list[Any] = [
+            node.create_client(Trigger, vehicle.ros_name(name)) for name in ("takeoff", "land")
+        ]
+        take_off, land = (partial(service.call_async, Trigger.Request()) for service in self._services)
+        visits = [_Order(f"goal {n}", partial(self._send, goal), goal) for n, goal in enumerate(goals, 1)]
+        self._orders = [_Order("take-off", take_off), *visits, _Order("landing", land)]
+
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node.create_subscription(DiagnosticStatus, vehicle.ros_name("status"), self._take_status, latched)
+        for topic, kind in (("setpoint_pose", PoseStamped), ("obstacles", PointCloud2)):
+            node.create_subscription(kind, vehicle.ros_name(topic), partial(self._take_stamp, topic), 1)
+        transport.subscribe(Contacts, vehicle.contact_topic, self._take_contacts)
+
+    @property
+    def time(self) -> float:
+        return self._autopilot.time
+
+    @property
+    def has_node(self) -> bool:
+        hears = self._target.get_subscription_count() and all(s.service_is_ready() for s in self._services)
+        return bool(hears and self._status)
+
+    @property
+    def keeps_up(self) -> bool:
+        """Whether the node has ticked for this moment, and taken in a recent scan."""
+        ticked = self.time - self._stamps["setpoint_pose"] < 1 / self._config.control.rate - 1e-6
+        return ticked and self.time - self._stamps["obstacles"] < _OLDEST_OBSTACLES
+
+    @property
+    def over(self) -> bool:
+        return len(self.legs) == len(self._orders) or bool(self.contact and self._order is None)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.over and not self.contact and all(leg.succeeded for leg in self.legs)
+
+    @property
+    def summary(self) -> str:
+        reached = sum(leg.succeeded for leg in self.legs[1 : len(self.goals) + 1])
+        flown = sum(math.dist(*pair) for pair in pairwise(self.track))
+        contact = f"contact with {self.contact}" if self.contact else "no contact"
+        return f"Reached {reached} of {len(self.goals)} goals in {flown:.0f} m, with {contact}."
+
+    def advance(self) -> None:
+        if self.over:
+            return
+        position = self._autopilot.position
+        self.track.append(position)
+        if self._order is None:
+            self._order = self._orders[len(self.legs)]
+            self._deadline = self.time + _PATIENCE + 4 * self._least_time(self._order, position)
+            self._order.send()
+        elif verdict := self._verdict(self._order, position):
+            self.legs.append(Leg(self._order.name, *verdict, self.time, position))
+            self._order = None
+            self._on_leg(self.legs[-1])
+
+    def _least_time(self, order: _Order, position: Numbers) -> float:
+        if order.goal:
+            return math.dist(position, order.goal) / self._config.vehicle.max_speed
+        return max(self._config.takeoff.height, position[2] - self.track[0][2]) / self._config.takeoff.speed
+
+    def _verdict(self, order: _Order, position: Numbers) -> tuple[bool, str] | None:
+        """Whether the leg succeeded, and how it ended; None while it goes on."""
+        status = self._status
+        if self.contact:
+            return False, f"contact with {self.contact}"
+        if self.time > self._deadline:
+            return False, f"out of time, {status['status']}"
+        if int(status["requests"]) <= len(self.legs):
+            return None
+        if status["refusal"]:
+            return False, f"refused ({status['refusal']})"
+        if status["finished"] != "true":
+            return None
+        if order.goal:
+            miss = math.dist(position, order.goal)
+            return miss <= self._config.target.tolerance + _SLACK, f"{status['status']}, {miss:.2f} m off,"
+        stands = self.time - self._grounded_at < _STANDING
+        return stands == (order is self._orders[-1]), status["status"]
+
+    def _send(self, goal: Numbers) -> None:
+        x, y, z = map(float, goal)
+        pose = Pose(position=Point(x=x, y=y, z=z))
+        self._target.publish(PoseStamped(header=header_at(self.time, WORLD_FRAME), pose=pose))
+
+    def _take_status(self, status: DiagnosticStatus) -> None:
+        self._status = {pair.key: pair.value for pair in status.values}
+
+    def _take_stamp(self, topic: str, message: Any) -> None:
+        self._stamps[topic] = seconds_of(message.header.stamp)
+
+    def _take_contacts(self, contacts: Any) -> None:
+        names = {part.name for each in contacts.contact for part in (each.collision1, each.collision2)}
+        touched = {name for name in names if not name.startswith(f"{self._name}::")}
+        if not self.track:
+            self._ground |= touched
+        if touched & self._ground:
+            self._grounded_at = self.time
+        hit = touched if self._order and self._order.goal else touched - self._ground
+        self.contact = self.contact or min(hit, default="").partition("::")[0]

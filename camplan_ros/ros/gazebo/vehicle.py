@@ -1,0 +1,129 @@
+"""A vehicle in Gazebo: its model, its topics and the node's parameters. Both bridges read it from here."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.files.parameters import read_parameters
+from camplan_ros.ros.gazebo.shipped import share_folder, shipped
+
+WORLD_FRAME = "odom"
+ODOMETRY_PERIOD = 0.02  # seconds
+
+_NAMESPACE = re.compile(r"([A-Za-z]\w*(/[A-Za-z]\w*)*)?", re.ASCII)
+_LONGEST_NAMESPACE = 100
+
+
+class Topic(NamedTuple):
+    """One bridged topic, under the keys of ros_gz_bridge's configuration."""
+
+    ros_topic_name: str
+    gz_topic_name: str
+    ros_type_name: str
+    gz_type_name: str
+    direction: str = "GZ_TO_ROS"
+
+
+CLOCK = Topic("/clock", "/clock", "rosgraph_msgs/msg/Clock", "gz.msgs.Clock")
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """`params_file` is laid over the parameters that suit the kind and the sensor."""
+
+    kind: str = "quadrotor"
+    sensor: str = "lidar"
+    namespace: str = ""
+    params_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.namespace) > _LONGEST_NAMESPACE or not _NAMESPACE.fullmatch(self.namespace.strip("/")):
+            raise CamplanError(
+                f"The namespace is {self.namespace!r}, but must be up to {_LONGEST_NAMESPACE} letters, "
+                "digits and underscores that begin with a letter, as in uav1 or fleet/uav1."
+            )
+
+    @property
+    def name(self) -> str:
+        """Of its model in Gazebo. Its frames and its topics there begin with this."""
+        return self.namespace.strip("/").replace("/", "_") or self.kind.lower()
+
+    @property
+    def body_frame(self) -> str:
+        return f"{self.name}/base_link"
+
+    @property
+    def ros_namespace(self) -> str:
+        return "/" + self.namespace.strip("/")
+
+    def ros_name(self, relative: str) -> str:
+        return f"{self.ros_namespace.rstrip('/')}/{relative}"
+
+    @property
+    def topics(self) -> list[Topic]:
+        rows = [
+            ("raw_odom", "odom", "nav_msgs/msg/Odometry", "gz.msgs.Odometry"),
+            ("points", "sensor/points", "sensor_msgs/msg/PointCloud2", "gz.msgs.PointCloudPacked"),
+            ("body_cmd_vel", "body_cmd_vel", "geometry_msgs/msg/Twist", "gz.msgs.Twist", "ROS_TO_GZ"),
+        ]
+        return [Topic(self.ros_name(ros), f"/{self.name}/{gz}", *rest) for ros, gz, *rest in rows]
+
+    @property
+    def contact_topic(self) -> str:
+        return f"/{self.name}/contacts"
+
+    def model(self) -> Element:
+        """Its SDF, standing on the ground at the origin."""
+        (model,) = self._read("vehicle", self.kind)
+        (body,) = model.findall("link[@name='base_link']")
+        body.append(self._read("sensor", self.sensor))
+        return model
+
+    def config(self) -> Config:
+        """The node's parameters. Raises CamplanError."""
+        sensor = self._read("sensor", self.sensor)
+        pose = map(float, sensor.findtext("pose", "").split())
+        mount: dict[str, Any] = dict(zip(("x", "y", "z", "roll", "pitch", "yaw"), pose, strict=True))
+        mount["frame"] = f"{self.body_frame}/{sensor.get('name')}"
+        # Gazebo's clouds have x forward, even a depth camera's.
+        config = Config.from_dict({"mount": mount, "sensor": {"axes": "forward", **_view(sensor)}})
+        kind = shipped("vehicle", self.kind).stem
+        config = read_parameters(share_folder() / "config" / f"gazebo_{kind}.yaml", config)
+        return read_parameters(self.params_file, config) if self.params_file else config
+
+    def _read(self, kind: str, name: str) -> Element:
+        template = Template(shipped(kind, name).read_text(encoding="utf-8"))
+        return ElementTree.fromstring(template.substitute(name=self.name))
+
+
+def _view(sensor: Element) -> dict[str, float]:
+    """The `sensor.*` parameters of a lidar's or a depth camera's SDF."""
+
+    def number(path: str) -> float:
+        return float(sensor.findtext(f".//{path}", ""))
+
+    if sensor.get("type") == "depth_camera":
+        across, aspect = number("horizontal_fov"), number("image/height") / number("image/width")
+        return {
+            "min_range": number("clip/near"),
+            "max_range": number("clip/far"),
+            "horizontal_fov": across,
+            "vertical_fov": 2 * math.atan(math.tan(across / 2) * aspect),
+        }
+    lowest, highest = number("vertical/min_angle"), number("vertical/max_angle")
+    return {
+        "min_range": number("range/min"),
+        "max_range": number("range/max"),
+        "horizontal_fov": number("horizontal/max_angle") - number("horizontal/min_angle"),
+        "vertical_fov": highest - lowest,
+        "vertical_fov_center": (highest + lowest) / 2,
+    }

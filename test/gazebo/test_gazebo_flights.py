@@ -1,0 +1,110 @@
+"""Real nodes in real Gazebo. Positions and contacts are Gazebo's own."""
+
+import contextlib
+import math
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.gazebo.world import World
+
+pytestmark = pytest.mark.usefixtures("gazebo")
+
+FLY = [sys.executable, "-m", "camplan_ros.cli.main", "gazebo", "fly", "--headless"]
+GLASS = """
+    <model name="glass"><static>true</static><pose>2 0 2 0 0 0</pose><link name="link">
+      <collision name="pane"><geometry><box><size>0.1 8 4</size></box></geometry></collision>
+    </link></model>"""
+
+
+def flown(world, tours):
+    from camplan_ros.ros.gazebo.flight import fly
+
+    return fly(world, tours, on_leg=print).missions
+
+
+def assert_ground_to_ground(mission, goals):
+    take_off, *visits, landing = mission.legs
+    assert mission.contact == ""
+    assert take_off.position[2] == pytest.approx(1.56, abs=0.2)
+    for leg, goal in zip(visits, goals, strict=True):
+        assert math.dist(leg.position, goal) < 0.3, leg
+    assert (landing.outcome, landing.position[2] < 0.07) == ("LANDED", True)
+    assert mission.succeeded
+
+
+@pytest.mark.parametrize(("name", "sensor"), [("forest", "lidar"), ("hall", "depth")])
+def test_a_tour_of_ten_goals(name, sensor):
+    world = World(name)
+    assert len(world.goals) == 10
+    (mission,) = flown(world, {Vehicle(sensor=sensor): world.goals})
+    assert_ground_to_ground(mission, world.goals)
+
+
+def test_two_vehicles_in_two_namespaces():
+    world = World("forest")
+    tours = {
+        Vehicle(sensor="lidar", namespace="one"): world.goals[:2],
+        Vehicle(sensor="depth", namespace="fleet/two"): [world.goals[7], world.goals[5]],
+    }
+    for mission, goals in zip(flown(world, tours), tours.values(), strict=True):
+        assert_ground_to_ground(mission, goals)
+
+
+def test_a_short_flight_round_a_pillar_with_its_picture(tmp_path):
+    out = tmp_path / "hall.png"
+    command = [*FLY, "hall", "--sensor=depth", "--goal=6.5,0,1.5", f"--out={out}"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Reached 1 of 1 goals" in result.stdout
+    assert "with no contact" in result.stdout
+    assert len(Image.open(out).getcolors(1_000_000)) > 100
+
+
+def test_contact_with_glass_that_no_sensor_sees_fails_the_flight(world_file):
+    result = subprocess.run([*FLY, world_file(GLASS), "--goal=4,0,1.5"], capture_output=True, text=True)
+    assert result.returncode == 1, result.stdout + result.stderr
+    assert "Reached 0 of 1 goals" in result.stdout
+    assert "contact with glass" in result.stdout
+
+
+def test_a_world_that_gazebo_refuses_shows_its_log(world_file):
+    world = world_file("<include><uri>absent.sdf</uri></include>")
+    result = subprocess.run([*FLY, world, "--goal=4,0,1.5"], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "Gazebo ended" in result.stderr
+    assert "absent.sdf" in result.stderr
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interrupt_leaves_no_process(tmp_path, send, number):
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*FLY, "hall"], cwd=tmp_path, start_new_session=True, **output) as command:
+        assert any("take-off" in line for line in command.stdout)
+        started = descendants(command.pid)
+        send(command.pid, number)
+        assert "Traceback" not in command.stdout.read()
+    assert len(started) >= 3  # Gazebo, the node and its perception
+    assert started & parents().keys() == set()
+
+
+def parents():
+    """Of each process that runs, by its id."""
+    found = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, parent = stat.read_text().rpartition(") ")[2].split()[:2]
+            if state != "Z":
+                found[int(stat.parent.name)] = int(parent)
+    return found
+
+
+def descendants(ancestor):
+    children = {child for child, parent in parents().items() if parent == ancestor}
+    return children.union(*map(descendants, children))

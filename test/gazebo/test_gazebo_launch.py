@@ -1,0 +1,102 @@
+"""gazebo.launch.py under the real `ros2 launch`."""
+
+import math
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from camplan_ros.ros.gazebo.processes import private_network
+
+ROOT = Path(__file__).parents[2]
+ROS2 = shutil.which("ros2")
+LAUNCH = [ROS2, "launch", "camplan_ros", "gazebo.launch.py"]
+
+pytestmark = pytest.mark.skipif(ROS2 is None, reason="needs the ros2 command of a ROS 2 installation")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path):
+    """This checkout, laid out as colcon would. A copy would have to compile its kernels again."""
+    index, commands = tmp_path / "share/ament_index/resource_index/packages", tmp_path / "lib/camplan_ros"
+    for folder in (index, commands):
+        folder.mkdir(parents=True)
+    (index / "camplan_ros").touch()
+    (tmp_path / "share/camplan_ros").mkdir()
+    for name in ("launch", "config"):
+        shutil.copytree(ROOT / name, tmp_path / "share/camplan_ros" / name)
+    for name, module in (("camplan", "cli.main"), ("camplan_node", "ros.node")):
+        python = shlex.quote(sys.executable)
+        (commands / name).write_text(f'#!/bin/sh\nexec {python} -m camplan_ros.{module} "$@"\n')
+        (commands / name).chmod(0o755)
+    with private_network():
+        for variable, folder in (("AMENT_PREFIX_PATH", tmp_path), ("PYTHONPATH", ROOT)):
+            os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+        yield
+
+
+def refusal(*arguments, **environment):
+    result = subprocess.run(
+        [*LAUNCH, *arguments], capture_output=True, text=True, env=os.environ | environment
+    )
+    assert result.returncode != 0
+    return result.stdout + result.stderr
+
+
+def test_without_gazebo_it_says_what_to_install(tmp_path):
+    text = refusal(PATH=str(tmp_path), ROS_DISTRO="jazzy")
+    assert "gz is not on PATH: sudo apt install ros-jazzy-ros-gz" in text
+
+
+@pytest.mark.usefixtures("gazebo")
+def test_a_bad_argument_is_refused_before_anything_starts():
+    text = refusal("headless:=true", "bridge:=camplan", "namespace:=a;b")
+    assert "The namespace is 'a;b'" in text
+    assert "process started" not in text
+
+
+@pytest.mark.usefixtures("gazebo")
+def test_it_takes_off_by_itself_and_flies_to_rviz_s_goal_at_its_height():
+    import rclpy
+    from geometry_msgs.msg import PoseStamped
+    from rclpy.executors import SingleThreadedExecutor
+    from tf2_ros import Buffer, TransformListener
+
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context)
+    node, frames = rclpy.create_node("test", context=context), Buffer()
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+    listener = TransformListener(frames, node)
+    goals = node.create_publisher(PoseStamped, "/uav/goal_pose", 1)
+
+    def wait_until_near(place):
+        """Through tf, as RViz places the sensor's cloud."""
+        route, deadline = ("odom", "uav/base_link/depth", rclpy.time.Time()), time.monotonic() + 600
+        while launch.poll() is None and time.monotonic() < deadline:
+            executor.spin_once(0.1)
+            if frames.can_transform(*route):
+                sensor = frames.lookup_transform(*route).transform.translation
+                if math.dist((sensor.x, sensor.y, sensor.z), place) < 0.2:
+                    return
+        pytest.fail(f"The vehicle never came to {place}.")
+
+    arguments = ["world:=hall", "sensor:=depth", "namespace:=uav", "headless:=true", "bridge:=camplan"]
+    with subprocess.Popen([*LAUNCH, *arguments], start_new_session=True) as launch:
+        try:
+            wait_until_near((0.1, 0, 1.66))
+            goal = PoseStamped()
+            goal.header.frame_id, goal.pose.position.x = "odom", 6.0
+            goals.publish(goal)
+            wait_until_near((6.1, 0, 1.56))
+        finally:
+            os.killpg(launch.pid, signal.SIGINT)
+            listener.unregister()
+            context.shutdown()
+    assert launch.returncode == 0
