@@ -46,7 +46,7 @@ class Guidance:
             motion.stop(situation.space)
             return leg.status, False
         short, held = self._move(leg, leg.end, situation, motion, leash)
-        if held is None:
+        if held in (None, Status.EVADING):
             self._unheld_at = situation.now
         if self._has_arrived(leg, situation, motion, leash):
             return Status.ARRIVED if leg.status in _ARRIVING else leg.status, True

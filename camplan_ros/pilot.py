@@ -13,12 +13,14 @@ from camplan_ros.geometry.vectors import ZERO
 from camplan_ros.guidance import Guidance
 from camplan_ros.inputs import Fault, carried_forward, sensor_fault
 from camplan_ros.jit import Array
+from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.leash import Leash
 from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.rehearsal import rehearse
 from camplan_ros.state import Setpoint, Status, VehicleState
 from camplan_ros.tasks.commands import Commands, Orders
 from camplan_ros.tasks.task import Situation
+from camplan_ros.world.movers import within_reach
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
@@ -41,6 +43,8 @@ class Pilot(Commands):
         state, lost = carried_forward(state, now, self._motion.knot[2] if self._motion else ZERO)
         motion = self._continued_motion(state, now, lost)
         space = Space.of(snapshot, self.config).fenced_in(orders.world_from_fence, motion.position)
+        reach = HORIZON * motion.limits.speed + space.radius + space.margin + 1.5
+        space = space._replace(movers=within_reach(snapshot.movers, now, motion.position, reach, HORIZON))
         task = None if orders.paused else orders.task
         fault = lost or (task and sensor_fault(snapshot, now, self.config.sensor.timeout))
         orders.located, finished = not lost, False

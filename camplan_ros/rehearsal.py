@@ -15,6 +15,7 @@ from camplan_ros.planning.finder import PathFinder
 from camplan_ros.planning.search import DualSearch
 from camplan_ros.state import VehicleState
 from camplan_ros.tasks.stand_in import StandIn
+from camplan_ros.world.movers import MOVER_COLUMNS, within_reach
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space, ground_gap
 
@@ -32,6 +33,7 @@ def rehearse(finder: str) -> None:
     search.begin(ZERO, (4.0, 0.0, 0.0))
     search.nearest_approach(space)
     motion.advance(0.02)
+    space = space._replace(movers=within_reach(np.zeros((1, MOVER_COLUMNS)), 0.0, ZERO, 1.0, 1.0))
     motion.follow(space, np.array([ZERO, (1.0, 0.0, 0.0)]), 1.0, 0.0)
-    point_at(course_along(space, np.zeros((2, 3)), motion.limits, 0.0), 0.0)
+    point_at(course_along(space, np.zeros((2, 3)), motion.limits, 0.0, 0.0), 0.0)
     motion.return_to(space, ZERO, 0.0)

@@ -20,6 +20,7 @@ class Status(Enum):
     LANDING = "Landing."
     LANDED = "On the ground."
     SEARCHING = "Searching for a path."
+    EVADING = "Giving way to something that moves."
     LOOKING = "Waiting to see the way ahead."
     BLOCKED = "Holding: no motion along the path keeps the safety margin."
     TARGET_IN_OBSTACLE = "The target is in an obstacle or the ground: the nearest safe point stands in."

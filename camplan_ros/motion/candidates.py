@@ -17,6 +17,7 @@ from camplan_ros.geometry.vectors import (
     distance,
     dot,
     norm,
+    row,
     scale,
     sub,
     unit,
@@ -25,24 +26,31 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.motion.course import Course, point_at, progress_of
 from camplan_ros.planning.pace import Limits
 
-_STEP = 0.1  # seconds between knots
+STEP = 0.1  # seconds between knots
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
 _FORESIGHT = 2 * _RESPONSE  # steering this far ahead cuts a bend by as much as the response widens it
+_ON_COURSE = 0.3  # metres
 _SETTLING = 0.4  # seconds of the last piece
-_MOST_KNOTS = round(1.6 * LONGEST_STOP / _STEP)
+_MOST_KNOTS = round(1.6 * LONGEST_STOP / STEP)
 _HEADROOM = 0.97
+
+# A dodge has two phases, a row each: a velocity to fly, and the time at which that ENDS.
+ENDS = 3
+NO_DODGE = np.zeros((2, 4))
 
 
 @kernel
-def following(start: Knot, course: Course, limits: Limits, share: float, seconds: float) -> Array:
+def following(
+    start: Knot, course: Course, limits: Limits, share: float, seconds: float, dodge: Array
+) -> Array:
     """Follow the course at a `share` of its speeds for some `seconds`, then brake hard along it.
 
-    With a course of one point, it brakes in a straight line.
+    While a `dodge` lasts it takes the course's place, and braking is in a straight line.
     """
     spline, knot, progress = np.empty((_MOST_KNOTS, KNOT_COLUMNS)), start, 0.0
     for index in range(_MOST_KNOTS - 1):
-        set_knot(spline, index, index * _STEP, knot)
-        braking = index * _STEP > seconds - _STEP / 2
+        set_knot(spline, index, index * STEP, knot)
+        braking = index * STEP > seconds - STEP / 2
         rest = _rest_after(knot)
         if (
             braking
@@ -51,8 +59,14 @@ def following(start: Knot, course: Course, limits: Limits, share: float, seconds
         ):
             break
         progress = progress_of(course, knot[0], progress)
-        knot = _steered(knot, _wanted_velocity(knot, course, progress, limits, share, braking), limits)
-    set_knot(spline, index + 1, index * _STEP + _SETTLING, rest)
+        if braking:
+            wanted = _braking_velocity(
+                knot, course, progress, limits, max(dodge[0, ENDS], dodge[1, ENDS]) > 0.0
+            )
+        else:
+            wanted = wanted_velocity(knot, course, progress, limits, share, dodge, index * STEP)
+        knot = steered(knot, wanted, limits)
+    set_knot(spline, index + 1, index * STEP + _SETTLING, rest)
     return spline[: index + 2]
 
 
@@ -62,29 +76,39 @@ def _rest_after(knot: Knot) -> Knot:
 
 
 @lean_kernel
-def _wanted_velocity(
-    knot: Knot, course: Course, progress: float, limits: Limits, share: float, braking: bool
+def wanted_velocity(
+    knot: Knot, course: Course, progress: float, limits: Limits, share: float, dodge: Array, time: float
 ) -> Vector:
+    for phase in range(len(dodge)):
+        if time < dodge[phase, ENDS]:
+            return capped(row(dodge, phase), limits.speed)
     position, velocity, _ = knot
-    speed = norm(velocity)
-    aim, allowed = point_at(course, progress + max(0.25, _FORESIGHT * speed))
-    if not braking:
-        return scale(unit(sub(aim, position)), share * min(allowed, point_at(course, progress)[1]))
-    onward = len(course.points) > 1 and dot(sub(aim, position), velocity) > 0.0
-    heading = unit(sub(aim, position) if onward else velocity)
-    return scale(heading, max(0.0, speed - 1.25 * _RESPONSE * limits.acceleration))
+    nearest, allowed = point_at(course, progress)
+    astray = max(0.0, distance(position, nearest) - _ON_COURSE)
+    aim, allowed_ahead = point_at(course, progress + max(0.25, _FORESIGHT * norm(velocity)) + 3 * astray)
+    return scale(
+        unit(sub(aim, position)), share * max(min(allowed, allowed_ahead), min(astray, limits.speed))
+    )
 
 
 @lean_kernel
-def _steered(knot: Knot, wanted: Vector, limits: Limits) -> Knot:
+def _braking_velocity(knot: Knot, course: Course, progress: float, limits: Limits, straight: bool) -> Vector:
+    position, velocity, _ = knot
+    ahead = sub(point_at(course, progress + max(0.25, _FORESIGHT * norm(velocity)))[0], position)
+    heading = velocity if straight or len(course.points) == 1 or dot(ahead, velocity) <= 0.0 else ahead
+    return scale(unit(heading), max(0.0, norm(velocity) - 1.25 * _RESPONSE * limits.acceleration))
+
+
+@lean_kernel
+def steered(knot: Knot, wanted: Vector, limits: Limits) -> Knot:
     """The next knot, after one step of constant jerk towards the `wanted` velocity."""
     position, velocity, acceleration = knot
-    error = sub(wanted, along(velocity, acceleration, _STEP * 0.6))
+    error = sub(wanted, along(velocity, acceleration, STEP * 0.6))
     aim = capped(scale(error, 1 / _RESPONSE), _HEADROOM * limits.acceleration)
-    reached = add(acceleration, capped(sub(aim, acceleration), _HEADROOM * limits.jerk * _STEP))
+    reached = add(acceleration, capped(sub(aim, acceleration), _HEADROOM * limits.jerk * STEP))
     return (
-        along(along(position, velocity, _STEP), along(reached, acceleration, 2.0), _STEP**2 / 6),
-        along(velocity, add(acceleration, reached), _STEP / 2),
+        along(along(position, velocity, STEP), along(reached, acceleration, 2.0), STEP**2 / 6),
+        along(velocity, add(acceleration, reached), STEP / 2),
         reached,
     )
 

@@ -22,13 +22,18 @@ class Course(NamedTuple):
 
 
 @kernel
-def course_along(space: Space, path: Array, limits: Limits, error: float) -> Course:
-    """`error` is the vehicle's distance from its setpoint, in metres."""
+def course_along(space: Space, path: Array, limits: Limits, error: float, seconds: float) -> Course:
+    """`error` is the vehicle's distance from its setpoint, in metres.
+
+    It ends where the seen space does; unless it is an outlook of some `seconds`, which runs on.
+    """
     total = length_of(path)
-    length = min(total, limits.speed**2 / (2 * GENTLE * limits.acceleration) + 1.2 * limits.speed + 2.0)
+    length = min(
+        total, limits.speed**2 / (2 * GENTLE * limits.acceleration) + max(1.2, seconds) * limits.speed + 2.0
+    )
     points, spacing = resampled(path, length, _SPACING)
     seen = 1
-    while seen < len(points) and may_enter(space.seen, row(points, seen), row(points, 0)):
+    while seen < len(points) and (seconds > 0.0 or may_enter(space.seen, row(points, seen), row(points, 0))):
         seen += 1
     set_speeds(space, points[:seen], spacing, limits, error)
     return Course(points[:seen], spacing, seen == len(points) and length == total, seen < len(points))

@@ -12,8 +12,9 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.hermite import Knot, sample
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
-from camplan_ros.motion.candidates import arriving, following
+from camplan_ros.motion.candidates import NO_DODGE, arriving, following
 from camplan_ros.motion.course import Course, course_along, point_at
+from camplan_ros.motion.evasion import HORIZON, Evasion
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.verify import risk_of
 from camplan_ros.planning.pace import GENTLE, Limits
@@ -46,7 +47,7 @@ class Multirotor:
         velocity = velocity * (min(1.0, config.vehicle.max_speed / speed) if speed > _AT_REST else 0.0)
         self.knot: Knot = as_vector(state.position), as_vector(velocity), ZERO
         self.heading = Heading(state.yaw)
-        self._course = _NO_COURSE
+        self._course, self._evasion = _NO_COURSE, Evasion()
         self._take(self._braking(_NO_COURSE), _Kind.STOPPING)
 
     @property
@@ -67,6 +68,7 @@ class Multirotor:
 
     def advance(self, seconds: float) -> None:
         self.heading.advance(min(seconds, _LONGEST_TICK), self._vehicle.max_yaw_rate)
+        self._evasion.advance(seconds)
         self._age += seconds
         self.knot = self.state_in(0.0)
 
@@ -80,8 +82,12 @@ class Multirotor:
         """
         end, limits = as_vector(path[-1]), self.limits
         cruising = limits._replace(speed=_CRUISE * limits.speed * max(speed_share, 0.02))
-        self._course = course = course_along(space, path, cruising, error)
+        self._course = course = course_along(space, path, cruising, error, 0.0)
         self._look_along(path, course)
+        if len(space.movers) and self._evades(
+            space, course_along(space, path, cruising, error, HORIZON), cruising
+        ):
+            return Status.EVADING
         if self._kind is not _Kind.FOLLOWING and self._rests_at(end) and self._present_risk(space) == 0.0:
             return None
         for spline, kind in self._ways_on(course, end, cruising):
@@ -122,6 +128,15 @@ class Multirotor:
         cos, sin, most = math.cos(yaw), math.sin(yaw), max(self._vehicle.max_yaw_rate, abs(heading.rate))
         return np.array([cos * x + sin * y, cos * y - sin * x, z, min(max(turn, -most), most)])
 
+    def _evades(self, space: Space, outlook: Course, limits: Limits) -> bool:
+        if not self._evasion.is_needed(space, self.knot, outlook, limits, self._commitment):
+            return False
+        spline = following(self.knot, outlook, limits, 1.0, self._commitment, self._evasion.dodge)
+        if risk_of(space, spline, 0.0, self.limits, False) > self._present_risk(space):
+            return False
+        self._take(spline, _Kind.FOLLOWING)
+        return True
+
     def _ways_on(self, course: Course, end: Vector, limits: Limits) -> Iterator[tuple[Array, _Kind]]:
         """Splines that make progress, the best first."""
         remaining = course.spacing * (len(course.points) - 1)
@@ -130,7 +145,7 @@ class Multirotor:
         if remaining < 0.01:
             return
         for share in (1.0, 0.7, 0.45, 0.2):
-            yield following(self.knot, course, limits, share, self._commitment), _Kind.FOLLOWING
+            yield following(self.knot, course, limits, share, self._commitment, NO_DODGE), _Kind.FOLLOWING
         if self.at_rest:  # steering cuts corners; a straight hop does not
             for ahead in (0.4, 0.2, 0.1):
                 yield arriving(self.knot, point_at(course, ahead)[0], limits, False), _Kind.ARRIVING
@@ -145,7 +160,7 @@ class Multirotor:
             self._take(splines[risks.index(min(risks))], _Kind.STOPPING)
 
     def _braking(self, course: Course) -> Array:
-        return following(self.knot, course, self.limits, 0.0, 0.0)
+        return following(self.knot, course, self.limits, 0.0, 0.0, NO_DODGE)
 
     def _present_risk(self, space: Space) -> float:
         return risk_of(space, self._spline, self._age, self._made_for, False)

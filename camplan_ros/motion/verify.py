@@ -8,12 +8,14 @@ from camplan_ros.geometry.hermite import interpolate, knot_at, sample
 from camplan_ros.geometry.vectors import distance, norm
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.planning.pace import CRAWL, GAP_PER_SPEED, Limits
+from camplan_ros.world.movers import distance_to_movers
 from camplan_ros.world.seen import may_enter
 from camplan_ros.world.space import Space, fence_gap, ground_gap, sphere_gap
 
 _SAMPLING = 0.08  # metres between checks
 _ROUNDING = 1e-6
 _RIPPLE = 0.02  # metres by which a gap may dip as it widens: a row of spheres is not flat
+_SURE = 0.3  # seconds for which a spline will surely be flown; Evasion looks farther among movers
 _FENCE_TOLERANCE = 0.01
 _UNSEEN = 0.05  # the metres of lost margin that count as much as being in unseen space
 
@@ -32,6 +34,7 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
     off_spheres = min(space.margin, sphere_gap(space, origin, space.margin) - _ROUNDING)
     off_ground = min(space.margin, ground_gap(space, origin) - _ROUNDING)
     off_fence = min(-_FENCE_TOLERANCE, fence_gap(space, origin) - _ROUNDING)
+    off_movers = min(space.radius + space.margin, distance_to_movers(space.movers, origin, 0.0) - _RIPPLE)
     risk = 0.0
     for piece in range(1, len(spline)):
         start, end, began = knot_at(spline, piece - 1), knot_at(spline, piece), spline[piece - 1, 0]
@@ -47,6 +50,8 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
             room = 0.6 * GAP_PER_SPEED * max(0.0, norm(velocity) - 2 * CRAWL) if roomy else 0.0
             gap = sphere_gap(space, position, space.margin + room + _RIPPLE)
             lost = max(off_spheres + room - gap, off_ground - ground_gap(space, position), 0.0)
+            if ahead < _SURE:
+                lost += max(off_movers - distance_to_movers(space.movers, position, ahead), 0.0)
             lost += max(off_fence - fence_gap(space, position), 0.0)
             lost += 0.0 if may_enter(space.seen, position, origin) else _UNSEEN
             risk += lost * duration / steps / (0.3 + ahead)

@@ -17,7 +17,7 @@ _TOUCHING = 1.8  # cells: past a corner's diagonal, and short of the next cell b
 def clusterer(name: str) -> Clusterer:
     """The clusterer that `perception.clusterer` names."""
     if name == "numba":
-        return _flood_labels
+        return flood_labels
     try:
         import open3d
     except ImportError as error:
@@ -34,7 +34,7 @@ def clusterer(name: str) -> Clusterer:
 
 
 @kernel
-def _flood_labels(cells: Array) -> Array:
+def flood_labels(cells: Array) -> Array:
     table, labels = new_table(len(cells)), np.full(len(cells), -1, np.int64)
     keys, waiting = np.empty(len(cells), np.int64), np.empty(len(cells), np.int64)
     for index in range(len(cells)):

@@ -9,7 +9,8 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.memory import EMPTY, SOLID, place_of
+from camplan_ros.perception.memory import EMPTY, SOLID
+from camplan_ros.perception.thin import place_of
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres either side of the local plane that still count as ground

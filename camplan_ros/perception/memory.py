@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.angles import azimuth_and_elevation
-from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, lookup, neighbor_key, new_table, store
-from camplan_ros.geometry.vectors import Vector, between, distance, norm, origin_of, row, sub, turned_into
+from camplan_ros.geometry.lattice import NO_KEY, lookup, neighbor_key, new_table, store
+from camplan_ros.geometry.vectors import Vector, between, distance, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.scan import BIN, Scan, bin_of
-from camplan_ros.world.ground import Ground, height_at
-from camplan_ros.world.seen import in_view
+from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
+from camplan_ros.perception.thin import VOXEL, place_of
 
-VOXEL = 0.1  # metres
 CAPACITY = 600_000
 EMPTY, PENDING, SOLID = 0, 1, 2
 
@@ -23,6 +20,9 @@ VOXEL_RECORD = np.dtype(
     [
         ("key", np.int64),
         *((axis, np.float64) for axis in "xyz"),  # the mean of its returns
+        ("born", np.float64),  # the stamp of its first hit
+        ("track", np.int32),  # the track that gave that hit, or 0
+        ("bulky_within", np.float32),  # the range from which beams cannot miss it
         ("returns", np.float32),
         ("evidence", np.float32),
         ("last_hit", np.int32),  # a scan's number
@@ -38,8 +38,8 @@ VOXEL_RECORD = np.dtype(
 _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 _PENDING_SCANS = 10
-_GROUND_VOXELS = 4  # a side of the patch that returns from the ground share
-_FLUSH = 0.03  # metres
+_SETTLED = 0.9  # seconds after which a voxel is known to stand still
+_FACES = (13, 4, 10, 12, 14, 16, 22)  # a cell and its six nearest neighbours
 _FEWEST_EXPECTED = 3  # bins that should have had a return, before their silence means a covered sensor
 
 
@@ -63,10 +63,18 @@ class VoxelMemory:
         expected = _expected_bins(self.voxels[: self.count], scan)
         return expected >= _FEWEST_EXPECTED and scan.returns * 50 < expected
 
-    def add_hits(self, scan: Scan, ground: Ground) -> None:
-        """Thin the scan's returns into voxels; more coarsely where they lie on the known `ground`."""
+    def new_among(self, hits: Array, stamp: float) -> Array:
+        """The numbers of the `hits` that are off the ground, and on nothing known to stand still."""
+        return _new_among(self.voxels, self._table, hits, stamp)
+
+    def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:
+        """Remember those that are not moving."""
         self._scans += 1
-        self.count = _add_hits(self.voxels, self.count, self._table, scan.points, ground, self._scans)
+        self.count = _add_hits(self.voxels, self.count, self._table, hits, eye, stamp, self._scans)
+
+    def disown(self, nearby: Array, tracks: Array, stamp: float) -> None:
+        """Forget the recent voxels that the numbered `tracks` left before they were known to move."""
+        _disown(self.voxels, nearby, tracks, stamp)
 
     def weigh(self, scan: Scan, nearby: Array) -> None:
         """Confirm the `nearby` voxels that `scan` bears out, and weaken those that it saw through."""
@@ -77,11 +85,6 @@ class VoxelMemory:
         """Forget all but the voxels that the mask `wanted` names. This renumbers them."""
         self._table.fill(NO_KEY)
         self.count = _keep(self.voxels, wanted, self._table)
-
-
-@lean_kernel
-def place_of(voxel: Any) -> Vector:
-    return voxel.x, voxel.y, voxel.z
 
 
 @kernel
@@ -106,37 +109,61 @@ def _keep(voxels: Array, wanted: Array, table: Array) -> int:
     return count
 
 
+@kernel
+def _new_among(voxels: Array, table: Array, hits: Array, stamp: float) -> Array:
+    numbers, count = np.empty(len(hits), np.int64), 0
+    for index in range(len(hits)):
+        if hits[index].raised and not _touches_settled(voxels, table, hits[index].key, stamp):
+            numbers[count], count = index, count + 1
+    return numbers[:count]
+
+
+@lean_kernel
+def _touches_settled(voxels: Array, table: Array, key: int, stamp: float) -> bool:
+    for neighbor in _FACES:
+        number = lookup(table, neighbor_key(key, neighbor))
+        if number != NO_KEY and voxels[number].state == SOLID and stamp - voxels[number].born > _SETTLED:
+            return True
+    return False
+
+
+@lean_kernel
+def _disown(voxels: Array, nearby: Array, tracks: Array, stamp: float) -> None:
+    for number in nearby:
+        voxel = voxels[number]
+        if voxel.track and stamp - voxel.born < 2 * _SETTLED:
+            for track in tracks:
+                if voxel.track == track:
+                    voxel.state = EMPTY
+
+
 @lean_kernel
 def _add_hits(
-    voxels: Array, count: int, table: Array, points: Array, ground: Ground, scan_number: int
+    voxels: Array, count: int, table: Array, hits: Array, eye: Vector, stamp: float, scan_number: int
 ) -> int:
-    last_key, number = NO_KEY, NO_KEY
-    for index in range(len(points)):
-        point = row(points, index)
-        x, y, z = cell_of(point, VOXEL)
-        if -VOXEL < point[2] - height_at(ground, point) < _FLUSH:
-            x, y = x - x % _GROUND_VOXELS, y - y % _GROUND_VOXELS
-        key = key_of((x, y, z))
-        if key != last_key:
-            last_key, number = key, store(table, key, count) if count < len(voxels) else lookup(table, key)
-        if number == count:
-            voxels[number].key, voxels[number].state, voxels[number].obstacle = key, EMPTY, False
-            count += 1
-        if number != NO_KEY:
-            _hit(voxels[number], point, scan_number)
+    for index in range(len(hits)):
+        hit = hits[index]
+        if hit.moving or count == len(voxels):
+            continue
+        voxel = voxels[store(table, hit.key, count)]
+        if lookup(table, hit.key) == count:
+            voxel.key, voxel.state, voxel.obstacle, count = hit.key, EMPTY, False, count + 1
+        if voxel.state == EMPTY:
+            voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
+            voxel.x, voxel.y, voxel.z = place_of(hit)
+            voxel.born, voxel.track, voxel.bulky_within = stamp, hit.track, 0.0
+        if hit.bulky:
+            voxel.bulky_within = max(voxel.bulky_within, 1.5 * distance(place_of(hit), eye))
+        voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + _HIT, _MOST_EVIDENCE)
+        _average_in(voxel, hit)
     return count
 
 
 @lean_kernel
-def _hit(voxel: Any, point: Vector, scan_number: int) -> None:
-    if voxel.state == EMPTY:
-        voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
-        voxel.x, voxel.y, voxel.z = point
-    if voxel.last_hit != scan_number or voxel.returns == 0.0:
-        voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + _HIT, _MOST_EVIDENCE)
-    voxel.returns = min(voxel.returns + 1.0, _MOST_RETURNS)
+def _average_in(voxel: Any, hit: Any) -> None:
     before = place_of(voxel)
-    after = between(before, point, 1.0 / voxel.returns)
+    after = between(before, place_of(hit), hit.returns / (voxel.returns + hit.returns))
+    voxel.returns = min(voxel.returns + hit.returns, _MOST_RETURNS)
     voxel.x, voxel.y, voxel.z = after
     for axis in range(3):
         voxel.drift[axis] += after[axis] - before[axis]
@@ -148,15 +175,16 @@ def _weigh(voxels: Array, nearby: Array, table: Array, scan: Scan, scan_number: 
     sensor = origin_of(scan.sight.world_from_sensor)
     for number in nearby:
         voxel = voxels[number]
-        offset = sub(place_of(voxel), sensor)
         from_body = distance(place_of(voxel), scan.sight.body) - scan.sight.body_radius
         voxel.nearest = min(voxel.nearest, max(from_body, 0.0))
         if voxel.last_hit != scan_number:
-            voxel.evidence -= _doubt(scan, offset)
+            voxel.evidence -= _doubt(scan, voxel, distance(place_of(voxel), sensor))
             expired = voxel.state == PENDING and scan_number - voxel.last_hit > _PENDING_SCANS
             if expired or voxel.evidence <= 0.0 or from_body < 0.0:
                 voxel.state = EMPTY
-        elif voxel.state == PENDING and _has_support(voxels, table, number, norm(offset)):
+        elif voxel.state == PENDING and _has_support(
+            voxels, table, number, distance(place_of(voxel), sensor)
+        ):
             confirmed[count] = number
             count += 1
     return confirmed[:count]
@@ -179,34 +207,25 @@ def _has_support(voxels: Array, table: Array, number: int, depth: float) -> bool
 
 
 @lean_kernel
-def _bin_in_sight(scan: Scan, offset: Vector) -> tuple[int, int]:
-    """The bin in which something at `offset` from the sensor would surely show, or (-1, -1)."""
-    if scan.sight.min_range + VOXEL < norm(offset) < 0.9 * scan.sight.reach:
-        azimuth, elevation = azimuth_and_elevation(turned_into(scan.sight.world_from_sensor, offset))
-        if in_view(scan.sight.fov, azimuth, elevation, BIN):
-            return bin_of(azimuth, elevation)
-    return -1, -1
-
-
-@lean_kernel
-def _doubt(scan: Scan, offset: Vector) -> float:
+def _doubt(scan: Scan, voxel: Any, depth: float) -> float:
     """The evidence that a scan takes from a voxel that it did not hit.
 
-    Far away, beams pass either side of a thin thing, and a silent direction may not have been sampled.
+    Beams pass either side of a thin thing, and a silent direction may not have been sampled.
     """
-    direction, depth = _bin_in_sight(scan, offset), norm(offset)
-    if direction[0] < 0 or scan.depths[direction] < 1.01 * depth + 1.5 * VOXEL:
+    beyond = depth_beyond(scan, place_of(voxel))
+    if beyond < 1.5 * VOXEL:
         return 0.0
-    return min(2.0, 3.0 / depth) * (0.5 if scan.depths[direction] == math.inf else 1.0)
+    return (3.0 if depth < voxel.bulky_within else min(1.5, 2.0 / depth)) * (
+        0.4 if beyond == math.inf else 1.0
+    )
 
 
 @kernel
 def _expected_bins(voxels: Array, scan: Scan) -> int:
     taken, count = np.zeros(scan.depths.shape, np.bool_), 0
-    sensor = origin_of(scan.sight.world_from_sensor)
     for voxel in voxels:
-        direction = _bin_in_sight(scan, sub(place_of(voxel), sensor))
-        if voxel.state == SOLID and direction[0] >= 0 and not taken[direction]:
-            taken[direction] = True
+        column, row, depth = bin_in_sight(scan, place_of(voxel))
+        if voxel.state == SOLID and column >= 0 and depth < 0.9 * scan.sight.reach and not taken[column, row]:
+            taken[column, row] = True
             count += 1
     return count

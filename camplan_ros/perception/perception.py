@@ -15,6 +15,8 @@ from camplan_ros.perception.ground_fit import fit_ground
 from camplan_ros.perception.memory import CAPACITY, EMPTY, VoxelMemory
 from camplan_ros.perception.scan import Scan, read_scan
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
+from camplan_ros.perception.thin import MOST_HITS, thin
+from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
@@ -37,7 +39,7 @@ class Perception:
         """Forget everything."""
         self.snapshot = Snapshot.empty()
         self._memory, self._cover, self._visibility = VoxelMemory(), SphereCover(self._cluster), Visibility()
-        self._untidy_scans = 0
+        self._tracker, self._untidy_scans = Tracker(), 0
 
     def observe(
         self,
@@ -61,28 +63,31 @@ class Perception:
             return self.snapshot
         covered = self._memory.contradicts(scan)
         if not covered:
-            self._take_in(scan)
+            self._take_in(scan, stamp)
         others = [report for report in self.snapshot.sensors if report.name != sensor]
         self.snapshot = self.snapshot._replace(sensors=(*others, SensorReport(sensor, stamp, covered)))
         return self.snapshot
 
-    def _take_in(self, scan: Scan) -> None:
+    def _take_in(self, scan: Scan, stamp: float) -> None:
         memory, index = self._memory, self.snapshot.spheres
         eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), scan.sight.reach
         self._untidy_scans += 1
-        tidy = (
-            self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.points), CAPACITY // 2) > CAPACITY
-        )
+        tidy = self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.points), MOST_HITS) > CAPACITY
         if tidy:
             self._forget_the_farthest(eye, reach)
-        memory.add_hits(scan, self.snapshot.ground)
+        hits = thin(scan, self.snapshot.ground)
+        self._tracker.update(hits, memory.new_among(hits, stamp), scan, self.snapshot.ground, stamp)
+        memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
+        memory.disown(nearby, self._tracker.moving_numbers(), stamp)
         memory.weigh(scan, nearby)
         ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)
         if self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy:
             index = build_index(self._cover.spheres)
         self._visibility.update(scan, self.config)
-        self.snapshot = self.snapshot._replace(spheres=index, ground=ground, seen=self._visibility.seen)
+        self.snapshot = self.snapshot._replace(
+            spheres=index, movers=self._tracker.movers(), ground=ground, seen=self._visibility.seen
+        )
 
     def _forget_the_farthest(self, eye: Vector, reach: float) -> None:
         """Keep memory bounded: drop the ground that is out of reach, then obstacles from afar inwards."""
@@ -104,6 +109,7 @@ class Perception:
         y, z = np.meshgrid(np.linspace(-0.3, 0.3, 20), np.linspace(-0.3, 0.3, 20))
         wall = np.column_stack([np.full(y.size, 2.0), y.ravel(), z.ravel()])
         scan = read_scan(wall, np.eye(4), None, Config())
-        self._take_in(scan)
+        self._take_in(scan, 0.0)
+        self._take_in(scan, 0.1)
         self._memory.contradicts(scan._replace(returns=0))
         self._forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

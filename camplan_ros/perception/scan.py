@@ -11,9 +11,19 @@ from camplan_ros.checks import checked_pose, checked_position
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import azimuth_and_elevation
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, set_row, to_world
+from camplan_ros.geometry.vectors import (
+    Vector,
+    as_vector,
+    distance,
+    norm,
+    origin_of,
+    set_row,
+    sub,
+    to_world,
+    turned_into,
+)
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.world.seen import View
+from camplan_ros.world.seen import View, in_view
 
 MAX_POINTS = 5_000_000
 LONGEST_REACH = 30.0  # metres; farther returns only show that the way to them is empty
@@ -37,7 +47,8 @@ class Sight(NamedTuple):
 class Scan(NamedTuple):
     sight: Sight
     points: Array  # (N, 3): the returns within reach, in the world frame
-    depths: Array  # the nearest return round each bin of direction: inf for none, 0 where the view is blocked
+    nearest: Array  # the nearest return in each bin of direction, or inf
+    depths: Array  # the nearest return round each bin: inf for none, 0 where the view is blocked
     returns: int  # valid returns, at any range
 
 
@@ -61,7 +72,7 @@ def read_scan(points: Any, world_from_sensor: Any, body_position: Any, config: C
     placed = np.empty((len(points), 3))
     nearest, blocked = np.full((_COLUMNS, _ROWS), np.inf), np.zeros((_COLUMNS, _ROWS), bool)
     kept, returns = _place(points, sight, placed, nearest, blocked)
-    return Scan(sight, placed[:kept], _depths_round(nearest, blocked), returns)
+    return Scan(sight, placed[:kept], nearest, _depths_round(nearest, blocked), returns)
 
 
 def _checked_points(points: Any) -> Array:
@@ -87,6 +98,26 @@ def _checked_points(points: Any) -> Array:
 def bin_of(azimuth: float, elevation: float) -> tuple[int, int]:
     column, row = int((azimuth + math.pi) * (1 / BIN)), int((elevation + math.pi / 2) * (1 / BIN))
     return min(column, _COLUMNS - 1), min(row, _ROWS - 1)
+
+
+@lean_kernel
+def bin_in_sight(scan: Scan, point: Vector) -> tuple[int, int, float]:
+    """The bin in which something at `point` would surely show, or -1 twice; and its depth."""
+    sight, offset = scan.sight, sub(point, origin_of(scan.sight.world_from_sensor))
+    depth = norm(offset)
+    if sight.min_range + 0.1 < depth < 0.97 * sight.reach:
+        azimuth, elevation = azimuth_and_elevation(turned_into(sight.world_from_sensor, offset))
+        if in_view(sight.fov, azimuth, elevation, BIN):
+            column, row = bin_of(azimuth, elevation)
+            return column, row, depth
+    return -1, -1, depth
+
+
+@lean_kernel
+def depth_beyond(scan: Scan, point: Vector) -> float:
+    """How far all the beams round `point` went past it: inf if none returned, 0 if it is not in sight."""
+    column, row, depth = bin_in_sight(scan, point)
+    return 0.0 if column < 0 else scan.depths[column, row] - 1.01 * depth
 
 
 @lean_kernel

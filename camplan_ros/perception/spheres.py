@@ -9,7 +9,8 @@ from camplan_ros.geometry.vectors import Vector, distance, norm, set_row
 from camplan_ros.jit import Array, kernel
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.cover import CLOSEST_FIT, NEAREST, cover
-from camplan_ros.perception.memory import SOLID, VOXEL, place_of
+from camplan_ros.perception.memory import SOLID
+from camplan_ros.perception.thin import VOXEL, place_of
 
 _TILE, _COARSE = 16, 4  # voxels a side
 TILE_DIAGONAL = 1.75 * _TILE * VOXEL

@@ -9,6 +9,7 @@ import numpy as np
 from camplan_ros.geometry.sphere_index import RADIUS, SphereIndex
 from camplan_ros.jit import Array
 from camplan_ros.world.ground import Ground
+from camplan_ros.world.movers import NO_MOVERS, VELOCITY
 from camplan_ros.world.seen import SeenSpace
 
 
@@ -29,7 +30,8 @@ class SensorReport(NamedTuple):
 class Snapshot(NamedTuple):
     """Never changed once it is made, bounded in size, and flat enough to cross a pipe quickly."""
 
-    spheres: SphereIndex
+    spheres: SphereIndex  # what stands still
+    movers: Array
     ground: Ground
     seen: SeenSpace
     sensors: tuple[SensorReport, ...]
@@ -38,10 +40,15 @@ class Snapshot(NamedTuple):
     def empty() -> Snapshot:
         """What is known before the first scan."""
         index = SphereIndex(np.empty((0, 5)), np.empty((0, 6)), np.empty((0, 3), np.int64))
-        return Snapshot(index, Ground.unknown(), SeenSpace.nothing(), ())
+        return Snapshot(index, NO_MOVERS, Ground.unknown(), SeenSpace.nothing(), ())
 
     @property
     def obstacles(self) -> Spheres:
-        table = self.spheres.table.view()
+        still = self.spheres.table
+        table = np.zeros((len(still) + len(self.movers), VELOCITY + 3))
+        table[: len(still), :VELOCITY], table[len(still) :] = (
+            still[:, :VELOCITY],
+            self.movers[:, : VELOCITY + 3],
+        )
         table.flags.writeable = False
-        return Spheres(table[:, :3], table[:, RADIUS], np.broadcast_to(0.0, (len(table), 3)))
+        return Spheres(table[:, :3], table[:, RADIUS], table[:, VELOCITY:])

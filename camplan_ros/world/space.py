@@ -10,12 +10,14 @@ from camplan_ros.geometry.sphere_index import SphereIndex, cast_ray, nearest_sur
 from camplan_ros.geometry.vectors import UP, Vector, distance, sub, unit
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.world.ground import Ground, distance_to_ground, ray_to_ground
+from camplan_ros.world.movers import NO_MOVERS
 from camplan_ros.world.seen import SeenSpace, ray_in_sight
 from camplan_ros.world.snapshot import Snapshot
 
 
 class Space(NamedTuple):
     spheres: SphereIndex
+    movers: Array  # those that matter, with times counted from now
     ground: Ground
     seen: SeenSpace
     radius: float
@@ -23,12 +25,15 @@ class Space(NamedTuple):
     min_z: float
     max_z: float
     hope: float  # 1 lets rays count on far, loose spheres shrinking on approach; 0 does not
+    vertical: bool = False  # a take-off or a landing
 
     @staticmethod
     def of(snapshot: Snapshot, config: Config) -> Space:
         sizes = config.vehicle.body_radius, config.safety.margin, config.fence.min_z, config.fence.max_z
         radius, margin, min_z, max_z = map(float, sizes)
-        return Space(snapshot.spheres, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, 1.0)
+        return Space(
+            snapshot.spheres, NO_MOVERS, snapshot.ground, snapshot.seen, radius, margin, min_z, max_z, 1.0
+        )
 
     def fenced_in(self, world_from_fence: Array, vehicle: Vector) -> Space:
         """With the fence's heights taken in another frame, as they stand where the `vehicle` is."""
@@ -39,7 +44,7 @@ class Space(NamedTuple):
     def for_vertical_flight(self) -> Space:
         """Only spheres and the top of the fence remain."""
         seen = self.seen._replace(everything=True)
-        return self._replace(ground=Ground.unknown(), seen=seen, min_z=-math.inf, hope=0.0)
+        return self._replace(ground=Ground.unknown(), seen=seen, min_z=-math.inf, hope=0.0, vertical=True)
 
 
 @lean_kernel

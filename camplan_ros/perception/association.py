@@ -1,0 +1,142 @@
+"""Decides which of a scan's new hits belong to which track."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.geometry.lattice import cell_of, key_of, new_table, store
+from camplan_ros.geometry.vectors import Vector, distance, row, set_row, sub
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.clusters import flood_labels
+from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.tracks import center_of, outline_of, outside, place_doubt
+
+HIT = 3  # the column of a point's number among the hits, after x, y and z
+NOBODY = -1
+_CELL = 0.22  # metres; cells are twice as high, because a lidar's rows lie farther apart than its columns
+_LARGEST = 8.0  # metres from the middle to the end of anything that is tracked
+_TOUCHING = 0.2  # metres
+
+
+@kernel
+def grouped(hits: Array, chosen: Array, groups: Array, group_count: int) -> tuple[Array, Array]:
+    """(N, 4) points of the `chosen` hits, sorted by their `groups`; and the row where each group starts."""
+    starts = np.zeros(group_count + 2, np.int64)
+    for group in groups:
+        starts[group + 2] += group != NOBODY
+    for group in range(group_count):
+        starts[group + 2] += starts[group + 1]
+    points = np.empty((starts[-1], 4))
+    for index in range(len(chosen)):
+        if groups[index] != NOBODY:
+            set_row(points, starts[groups[index] + 1], place_of(hits[chosen[index]]))
+            points[starts[groups[index] + 1], HIT] = chosen[index]
+            starts[groups[index] + 1] += 1
+    return points, starts[:-1]
+
+
+@kernel
+def segments_of(hits: Array, chosen: Array) -> tuple[Array, Array]:
+    """The `chosen` hits, grouped into pieces that hang together."""
+    table, cells, count = new_table(len(chosen)), np.empty((len(chosen), 3), np.int64), 0
+    labels = np.empty(len(chosen), np.int64)
+    for index in range(len(chosen)):
+        x, y, z = place_of(hits[chosen[index]])
+        cell = cell_of((x, y, z / 2), _CELL)
+        labels[index] = store(table, key_of(cell), count)
+        if labels[index] == count:
+            cells[count, 0], cells[count, 1], cells[count, 2] = cell
+            count += 1
+    cell_labels, segments = flood_labels(cells[:count]), 0
+    for index in range(len(chosen)):
+        labels[index] = cell_labels[labels[index]]
+        segments = max(segments, labels[index] + 1)
+    return grouped(hits, chosen, labels, segments)
+
+
+@kernel
+def assign(tracks: Array, moving: Array, points: Array, starts: Array, eye: Vector) -> tuple[Array, int]:
+    """The track of each point, and how many tracks there are then: an unclaimed segment begins a new one.
+
+    Each track claims the segment that suits it best. Where movers have merged into one segment,
+    each takes the points that lie in its predicted shape.
+    """
+    owners, count = np.full(len(points), NOBODY, np.int64), len(tracks)
+    shapes = _shapes(points, starts, eye)
+    claims, misfits = np.empty(len(tracks), np.int64), np.empty(len(tracks))
+    for track in range(len(tracks)):
+        claims[track], misfits[track] = _best_segment(tracks, track, points, starts, shapes)
+        misfits[track] += 0.0 if moving[track] else 0.5
+    for segment in range(len(shapes)):
+        first, end = starts[segment], starts[segment + 1]
+        owner = _best_claimant(claims, misfits, segment)
+        if owner == NOBODY:
+            owner = _container(tracks, row(points, (first + end) // 2), row(shapes, segment))
+        if owner == NOBODY and shapes[segment, 3] < _LARGEST:
+            owner, count = count, count + 1
+        owners[first:end] = owner
+        for rival in range(len(tracks)):
+            if claims[rival] == segment and rival != owner and moving[rival]:
+                _take_share(tracks, rival, points, owners, first, end)
+    return owners, count
+
+
+@kernel
+def _shapes(points: Array, starts: Array, eye: Vector) -> Array:
+    """Each segment's centre, and a radius that holds it."""
+    shapes = np.empty((len(starts) - 1, 4))
+    for segment in range(len(shapes)):
+        outline = outline_of(points, starts[segment], starts[segment + 1], eye)
+        set_row(shapes, segment, center_of(outline, outline.half_width))
+        shapes[segment, 3] = math.hypot(outline.half_width + outline.half_depth, outline.half_height)
+    return shapes
+
+
+@lean_kernel
+def _best_segment(
+    tracks: Array, number: int, points: Array, starts: Array, shapes: Array
+) -> tuple[int, float]:
+    track, best, least = tracks[number], NOBODY, math.inf
+    gate, center = min(0.15 + 2.5 * place_doubt(track), 1.2), row(track.state, 0)
+    for segment in range(len(shapes)):
+        apart = distance(row(shapes, segment), center)
+        if (
+            apart < shapes[segment, 3] + track.radius + track.half_height + gate
+            and shapes[segment, 3] < _LARGEST
+        ):
+            gap = math.inf
+            for index in range(starts[segment], starts[segment + 1]):
+                gap = min(gap, max(outside(track, row(points, index)), 0.0))
+            x, y, z = sub(row(shapes, segment), center)
+            misfit = math.sqrt(x * x + y * y + z * z / 4) + 2 * gap
+            if gap < gate and misfit < least:
+                best, least = segment, misfit
+    return best, least
+
+
+@lean_kernel
+def _best_claimant(claims: Array, misfits: Array, segment: int) -> int:
+    best = NOBODY
+    for track in range(len(claims)):
+        if claims[track] == segment and (best == NOBODY or misfits[track] < misfits[best]):
+            best = track
+    return best
+
+
+@lean_kernel
+def _container(tracks: Array, point: Vector, center: Vector) -> int:
+    """The track of which a segment is a fragment, as when something in front cuts it in two."""
+    for track in range(len(tracks)):
+        if outside(tracks[track], center) < 0.05 and outside(tracks[track], point) < _TOUCHING:
+            return track
+    return NOBODY
+
+
+@lean_kernel
+def _take_share(tracks: Array, rival: int, points: Array, owners: Array, first: int, end: int) -> None:
+    for index in range(first, end):
+        gap = outside(tracks[rival], row(points, index))
+        if gap < _TOUCHING and gap < outside(tracks[owners[index]], row(points, index)):
+            owners[index] = rival

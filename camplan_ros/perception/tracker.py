@@ -1,0 +1,219 @@
+"""Tells what moves from what stands, and gives it a velocity.
+
+A shifting outline proves nothing: a wall that comes into view has one. A track moves only if it
+takes space that earlier scans saw empty, or leaves space that is now seen empty.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, row, set_row
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.association import HIT, assign, grouped, segments_of
+from camplan_ros.perception.scan import Scan, depth_beyond
+from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.tracks import (
+    MOST_CIRCLES,
+    MOST_LEVELS,
+    TRACK_RECORD,
+    begin,
+    correct,
+    fit_footprint,
+    outline_of,
+    predict,
+    write_spheres,
+)
+from camplan_ros.world.ground import Ground, height_at
+from camplan_ros.world.movers import MOVER_COLUMNS
+
+_MOST_TRACKS = 512
+_LOOKING_BACK = (0.1, 0.25, 0.5, 1.0)  # seconds to the scans that a hit is compared with
+_CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
+_STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
+_COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
+_SLOW = 0.3  # metres a second
+_GROUNDED = 0.4  # metres
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks = np.zeros(_MOST_TRACKS, TRACK_RECORD)
+        self._count = self._numbered = 0
+        self._now = -math.inf
+        self._history: deque[tuple[float, Scan]] = deque()
+
+    def update(self, hits: Array, new: Array, scan: Scan, ground: Ground, stamp: float) -> None:
+        """Follow the hits numbered in `new`, and set their `track` and `moving`."""
+        elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
+        if self._history:
+            tracks, eye = self._tracks[: self._count], as_vector(scan.sight.world_from_sensor[:3, 3])
+            moving = _predict(tracks, elapsed, self._now)
+            points, starts = segments_of(hits, new)
+            owners, count = assign(tracks, moving, points, starts, eye)
+            points, starts = grouped(hits, points[:, HIT].astype(np.int64), owners, count)
+            intruding = np.zeros(len(hits), bool)
+            for past in self._earlier_scans():
+                _mark_intruders(hits, new, past, intruding)
+            self._count, self._numbered = _follow(
+                self._tracks,
+                self._count,
+                self._numbered,
+                points,
+                starts,
+                hits,
+                intruding,
+                scan,
+                ground,
+                self._now,
+            )
+        self._remember(scan)
+
+    def movers(self) -> Array:
+        """A table of the spheres that move."""
+        return _spheres(self._tracks[: self._count], self._now)
+
+    def moving_numbers(self) -> Array:
+        return _moving_numbers(self._tracks[: self._count], self._now)
+
+    def _earlier_scans(self) -> list[Scan]:
+        stamps = np.array([stamp for stamp, _ in self._history])
+        picks = {int(np.abs(self._now - seconds - stamps).argmin()) for seconds in _LOOKING_BACK}
+        return [self._history[pick][1] for pick in picks]
+
+    def _remember(self, scan: Scan) -> None:
+        self._history.append((self._now, scan._replace(points=scan.points[:0].copy())))
+        while self._history[0][0] < self._now - _LOOKING_BACK[-1] - 0.05 or len(self._history) > 40:
+            self._history.popleft()
+
+
+@lean_kernel
+def _stirred_within(track: Any, seconds: float, now: float) -> bool:
+    return (
+        track.stirrings >= 2 and track.sightings >= 3 and min(now, track.seen_at) - track.stirred_at < seconds
+    )
+
+
+@kernel
+def _predict(tracks: Array, seconds: float, now: float) -> Array:
+    moving = np.empty(len(tracks), np.bool_)
+    for index in range(len(tracks)):
+        predict(tracks[index], seconds)
+        moving[index] = _stirred_within(tracks[index], _STILL_AFTER, now)
+    return moving
+
+
+@lean_kernel
+def _mark_intruders(hits: Array, new: Array, past: Scan, intruding: Array) -> None:
+    """Only bulky hits count: beams often miss a wire."""
+    for number in new:
+        if hits[number].bulky and not intruding[number]:
+            intruding[number] = depth_beyond(past, place_of(hits[number])) > _CLEARLY
+
+
+@kernel
+def _follow(
+    tracks: Array,
+    old: int,
+    numbered: int,
+    points: Array,
+    starts: Array,
+    hits: Array,
+    intruding: Array,
+    scan: Scan,
+    ground: Ground,
+    now: float,
+) -> tuple[int, int]:
+    """Correct the `old` tracks, drop the lost and begin the new. Returns their count and the last number."""
+    count, eye = 0, origin_of(scan.sight.world_from_sensor)
+    for group in range(len(starts) - 1):
+        first, end = starts[group], starts[group + 1]
+        bulky = _a_bulky_point(points, first, end, hits)
+        if group < old:
+            tracks[count] = tracks[group]
+        elif bulky < 0 or count == len(tracks):
+            continue
+        track = tracks[count]
+        if first == end:
+            count += _survives_a_miss(track, scan, now)
+            continue
+        outline = outline_of(points, first, end, eye)
+        if group < old:
+            foot = outline.front[2] - outline.half_height
+            correct(track, outline, foot - height_at(ground, outline.front) < _GROUNDED, now)
+        else:
+            begin(track, outline, now)
+            numbered = track.number = numbered % 2_000_000_000 + 1
+        if _has_left(track, scan, points, bulky, now) or _intruders(points, first, end, intruding) >= 2:
+            track.stirrings, track.stirred_at = track.stirrings + 1, now
+        for index in range(first, end):
+            hit = hits[int(points[index, HIT])]
+            hit.track, hit.moving = track.number, _stirred_within(track, _STILL_AFTER, now)
+        if _stirred_within(track, _HANDED_OVER, now):
+            fit_footprint(track, points, first, end)
+        count += 1
+    return count, numbered
+
+
+@lean_kernel
+def _a_bulky_point(points: Array, first: int, end: int, hits: Array) -> int:
+    """The row of one near the middle of the list, or -1."""
+    for step in range(end - first):
+        index = first + ((end - first) // 2 + step) % (end - first)
+        if hits[int(points[index, HIT])].bulky:
+            return index
+    return -1
+
+
+@lean_kernel
+def _intruders(points: Array, first: int, end: int, intruding: Array) -> int:
+    count = 0
+    for index in range(first, end):
+        count += intruding[int(points[index, HIT])]
+    return count
+
+
+@lean_kernel
+def _has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> bool:
+    """Whether a point where it was is empty now. This is all that shows of a thing that recedes."""
+    fresh = now - track.witness[0, 3] < 1.5 * _LOOKING_BACK[-1]
+    left = fresh and depth_beyond(scan, row(track.witness, 0)) > _CLEARLY
+    if bulky >= 0 and (not fresh or (left and track.stirrings >= 1)):
+        set_row(track.witness, 0, row(points, bulky))
+        track.witness[0, 3] = now
+    return left
+
+
+@lean_kernel
+def _survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
+    if not _stirred_within(track, _STILL_AFTER, now):
+        return now - track.seen_at < 0.25
+    center: Vector = row(track.state, 0)
+    track.misses += depth_beyond(scan, center) > _CLEARLY
+    if norm(row(track.state, 1)) < _SLOW:
+        set_row(track.state, 1, (0.0, 0.0, 0.0))
+        near = distance(center, scan.sight.body) < 3.0
+        return track.misses < 3 and now - track.seen_at < (_WAITING if near else _COASTING)
+    return track.misses < 3 and now - track.seen_at < _COASTING
+
+
+@kernel
+def _spheres(tracks: Array, now: float) -> Array:
+    movers, count = np.empty((len(tracks) * MOST_CIRCLES * MOST_LEVELS, MOVER_COLUMNS)), 0
+    for track in tracks:
+        if _stirred_within(track, _HANDED_OVER, now):
+            count = write_spheres(track, now, movers, count)
+    return movers[:count].copy()
+
+
+@kernel
+def _moving_numbers(tracks: Array, now: float) -> Array:
+    numbers, count = np.empty(len(tracks), np.int64), 0
+    for track in tracks:
+        if _stirred_within(track, _STILL_AFTER, now):
+            numbers[count], count = track.number, count + 1
+    return numbers[:count]
