@@ -38,6 +38,7 @@ HORIZON = 2.2  # seconds
 _STEPS = round(HORIZON / STEP)
 _TRIES = 48  # a tick
 _ROOM = 0.3  # metres on the margin at which a mover starts to repel, before any doubt
+_OVERHEAD = 0.6  # more of that room above and below, where a sensor is blind
 _LEAD = 0.15  # seconds of its travel by which a mover reaches forward, so that passing behind is cheaper
 # Costs are in seconds of delay.
 _DANGER, _DANGER_FADES = 60.0, 0.7  # for each second at the bare margin; and the seconds in which that fades
@@ -162,7 +163,7 @@ def _fly(
         remaining = length - ahead + distance(knot[0], point_at(course, ahead)[0])
         behind = max(0.0, remaining - max(0.0, length - limits.speed * time)) / limits.speed
         delay += (
-            behind * (0.5 / _STEPS + (step == _STEPS)) + 0.01 * (norm(knot[2]) / limits.acceleration) ** 2
+            behind * (0.5 / _STEPS + (step == _STEPS)) + 0.025 * (norm(knot[2]) / limits.acceleration) ** 2
         )
         danger += (
             _DANGER * math.exp(-time / _DANGER_FADES) * STEP * _crowding(space, before, knot[0], time) ** 2
@@ -185,11 +186,10 @@ def _crowding(space: Space, start: Vector, end: Vector, time: float) -> float:
             _ROOM + movers[mover, SPREAD] * time,
             movers[mover, RADIUS] + space.radius + space.margin,
         )
-        if dot(offset, offset) > 2 * (
-            (touching + room) ** 2 + 2 * dot(closing, closing) + 0.05 * dot(velocity, velocity)
-        ):
+        if norm(offset) > touching + (1.0 + _OVERHEAD) * room + norm(closing) + _LEAD * norm(velocity):
             continue
         offset = _nearest_to_zero(_nearest_to_zero(offset, closing), scale(velocity, -_LEAD * min(time, 1.0)))
+        room *= 1.0 + _OVERHEAD * abs(unit(offset)[2])
         worst = max(worst, 1.0 - (norm(offset) - touching) / room)
     return worst
 

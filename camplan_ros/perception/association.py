@@ -11,7 +11,7 @@ from camplan_ros.geometry.vectors import Vector, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import flood_labels
 from camplan_ros.perception.thin import place_of
-from camplan_ros.perception.tracks import center_of, outline_of, outside, place_doubt
+from camplan_ros.perception.tracks import center_of, is_round, outline_of, outside, place_doubt
 
 HIT = 3  # the column of a point's number among the hits, after x, y and z
 NOBODY = -1
@@ -80,6 +80,8 @@ def assign(tracks: Array, moving: Array, points: Array, starts: Array, eye: Vect
         for rival in range(len(tracks)):
             if claims[rival] == segment and rival != owner and moving[rival]:
                 _take_share(tracks, rival, points, owners, first, end)
+        if 0 <= owner < len(tracks) and moving[owner] and is_round(tracks[owner]):
+            count += _shed_excess(tracks, owner, points, owners, first, end, count)
     return owners, count
 
 
@@ -136,7 +138,29 @@ def _container(tracks: Array, point: Vector, center: Vector) -> int:
 
 @lean_kernel
 def _take_share(tracks: Array, rival: int, points: Array, owners: Array, first: int, end: int) -> None:
+    ours, theirs = tracks[rival].state, tracks[owners[first]].state
+    if distance(row(ours, 0), row(theirs, 0)) < _TOUCHING and distance(row(ours, 1), row(theirs, 1)) < 0.7:
+        return  # a second track of the same thing, which is left to starve
     for index in range(first, end):
         gap = outside(tracks[rival], row(points, index))
         if gap < _TOUCHING and gap < outside(tracks[owners[index]], row(points, index)):
             owners[index] = rival
+
+
+@lean_kernel
+def _shed_excess(
+    tracks: Array, owner: int, points: Array, owners: Array, first: int, end: int, new: int
+) -> bool:
+    """Give a `new` track what lies well beside a round one: something else has come close to it."""
+    track, inside, beside = tracks[owner], 0, 0
+    for shedding in (False, True):
+        for index in range(first, end):
+            x, y, _ = sub(row(points, index), row(track.state, 0))
+            if owners[index] == owner and math.hypot(x, y) > track.radius + _TOUCHING / 2 + place_doubt(
+                track
+            ):
+                owners[index], beside = new if shedding else owner, beside + 1
+            inside += owners[index] == owner
+        if not shedding and not 0.15 * inside < beside < 0.8 * inside:
+            return False
+    return True

@@ -76,7 +76,7 @@ class Perception:
         if tidy:
             self._forget_the_farthest(eye, reach)
         hits = thin(scan, self.snapshot.ground)
-        self._tracker.update(hits, memory.new_among(hits, stamp), scan, self.snapshot.ground, stamp)
+        self._tracker.update(hits, memory.new_among(hits, stamp), scan, self.snapshot, stamp)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         memory.disown(nearby, self._tracker.moving_numbers(), stamp)

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, row, set_row
+from camplan_ros.geometry.vectors import Vector, along, as_vector, distance, norm, origin_of, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import HIT, assign, grouped, segments_of
-from camplan_ros.perception.scan import Scan, depth_beyond
+from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
 from camplan_ros.perception.thin import place_of
 from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
@@ -24,12 +24,15 @@ from camplan_ros.perception.tracks import (
     begin,
     correct,
     fit_footprint,
+    keep_level,
     outline_of,
     predict,
     write_spheres,
 )
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS
+from camplan_ros.world.seen import SeenSpace, is_seen
+from camplan_ros.world.snapshot import Snapshot
 
 _MOST_TRACKS = 512
 _LOOKING_BACK = (0.1, 0.25, 0.5, 1.0)  # seconds to the scans that a hit is compared with
@@ -37,7 +40,6 @@ _CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odomet
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SLOW = 0.3  # metres a second
-_GROUNDED = 0.4  # metres
 
 
 class Tracker:
@@ -47,7 +49,7 @@ class Tracker:
         self._now = -math.inf
         self._history: deque[tuple[float, Scan]] = deque()
 
-    def update(self, hits: Array, new: Array, scan: Scan, ground: Ground, stamp: float) -> None:
+    def update(self, hits: Array, new: Array, scan: Scan, known: Snapshot, stamp: float) -> None:
         """Follow the hits numbered in `new`, and set their `track` and `moving`."""
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
         if self._history:
@@ -68,7 +70,8 @@ class Tracker:
                 hits,
                 intruding,
                 scan,
-                ground,
+                known.ground,
+                known.seen,
                 self._now,
             )
         self._remember(scan)
@@ -126,6 +129,7 @@ def _follow(
     intruding: Array,
     scan: Scan,
     ground: Ground,
+    seen: SeenSpace,
     now: float,
 ) -> tuple[int, int]:
     """Correct the `old` tracks, drop the lost and begin the new. Returns their count and the last number."""
@@ -143,12 +147,14 @@ def _follow(
             continue
         outline = outline_of(points, first, end, eye)
         if group < old:
-            foot = outline.front[2] - outline.half_height
-            correct(track, outline, foot - height_at(ground, outline.front) < _GROUNDED, now)
+            correct(track, points, first, end, outline, _is_cut(points, first, end, scan))
+            keep_level(track, height_at(ground, outline.front))
+            track.seen_at = now
         else:
             begin(track, outline, now)
             numbered = track.number = numbered % 2_000_000_000 + 1
-        if _has_left(track, scan, points, bulky, now) or _intruders(points, first, end, intruding) >= 2:
+        stirred = _has_left(track, scan, points, bulky, now) or _intruders(points, first, end, intruding) >= 2
+        if stirred or (track.stirrings < 2 and _amid_seen_space(points, first, end, hits, seen)):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
@@ -167,6 +173,28 @@ def _a_bulky_point(points: Array, first: int, end: int, hits: Array) -> int:
         if hits[int(points[index, HIT])].bulky:
             return index
     return -1
+
+
+@lean_kernel
+def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
+    """Whether the points reach the edge of the view."""
+    edge = False
+    for index in range(first, end):
+        edge = edge or bin_in_sight(scan, row(points, index))[0] < 0
+    return edge
+
+
+@lean_kernel
+def _amid_seen_space(points: Array, first: int, end: int, hits: Array, seen: SeenSpace) -> bool:
+    """Whether it lies where all was once seen empty. This catches what the last second's scans missed."""
+    count = 0
+    for index in range(first, end):
+        amid = hits[int(points[index, HIT])].bulky
+        for corner in range(8):
+            offset = corner // 4 - 0.5, corner // 2 % 2 - 0.5, corner % 2 - 0.5
+            amid = amid and is_seen(seen, along(row(points, index), offset, 2 * _CLEARLY))
+        count += amid
+    return count >= 3
 
 
 @lean_kernel

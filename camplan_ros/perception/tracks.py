@@ -23,12 +23,14 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.geometry.welzl import enclosing_ball
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.capsule_fit import fit_capsule
 from camplan_ros.world.movers import SPREAD, STAMP, UNTIL, VELOCITY
 
 MOST_CIRCLES, MOST_LEVELS = 16, 6
 _LEVEL, _VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
+_GROUNDED = 0.3  # metres
 _ROUND = 0.7  # metres; a narrower thing is taken to be as deep as it is wide, and gets one circle
 
 TRACK_RECORD = np.dtype(
@@ -45,6 +47,7 @@ TRACK_RECORD = np.dtype(
         ("stirred_at", np.float64),  # when it last took or left space
         ("number", np.int32),
         ("sightings", np.int32),
+        ("steady", np.int32),  # how sure its width is, in sightings
         ("stirrings", np.int32),
         ("misses", np.int32),  # scans in a row that looked at its place and saw nothing
     ],
@@ -96,7 +99,7 @@ def begin(track: Any, outline: Outline, now: float) -> None:
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
     track.seen_at, track.stirred_at, track.witness[0, 3] = now, -math.inf, -math.inf
-    track.sightings, track.stirrings, track.misses, track.circle_count = 1, 0, 0, 0
+    track.sightings, track.stirrings, track.misses, track.circle_count, track.steady = 1, 0, 0, 0, 0
 
 
 @lean_kernel
@@ -110,22 +113,44 @@ def predict(track: Any, seconds: float) -> None:
 
 
 @lean_kernel
-def correct(track: Any, outline: Outline, grounded: bool, now: float) -> None:
-    """Take in a sighting. One that is smaller than the track may be partly hidden, and says less."""
+def is_round(track: Any) -> bool:
+    """Whether it is small, and has shown the same size for long enough to be told from a neighbour."""
+    return track.radius <= _ROUND and track.steady >= 3
+
+
+@lean_kernel
+def correct(track: Any, points: Array, first: int, end: int, outline: Outline, cut: bool) -> None:
+    """Take in a sighting. One that is smaller than the track, or `cut` by the view's edge, says less."""
     narrower, shorter = track.half_width - outline.half_width, track.half_height - outline.half_height
-    offset = sub(center_of(outline, max(track.half_width, outline.half_width)), row(track.state, 0))
-    left, _ = left_and_up(outline.forward)
-    across = _beyond(dot(offset, left), narrower)
-    level = along((offset[0], offset[1], 0.0), left, across - dot(offset, left))
-    _weigh_in(track, _LEVEL, level, math.hypot(0.03 + 0.004 * outline.range, 0.8 * narrower))
-    rise = 0.0, 0.0, _beyond(offset[2], shorter)
-    _weigh_in(track, _VERTICAL, rise, math.hypot(0.04 + 0.012 * outline.range, 0.8 * shorter))
-    track.half_width -= narrower * (0.15 if narrower > 0.0 else 0.6)
-    track.half_height -= shorter * (0.04 if shorter > 0.0 else 0.6)
+    whole = abs(narrower) < 0.06 + 0.004 * outline.range and abs(shorter) < 0.08 + 0.02 * outline.range
+    center, level, vertical = row(track.state, 0), 0.03 + 0.004 * outline.range, 0.04 + 0.012 * outline.range
+    fitted, share = center, 0.0
+    if track.radius <= _ROUND and track.sightings > 2 and (cut or not whole):
+        fitted, share = fit_capsule(points, first, end, center, track.half_width, track.half_height)
+    if share > 0.7:
+        offset, level, vertical = sub(fitted, center), 1.7 * level, 1.7 * vertical
+    else:
+        offset = sub(center_of(outline, max(track.half_width, outline.half_width)), center)
+        left, _ = left_and_up(outline.forward)
+        x, y, _ = along(offset, left, _beyond(dot(offset, left), narrower) - dot(offset, left))
+        offset = x, y, _beyond(offset[2], shorter)
+        level, vertical = math.hypot(level, narrower), math.hypot(vertical, shorter) + (0.15 if cut else 0.0)
+    _weigh_in(track, _LEVEL, (offset[0], offset[1], 0.0), level)
+    _weigh_in(track, _VERTICAL, (0.0, 0.0, offset[2]), vertical)
+    track.steady = min(track.steady + 1, 8) if abs(narrower) < 0.08 else max(track.steady - (not cut), 0)
+    shrinking = 0.02 if cut or share > 0.7 else 0.2
+    track.half_width -= narrower * (shrinking if narrower > 0.0 and not whole else 0.4)
+    track.half_height -= shorter * (shrinking / 2 if shorter > 0.0 and not whole else 0.4)
     track.radius = max(track.half_width, outline.half_depth)
-    if grounded or track.half_height > 2.0 * track.radius:
+    track.sightings, track.misses = track.sightings + 1, 0
+
+
+@lean_kernel
+def keep_level(track: Any, ground: float) -> None:
+    """What stands on the ground, or is as upright as a person, neither rises nor sinks."""
+    foot = track.state[0, 2] - track.half_height
+    if foot - ground < _GROUNDED or track.half_height > 2.2 * track.radius:
         track.state[1, 2] = 0.0
-    track.seen_at, track.sightings, track.misses = now, track.sightings + 1, 0
 
 
 @lean_kernel
