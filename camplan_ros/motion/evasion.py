@@ -41,7 +41,7 @@ _ROOM = 0.3  # metres on the margin at which a mover starts to repel, before any
 _OVERHEAD = 0.6  # more of that room above and below, where a sensor is blind
 _LEAD = 0.15  # seconds of its travel by which a mover reaches forward, so that passing behind is cheaper
 # Costs are in seconds of delay.
-_DANGER, _DANGER_FADES = 60.0, 0.7  # for each second at the bare margin; and the seconds in which that fades
+_DANGER, _DANGER_FADES = 70.0, 0.55  # for each second at the bare margin; and the seconds in which that fades
 _NEGLIGIBLE, _UNSAFE = 0.02, 100.0
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from camplan_ros.geometry.lattice import NO_KEY, lookup, neighbor_key, new_table, store
+from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
@@ -30,6 +31,7 @@ VOXEL_RECORD = np.dtype(
         ("fitted_nearest", np.float32),  # the same, when its sphere was fitted
         ("drift", np.float32, 3),  # how far its mean has moved since then
         ("state", np.uint8),
+        ("lasting", np.bool_),  # it has been hit again after a while
         ("obstacle", np.bool_),  # solid and not ground, so that a sphere covers it
     ],
     align=True,
@@ -39,6 +41,7 @@ _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 _PENDING_SCANS = 10
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
+_FLEETING = 0.35  # seconds for which something that passes hits one voxel
 _FACES = (13, 4, 10, 12, 14, 16, 22)  # a cell and its six nearest neighbours
 _FEWEST_EXPECTED = 3  # bins that should have had a return, before their silence means a covered sensor
 
@@ -63,9 +66,9 @@ class VoxelMemory:
         expected = _expected_bins(self.voxels[: self.count], scan)
         return expected >= _FEWEST_EXPECTED and scan.returns * 50 < expected
 
-    def new_among(self, hits: Array, stamp: float) -> Array:
-        """The numbers of the `hits` that are off the ground, and on nothing known to stand still."""
-        return _new_among(self.voxels, self._table, hits, stamp)
+    def new_among(self, hits: Array, movers: SphereIndex, stamp: float) -> Array:
+        """The numbers of the `hits` that are off the ground, and on `movers` or nothing known to stand still."""
+        return _new_among(self.voxels, self._table, hits, movers, stamp)
 
     def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:
         """Remember those that are not moving."""
@@ -110,10 +113,16 @@ def _keep(voxels: Array, wanted: Array, table: Array) -> int:
 
 
 @kernel
-def _new_among(voxels: Array, table: Array, hits: Array, stamp: float) -> Array:
+def _new_among(voxels: Array, table: Array, hits: Array, movers: SphereIndex, stamp: float) -> Array:
     numbers, count = np.empty(len(hits), np.int64), 0
     for index in range(len(hits)):
-        if hits[index].raised and not _touches_settled(voxels, table, hits[index].key, stamp):
+        hit = hits[index]
+        if not hit.raised:
+            continue
+        if (
+            not _touches_settled(voxels, table, hit.key, stamp)
+            or nearest_surface(movers, place_of(hit), 0.1)[0] < 0.1
+        ):
             numbers[count], count = index, count + 1
     return numbers[:count]
 
@@ -148,6 +157,8 @@ def _add_hits(
         voxel = voxels[store(table, hit.key, count)]
         if lookup(table, hit.key) == count:
             voxel.key, voxel.state, voxel.obstacle, count = hit.key, EMPTY, False, count + 1
+            voxel.born, voxel.lasting = stamp, False
+        voxel.lasting = voxel.lasting or stamp - voxel.born > _FLEETING
         if voxel.state == EMPTY:
             voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
             voxel.x, voxel.y, voxel.z = place_of(hit)
@@ -215,9 +226,8 @@ def _doubt(scan: Scan, voxel: Any, depth: float) -> float:
     beyond = depth_beyond(scan, place_of(voxel))
     if beyond < 1.5 * VOXEL:
         return 0.0
-    return (3.0 if depth < voxel.bulky_within else min(1.5, 2.0 / depth)) * (
-        0.4 if beyond == math.inf else 1.0
-    )
+    doubt = _HIT if depth < voxel.bulky_within else min(1.5, 2.0 / depth) if voxel.lasting else 1.5
+    return doubt * (0.4 if beyond == math.inf else 1.0)
 
 
 @kernel

@@ -18,6 +18,7 @@ from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.thin import MOST_HITS, thin
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
+from camplan_ros.world.movers import index_at
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
 _CLOCK_RESET = 2.0  # seconds; a scan that is older by more is from a new run of the clock
@@ -76,7 +77,8 @@ class Perception:
         if tidy:
             self._forget_the_farthest(eye, reach)
         hits = thin(scan, self.snapshot.ground)
-        self._tracker.update(hits, memory.new_among(hits, stamp), scan, self.snapshot, stamp)
+        new = memory.new_among(hits, index_at(self.snapshot.movers, stamp), stamp)
+        self._tracker.update(hits, new, scan, self.snapshot, stamp)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         memory.disown(nearby, self._tracker.moving_numbers(), stamp)

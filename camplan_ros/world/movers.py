@@ -6,13 +6,19 @@ import math
 
 import numpy as np
 
-from camplan_ros.geometry.sphere_index import RADIUS
+from camplan_ros.geometry.sphere_index import RADIUS, SphereIndex, build_index
 from camplan_ros.geometry.vectors import Vector, along, distance, row
 from camplan_ros.jit import Array, kernel, lean_kernel
 
 # The columns after the centre and the radius. SPREAD is how fast, in m/s, the doubt about its place grows.
 VELOCITY, SPREAD, STAMP, UNTIL, MOVER_COLUMNS = 4, 7, 8, 9, 10
 NO_MOVERS = np.empty((0, MOVER_COLUMNS))
+
+
+def index_at(movers: Array, time: float) -> SphereIndex:
+    """An index of the spheres at their places at `time`."""
+    centers = movers[:, :3] + movers[:, VELOCITY:SPREAD] * (time - movers[:, STAMP, None])
+    return build_index(np.column_stack([centers, movers[:, RADIUS], np.zeros(len(movers))]))
 
 
 @lean_kernel
