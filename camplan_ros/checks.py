@@ -12,7 +12,9 @@ from camplan_ros.config import FARTHEST
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 
-MAX_WAYPOINTS = 20_000
+MAX_WAYPOINTS = MAX_SPHERES = 20_000
+MAX_TRAJECTORY = 100  # points
+_LARGEST_RADIUS = _FASTEST = 1000.0
 
 
 def checked_number(name: str, value: Any) -> float:
@@ -42,6 +44,51 @@ def checked_waypoints(value: Any) -> Array:
     for index in np.flatnonzero(~(np.abs(waypoints) <= FARTHEST).all(axis=1)):
         checked_position(f"Waypoint {index}", waypoints[index])
     return waypoints
+
+
+def checked_spheres(centers: Any, radii: Any, velocities: Any) -> Array:
+    """(M, 7): centres, radii and velocities, which are zero if None."""
+    centers, radii = _numbers(centers), _numbers(radii)
+    centers = centers if centers.size else np.empty((0, 3))
+    velocities = np.zeros_like(centers) if velocities is None or not len(centers) else _numbers(velocities)
+    count = len(centers)
+    if (centers.shape, radii.shape, velocities.shape) != (
+        (count, 3),
+        (count,),
+        (count, 3),
+    ) or count > MAX_SPHERES:
+        raise CamplanError(
+            f"The spheres' centres, radii and velocities have shapes {centers.shape}, {radii.shape} and "
+            f"{velocities.shape}, but must be numbers: (M, 3), (M,) and (M, 3), for M up to {MAX_SPHERES:,}."
+        )
+    spheres = np.column_stack([centers, radii, velocities])
+    valid = (np.abs(spheres) <= (*[FARTHEST] * 3, _LARGEST_RADIUS, *[_FASTEST] * 3)).all(axis=1) & (
+        radii >= 0
+    )
+    for index in np.flatnonzero(~valid):
+        raise CamplanError(
+            f"Sphere {index} is {spheres[index].tolist()} (x, y, z, radius, vx, vy, vz), but must be finite, "
+            f"with a radius from 0 to {_LARGEST_RADIUS:g} m and speeds up to {_FASTEST:g} m/s."
+        )
+    return spheres
+
+
+def checked_trajectory(times: Any, positions: Any, radius: Any) -> tuple[Array, Array, float]:
+    times, positions = _numbers(times), _numbers(positions)
+    shaped = times.ndim == 1 and 0 < len(times) <= MAX_TRAJECTORY and positions.shape == (len(times), 3)
+    if not (
+        shaped
+        and np.isfinite(times).all()
+        and (np.diff(times) > 0).all()
+        and (np.abs(positions) <= FARTHEST).all()
+    ):
+        raise CamplanError(
+            f"A peer's trajectory has times of shape {times.shape} and positions of shape {positions.shape}, "
+            f"but must have 1 to {MAX_TRAJECTORY} finite times that rise, and a finite x, y and z for each."
+        )
+    if not 0 <= checked_number("A peer's radius", radius) <= _LARGEST_RADIUS:
+        raise CamplanError(f"A peer's radius is {radius}, but must be from 0 to {_LARGEST_RADIUS:g} m.")
+    return times, positions, float(radius)
 
 
 def checked_pose(name: str, value: Any) -> Array:

@@ -10,8 +10,12 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from camplan_ros.errors import ConfigError
 
+Value = float | bool | str | tuple[float, ...]
+MAX_ZONES = 100
 FARTHEST = 1e7  # metres from the origin: room for UTM coordinates
 LONGEST_STOP = 20.0  # seconds
 
@@ -20,7 +24,7 @@ LONGEST_STOP = 20.0  # seconds
 class Parameter:
     """What one parameter means and which values it takes. Its default gives its type."""
 
-    default: float | bool | str
+    default: Value
     description: str
     unit: str = ""
     limits: tuple[float, float] = (-math.inf, math.inf)
@@ -32,13 +36,15 @@ class Parameter:
         """The values that it takes, in words."""
         if isinstance(self.default, bool):
             return "true or false"
+        if isinstance(self.default, tuple):
+            return f"a list of x, y and a radius above 0, in m, for each of up to {MAX_ZONES} zones"
         if self.choices:
             return "one of " + ", ".join(self.choices)
         if isinstance(self.default, str):
             return "a frame's name, or empty"
         return f"a number from {self.limits[0]:g} to {self.limits[1]:g} {self.unit}".strip()
 
-    def checked(self, name: str, value: object) -> float | bool | str:
+    def checked(self, name: str, value: object) -> Value:
         """`value` in this parameter's type, or a ConfigError that gives the rule."""
         if isinstance(self.default, bool):
             if isinstance(value, bool):
@@ -49,11 +55,25 @@ class Parameter:
         elif isinstance(self.default, str):
             if isinstance(value, str) and re.fullmatch(r"\S{0,255}", value):
                 return value.lstrip("/")
+        elif isinstance(self.default, tuple):
+            if (zones := _zones(value)) is not None:
+                return zones
         elif isinstance(value, Real) and not isinstance(value, bool):
             number: Any = value
             if self.limits[0] <= number <= self.limits[1]:
                 return float(number)
         raise ConfigError(f"{name} is {value!r}, but must be {self.rule}. Its default is {self.default!r}.")
+
+
+def _zones(value: Any) -> tuple[float, ...] | None:
+    """`value`, flat or in threes, as a flat tuple; None if it is not zones."""
+    try:
+        numbers = np.asarray(value)
+        zones = numbers.astype(float).reshape(-1, 3)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    in_range = len(zones) <= MAX_ZONES and (np.abs(zones) <= FARTHEST).all() and (zones[:, 2] > 0).all()
+    return tuple(zones.ravel().tolist()) if in_range and numbers.dtype.kind in "fiu" else None
 
 
 def _field(parameter: Parameter) -> Any:
@@ -109,6 +129,9 @@ class SensorConfig:
     vertical_fov: float = _number(math.pi / 3, "rad", 0, 3.15, "Full vertical angle of the view.")
     vertical_fov_center: float = _number(0.0, "rad", -1.58, 1.58, "Elevation of the middle of the view.")
     timeout: float = _number(0.5, "s", 0.05, 10, "The vehicle stops when the newest scan is older.")
+    required: bool = _switch(
+        True, "If false, it flies without scans, and all space counts as seen.", live=False
+    )
     axes: str = _choice(("auto", "forward", "optical"), "Whether the node's clouds have x or z forward.")
 
 
@@ -130,8 +153,15 @@ class SafetyConfig:
 
 @dataclass(frozen=True)
 class FenceConfig:
+    min_x: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Least x of the setpoint.")
+    max_x: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Greatest x of the setpoint.")
+    min_y: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Least y of the setpoint.")
+    max_y: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Greatest y of the setpoint.")
     min_z: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Lowest z of the setpoint.")
     max_z: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Highest z of the setpoint.")
+    keep_out: tuple[float, ...] = _field(
+        Parameter((), "Upright cylinders that the vehicle avoids as obstacles.")
+    )
     frame: str = _frame("The frame that the node's fence is in; if empty, the odometry's.")
 
 
@@ -253,5 +283,8 @@ def _contradictions(config: Config) -> Iterator[str]:
         yield "sensor.vertical_fov is 0, a planar laser, but a multirotor needs a sensor that sees in 3D."
     if sensor.min_range >= sensor.max_range:
         yield f"sensor.min_range is {sensor.min_range:g}. Set it below max_range, {sensor.max_range:g}."
-    if fence.min_z > fence.max_z:
-        yield f"fence.min_z ({fence.min_z:g}) must not be above fence.max_z ({fence.max_z:g}). Swap them."
+    for low, high in (("min_x", "max_x"), ("min_y", "max_y"), ("min_z", "max_z")):
+        if (least := getattr(fence, low)) > (most := getattr(fence, high)):
+            yield f"fence.{low} ({least:g}) must not be above fence.{high} ({most:g}). Swap them."
+    if not config.mount.frame and config.mount != MountConfig():
+        yield "mount.* is set, but mount.frame is empty. Set it to the frame_id of the sensor's clouds."

@@ -13,9 +13,11 @@ from camplan_ros.jit import Array
 from camplan_ros.motion.leash import Leash
 from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.planning.band import extended
+from camplan_ros.planning.ceiling import Ceiling
 from camplan_ros.planning.finder import PathFinder
 from camplan_ros.state import Status
-from camplan_ros.tasks.task import Leg, Situation
+from camplan_ros.tasks.task import Leg, Situation, Task
+from camplan_ros.world.movers import NO_MOVERS
 
 _DOUBT_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
 _DOUBTED = 2.0  # metres round that place
@@ -32,7 +34,10 @@ class Guidance:
     def forget(self) -> None:
         self._finder.reset()
         self.path = np.empty((0, 3))
-        self._unheld_at = math.inf
+        self._begin(None)
+
+    def _begin(self, task: Task | None) -> None:
+        self._task, self._ceiling, self._unheld_at = task, Ceiling(), math.inf
         self._doubting_at: Vector | None = None
         self._arrived_at: Vector | None = None
 
@@ -40,8 +45,13 @@ class Guidance:
     def rays(self) -> Array:
         return self._finder.rays
 
-    def steer(self, leg: Leg, situation: Situation, motion: Multirotor, leash: Leash) -> tuple[Status, bool]:
+    def steer(
+        self, task: Task, situation: Situation, motion: Multirotor, leash: Leash
+    ) -> tuple[Status, bool]:
         """Set the motion going. Returns the status, and whether the task can get no farther."""
+        if task is not self._task:
+            self._begin(task)
+        leg = task.leg(situation)
         if leg.end is None:
             motion.stop(situation.space)
             return leg.status, False
@@ -53,7 +63,8 @@ class Guidance:
         gave_up = short is Status.NO_PATH or (leg.vertical and short is Status.BLOCKED)
         stuck = situation.now - self._unheld_at > _GIVE_UP_AFTER
         self._unheld_at = min(self._unheld_at, situation.now)
-        return short or held or leg.status, motion.at_rest and (gave_up or stuck)
+        status = held if held is Status.EVADING else short or held or leg.status
+        return status, motion.at_rest and (gave_up or stuck)
 
     def _move(
         self, leg: Leg, end: Vector, situation: Situation, motion: Multirotor, leash: Leash
@@ -62,13 +73,18 @@ class Guidance:
         space, share = situation.space._replace(hope=self._hope(situation)), leash.speed_share
         if leg.vertical:
             space = space.for_vertical_flight()
+            space = space._replace(movers=NO_MOVERS) if leg.status is Status.LANDED else space
             share *= min(1.0, situation.config.takeoff.speed / motion.limits.speed)
             self._finder.reset()
             self.path = extended(space, np.array([motion.position]), np.array([end]))
             near_end = math.dist(self.path[-1], motion.position) < 1.0
             short = Status.BLOCKED if near_end and math.dist(self.path[-1], end) > 1e-6 else None
         else:
-            short = self._finder.update(space, motion.position, motion.knot[1], end, motion.limits)
+            lowered = self._ceiling.over(space, motion.position, end)
+            short = self._finder.update(lowered, motion.position, motion.knot[1], end, motion.limits)
+            if short is Status.NO_PATH and self._ceiling.lift(space):
+                self._finder.retry()
+                short = Status.SEARCHING
             onward = len(leg.onward) and not short
             self.path = extended(space, self._finder.path, leg.onward) if onward else self._finder.path
         return short, motion.follow(space, self.path, share, leash.error)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from camplan_ros.config import FARTHEST
+from camplan_ros.config import FARTHEST, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.state import Status, VehicleState
@@ -42,14 +42,15 @@ def carried_forward(
         return VehicleState(position, np.zeros(3), yaw), (Status.ODOMETRY_STALE, reason)
     change = np.multiply(acceleration, age)
     return VehicleState(
-        position + (velocity + change / 2) * age, velocity + change, yaw + yaw_rate * age
+        position + (velocity + change / 2) * age, velocity + change, yaw + yaw_rate * age, yaw_rate
     ), None
 
 
-def sensor_fault(snapshot: Snapshot, now: float, timeout: float) -> Fault | None:
-    if not snapshot.sensors:
+def sensor_fault(snapshot: Snapshot, now: float, sensor: SensorConfig) -> Fault | None:
+    timeout = sensor.timeout
+    if sensor.required and not any(report.scans for report in snapshot.sensors):
         return Status.SCAN_STALE, "Holding: no scan has come yet."
-    for name, stamp, covered in snapshot.sensors:
+    for name, stamp, covered, _ in snapshot.sensors:
         if not -_FUTURE <= now - stamp <= timeout:
             return (
                 Status.SCAN_STALE,

@@ -54,6 +54,23 @@ class Navigator(Commands):
         body = self._position_at(checked_number("stamp", stamp))
         self._perception.observe(points, world_from_sensor, stamp, sensor=sensor, body_position=body)
 
+    def observe_spheres(
+        self, centers: Any, radii: Any, velocities: Any, stamp: float, *, source: str = "spheres"
+    ) -> None:
+        """Take in all that a detector knows: (M, 3) `centers`, (M,) `radii`, and (M, 3) `velocities` or None.
+
+        They replace the last from that `source`, which must keep sending, as a sensor must.
+        """
+        self._perception.observe_spheres(centers, radii, velocities, stamp, source=source)
+
+    def intent(self) -> tuple[Array, Array]:
+        """Times, and the (K, 3) places where the vehicle means to be then, for others to `observe_peer`."""
+        return self._pilot.intent()
+
+    def observe_peer(self, name: str, times: Any, positions: Any, radius: float) -> None:
+        """Keep apart from another vehicle, a ball of `radius` that will be at `positions` at `times`."""
+        self._pilot.peers.observe(name, times, positions, radius)
+
     def reconfigure(self, config: Config) -> None:
         """Change parameters in flight. Raises ConfigError for one that can only be set at the start."""
         self._pilot.reconfigure(config)
@@ -61,7 +78,11 @@ class Navigator(Commands):
 
     def step(self, state: VehicleState, now: float) -> Setpoint:
         """The setpoint for `now`. Call it `control.rate` times a second, from before the first scan."""
+        continuity, rewinds = self._pilot.continuity, self._pilot.continuity.rewinds
         setpoint = self._pilot.step(self._perception.snapshot, state, now)
+        self._perception.forget_before(continuity.valid_since)
+        if continuity.rewinds != rewinds:
+            self._perception.reset()
         if setpoint.status is not Status.ODOMETRY_STALE:
             stamp = now if state.stamp is None else state.stamp
             self._measured = np.array(state.position, float), np.array(state.velocity, float), stamp

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from camplan_ros.checks import checked_number
 from camplan_ros.config import PARAMETERS, Config
-from camplan_ros.errors import CamplanError, ConfigError
-from camplan_ros.geometry.vectors import ZERO
+from camplan_ros.continuity import Continuity
+from camplan_ros.errors import ConfigError
 from camplan_ros.guidance import Guidance
-from camplan_ros.inputs import Fault, carried_forward, sensor_fault
+from camplan_ros.inputs import sensor_fault
 from camplan_ros.jit import Array
-from camplan_ros.motion.evasion import HORIZON
+from camplan_ros.motion.danger import HORIZON
 from camplan_ros.motion.leash import Leash
 from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.rehearsal import rehearse
 from camplan_ros.state import Setpoint, Status, VehicleState
 from camplan_ros.tasks.commands import Commands, Orders
 from camplan_ros.tasks.task import Situation
+from camplan_ros.world.fence import Fence
 from camplan_ros.world.movers import within_reach
+from camplan_ros.world.peers import Peers
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
-_CLOCK_SLIP = 0.2  # seconds; a clock that steps back by more has been reset
+_INTENT_OFFSETS = np.linspace(0.0, HORIZON, 7)
+_REPELLING = 2.0  # metres beyond the margin
 
 
 class Pilot(Commands):
@@ -33,21 +34,23 @@ class Pilot(Commands):
     def __init__(self, config: Config, orders: Orders | None = None) -> None:
         super().__init__(orders or Orders())
         self.config = config
-        self._guidance, self._leash = Guidance(config), Leash()
-        self._motion: Multirotor | None = None
-        self._now = -math.inf
+        self.continuity, self.peers = Continuity(), Peers()
+        self._guidance, self._leash, self._now = Guidance(config), Leash(), 0.0
         rehearse(config.planner.finder)
 
     def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
         now, orders, leash = checked_number("now", now), self._orders, self._leash
-        state, lost = carried_forward(state, now, self._motion.knot[2] if self._motion else ZERO)
-        motion = self._continued_motion(state, now, lost)
-        space = Space.of(snapshot, self.config).fenced_in(orders.world_from_fence, motion.position)
-        reach = HORIZON * motion.limits.speed + space.radius + space.margin + 1.5
-        space = space._replace(movers=within_reach(snapshot.movers, now, motion.position, reach, HORIZON))
-        task = None if orders.paused else orders.task
-        fault = lost or (task and sensor_fault(snapshot, now, self.config.sensor.timeout))
-        orders.located, finished = not lost, False
+        motion, state, lost = self.continuity.advance(state, now, self.config)
+        if snapshot.since < self.continuity.valid_since:
+            snapshot = Snapshot.empty()
+        space, task = self._space(snapshot, motion, now), None if orders.paused else orders.task
+        jump = self.continuity.recent_jump()
+        fault = lost or jump or (task and sensor_fault(snapshot, now, self.config.sensor))
+        self._now, orders.located, finished = now, not lost, False
+        if not lost:
+            leash.measure(motion.knot, state)
+        if task is None or jump:
+            self._guidance.forget()
         if leash.taut and not lost:
             motion.return_to(space, leash.waiting_place(space, motion.position, state, bool(task)), state.yaw)
             status = Status.NOT_FOLLOWING
@@ -56,9 +59,7 @@ class Pilot(Commands):
             status = Status.PAUSED if orders.paused else Status.IDLE
         else:
             situation = Situation(space, self.config, now, state, motion.position, motion.at_rest)
-            status, finished = self._guidance.steer(task.leg(situation), situation, motion, leash)
-        if task is None:
-            self._guidance.forget()
+            status, finished = self._guidance.steer(task, situation, motion, leash)
         status, reason = fault or (status, status.value)
         position, velocity, acceleration = np.array(motion.knot)
         yaw, yaw_rate, twist = motion.heading.yaw, motion.heading.rate, motion.twist(None if lost else state)
@@ -71,8 +72,8 @@ class Pilot(Commands):
             if value != old[name] and not PARAMETERS[name].live:
                 raise ConfigError(f"{name} cannot change from {old[name]!r} to {value!r} in flight. Restart.")
         self.config = config
-        if self._motion:
-            self._motion.configure(config)
+        if self.continuity.motion:
+            self.continuity.motion.configure(config)
 
     @property
     def path(self) -> Array:
@@ -86,25 +87,20 @@ class Pilot(Commands):
 
     def preview(self, offsets: Array) -> tuple[Array, Array, Array]:
         """Positions, velocities and accelerations at `offsets` seconds after the last tick."""
-        knots = [self._motion.state_in(float(offset)) for offset in offsets] if self._motion else []
+        motion = self.continuity.motion
+        knots = [motion.state_in(float(offset)) for offset in offsets] if motion else []
         positions, velocities, accelerations = np.array(knots).reshape(-1, 3, 3).transpose(1, 0, 2)
         return positions, velocities, accelerations
 
-    def _continued_motion(self, state: VehicleState, now: float, lost: Fault | None) -> Multirotor:
-        """The motion, advanced to `now`. It starts anew from the vehicle if that has jumped, or time has."""
-        motion, vehicle, elapsed = self._motion, self.config.vehicle, now - self._now
-        if motion is not None and elapsed >= -_CLOCK_SLIP:
-            motion.advance(max(elapsed, 0.0))
-            if not lost:
-                self._leash.measure(motion.knot, state)
-            if lost or self._leash.error < 3.0 + vehicle.max_speed**2 / vehicle.max_acceleration:
-                self._now = now
-                return motion
-        if not np.isfinite(state.position).all():
-            raise CamplanError("The vehicle's state is not finite, and there is no earlier one to hold at.")
-        if elapsed < -_CLOCK_SLIP:
-            self.cancel()
-        self._motion, self._now = Multirotor(self.config, state), now
-        self._leash.measure(self._motion.knot, state)
-        self._guidance.forget()
-        return self._motion
+    def intent(self) -> tuple[Array, Array]:
+        """Times, and the (K, 3) places where it means to be then, for other vehicles. Empty before a tick."""
+        if self.continuity.motion is None:
+            return np.empty(0), np.empty((0, 3))
+        return self._now + _INTENT_OFFSETS, self.continuity.motion.intent(_INTENT_OFFSETS)
+
+    def _space(self, snapshot: Snapshot, motion: Multirotor, now: float) -> Space:
+        config = self.config
+        reach = HORIZON * motion.limits.speed + config.vehicle.body_radius + config.safety.margin + _REPELLING
+        movers = within_reach(self.peers.added_to(snapshot.movers, now), now, motion.position, reach, HORIZON)
+        fence = Fence.placed(config.fence, self._orders.world_from_fence, motion.position)
+        return Space.of(snapshot, config, fence, movers)

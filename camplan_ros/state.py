@@ -23,12 +23,16 @@ class Status(Enum):
     EVADING = "Giving way to something that moves."
     LOOKING = "Waiting to see the way ahead."
     BLOCKED = "Holding: no motion along the path keeps the safety margin."
-    TARGET_IN_OBSTACLE = "The target is in an obstacle or the ground: the nearest safe point stands in."
+    TARGET_IN_OBSTACLE = (
+        "The target is in an obstacle, a zone or the ground: the nearest safe point stands in."
+    )
     TARGET_OUTSIDE_FENCE = "The target is outside the fence: the nearest point inside stands in."
     NO_PATH = "No path reaches the target: the nearest point that can be reached stands in."
     NOT_FOLLOWING = "The vehicle does not follow, so the setpoint waits near it. Is it armed and free?"
     SCAN_STALE = "Stopping: scans are missing or late."
     SENSOR_COVERED = "Stopping: the sensor shows nothing where there must be something. Is it covered?"
+    ODOMETRY_JUMPED = "Stopping: odometry has jumped, so the surroundings must be seen again."
+    CLOCK_JUMPED = "Stopping: the clock has stepped back, so the surroundings must be seen again."
     ODOMETRY_STALE = "Stopping: odometry is missing, late or not finite."
 
 

@@ -21,7 +21,19 @@ LAYERS = (
         "planning",
         "motion",
     ),
-    *("inputs", "guidance", "rehearsal", "pilot", "navigator", "__init__", "files", "sim", "ros", "cli"),
+    *(
+        "inputs",
+        "continuity",
+        "guidance",
+        "rehearsal",
+        "pilot",
+        "navigator",
+        "__init__",
+        "files",
+        "sim",
+        "ros",
+        "cli",
+    ),
 )
 
 
@@ -48,5 +60,5 @@ def test_only_the_ros_layer_imports_ros():
 
 
 def test_the_pilot_reads_only_the_snapshot():
-    pilots = {"tasks", "planning", "motion", "inputs", "guidance", "rehearsal", "pilot"}
+    pilots = {"tasks", "planning", "motion", "inputs", "continuity", "guidance", "rehearsal", "pilot"}
     assert not [name for layer, name in imports() if layer in pilots and ".perception" in name]

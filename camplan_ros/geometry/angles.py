@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from camplan_ros.geometry.vectors import Vector
-from camplan_ros.jit import lean_kernel
+from camplan_ros.jit import Array, lean_kernel
 
 
 def wrapped(angle: float) -> float:
     """The same direction, from -pi to pi."""
     return math.remainder(angle, math.tau)
+
+
+def about_z(angle: float) -> Array:
+    """The 3x3 rotation."""
+    cos, sin = math.cos(angle), math.sin(angle)
+    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
 
 
 @lean_kernel

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from camplan_ros.geometry.hermite import Knot
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.state import VehicleState
+from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.space import Space
 
 _SLACK, _TAUT = 0.35, 0.8  # metres of lag at which the setpoint starts to slow, and stops
@@ -35,5 +34,5 @@ class Leash:
         """On the vehicle, or a little way off if it is to go on `pulling`. It does not leave the fence."""
         share = min(1.0, _WAITING / max(self.error, 1e-9)) if pulling else 0.0
         place = state.position + share * (setpoint - state.position)
-        place[2] = np.clip(place[2], min(space.min_z, setpoint[2]), max(space.max_z, setpoint[2]))
-        return as_vector(place)
+        inside = fence_gap(space.fence, setpoint, 0.0) > -0.02
+        return inside_fence(space.fence, as_vector(place), 0.0) if inside else as_vector(place)

@@ -9,12 +9,14 @@ from enum import Enum, auto
 import numpy as np
 
 from camplan_ros.config import Config
+from camplan_ros.geometry.angles import about_z, wrapped
 from camplan_ros.geometry.hermite import Knot, sample
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.motion.candidates import NO_DODGE, arriving, following
 from camplan_ros.motion.course import Course, course_along, point_at
-from camplan_ros.motion.evasion import HORIZON, Evasion
+from camplan_ros.motion.danger import HORIZON
+from camplan_ros.motion.evasion import Evasion
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.verify import risk_of
 from camplan_ros.planning.pace import GENTLE, Limits
@@ -23,6 +25,7 @@ from camplan_ros.world.space import Space
 
 _CRUISE = 0.995  # of the speed limit
 _AT_REST = 0.3  # metres a second below which measured motion is noise or drift
+_UNRELATED = 0.5  # metres a second
 _POSITION_GAIN = 1.5  # per second, in the twist
 _LONGEST_TICK = 0.25  # seconds
 _NO_COURSE = Course(np.zeros((1, 4)), 1.0, False, False)
@@ -42,12 +45,10 @@ class Multirotor:
 
     def __init__(self, config: Config, state: VehicleState) -> None:
         self.configure(config)
-        velocity = np.asarray(state.velocity)
-        speed = float(np.linalg.norm(velocity))
-        velocity = velocity * (min(1.0, config.vehicle.max_speed / speed) if speed > _AT_REST else 0.0)
-        self.knot: Knot = as_vector(state.position), as_vector(velocity), ZERO
+        self.knot: Knot = as_vector(state.position), as_vector(self._starting_velocity(state)), ZERO
         self.heading = Heading(state.yaw)
         self._course, self._evasion = _NO_COURSE, Evasion()
+        self._way: tuple[Space, Array, Limits] | None = None
         self._take(self._braking(_NO_COURSE), _Kind.STOPPING)
 
     @property
@@ -75,6 +76,29 @@ class Multirotor:
     def state_in(self, seconds: float) -> Knot:
         return sample(self._spline, self._age + seconds)
 
+    def intent(self, offsets: Array) -> Array:
+        """Where it means to be at `offsets` seconds from now. Its spline brakes sooner, for safety."""
+        spline, age = self._spline, self._age
+        if self._way and self._kind is _Kind.FOLLOWING:
+            space, path, limits = self._way
+            course = course_along(space, path, limits, 0.0, HORIZON)
+            spline, age = following(self.knot, course, limits, 1.0, HORIZON, self._evasion.dodge), 0.0
+        return np.array([sample(spline, age + float(offset))[0] for offset in offsets])
+
+    def restart_at(self, state: VehicleState) -> None:
+        """Brake from where the vehicle now is, with the setpoint's velocity if that still fits."""
+        turn = state.yaw - self.heading.yaw
+        turned = about_z(turn)
+        velocity, acceleration = np.array(self.knot[1:])
+        if math.dist(turned @ velocity, state.velocity) < math.dist(velocity, state.velocity) - _AT_REST:
+            velocity, acceleration = turned @ velocity, turned @ acceleration
+        if math.dist(velocity, state.velocity) > _UNRELATED + 0.3 * self.speed:
+            velocity, acceleration = self._starting_velocity(state), np.zeros(3)
+        self.knot = as_vector(state.position), as_vector(velocity), as_vector(acceleration)
+        self.heading.yaw = wrapped(state.yaw) if abs(wrapped(turn)) > 0.2 else self.heading.yaw
+        self._course, self._way = _NO_COURSE, None
+        self._take(self._braking(_NO_COURSE), _Kind.STOPPING)
+
     def follow(self, space: Space, path: Array, speed_share: float, error: float) -> Status | None:
         """Go along `path` as fast as is safe, up to a share of the limit. Says why, if it cannot move on.
 
@@ -83,6 +107,7 @@ class Multirotor:
         end, limits = as_vector(path[-1]), self.limits
         cruising = limits._replace(speed=_CRUISE * limits.speed * max(speed_share, 0.02))
         self._course = course = course_along(space, path, cruising, error, 0.0)
+        self._way = space, path, cruising
         self._look_along(path, course)
         if len(space.movers) and self._evades(
             space, course_along(space, path, cruising, error, HORIZON), cruising
@@ -102,7 +127,7 @@ class Multirotor:
 
     def stop(self, space: Space) -> None:
         """Come to rest by the safest way."""
-        self.heading.aim = None
+        self.heading.aim, self._way = None, None
         self._brake(space)
         self._course = _NO_COURSE
 
@@ -114,7 +139,7 @@ class Multirotor:
             self.stop(space)
         elif math.dist(self._spline[-1, 1:4], position) > 0.05:
             self._take(spline, _Kind.FOLLOWING)
-        self.heading.aim = yaw
+        self.heading.aim, self._way = yaw, None
 
     def twist(self, state: VehicleState | None) -> Array:
         """Forward, left, up and yaw rate that take the vehicle after the setpoint; open loop if None."""
@@ -124,9 +149,13 @@ class Multirotor:
         if state is not None:
             velocity += _POSITION_GAIN * (self.position - state.position)
             yaw, turn = state.yaw, turn + 2 * _POSITION_GAIN * math.remainder(yaw - state.yaw, math.tau)
-        x, y, z = velocity * min(1.0, max(self.limits.speed, self.speed) / max(math.hypot(*velocity), 1e-9))
-        cos, sin, most = math.cos(yaw), math.sin(yaw), max(self._vehicle.max_yaw_rate, abs(heading.rate))
-        return np.array([cos * x + sin * y, cos * y - sin * x, z, min(max(turn, -most), most)])
+        limited = velocity * min(1.0, max(self.limits.speed, self.speed) / max(math.hypot(*velocity), 1e-9))
+        most = max(self._vehicle.max_yaw_rate, abs(heading.rate))
+        return np.append(limited @ about_z(yaw), min(max(turn, -most), most))
+
+    def _starting_velocity(self, state: VehicleState) -> Array:
+        speed = math.hypot(*state.velocity)
+        return state.velocity * (min(1.0, self.limits.speed / speed) if speed > _AT_REST else 0.0)
 
     def _evades(self, space: Space, outlook: Course, limits: Limits) -> bool:
         if not self._evasion.is_needed(space, self.knot, outlook, limits, self._commitment):

@@ -8,9 +8,10 @@ from camplan_ros.geometry.hermite import interpolate, knot_at, sample
 from camplan_ros.geometry.vectors import distance, norm
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.planning.pace import CRAWL, GAP_PER_SPEED, Limits
+from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import distance_to_movers
 from camplan_ros.world.seen import may_enter
-from camplan_ros.world.space import Space, fence_gap, ground_gap, sphere_gap
+from camplan_ros.world.space import Space, ground_gap, obstacle_gap
 
 _SAMPLING = 0.08  # metres between checks
 _ROUNDING = 1e-6
@@ -31,9 +32,9 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
     origin, velocity, acceleration = sample(spline, since)
     fastest = max(limits.speed, norm(velocity) + norm(acceleration) ** 2 / limits.jerk) + _ROUNDING
     hardest = max(limits.acceleration, norm(acceleration)) + _ROUNDING
-    off_spheres = min(space.margin, sphere_gap(space, origin, space.margin) - _ROUNDING)
+    off_spheres = min(space.margin, obstacle_gap(space, origin, space.margin)[0] - _ROUNDING)
     off_ground = min(space.margin, ground_gap(space, origin) - _ROUNDING)
-    off_fence = min(-_FENCE_TOLERANCE, fence_gap(space, origin) - _ROUNDING)
+    off_fence = min(-_FENCE_TOLERANCE, fence_gap(space.fence, origin, 0.0) - _ROUNDING)
     off_movers = min(space.radius + space.margin, distance_to_movers(space.movers, origin, 0.0) - _RIPPLE)
     risk = 0.0
     for piece in range(1, len(spline)):
@@ -48,11 +49,11 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
             if not (norm(velocity) <= fastest and norm(acceleration) <= hardest):
                 return math.inf
             room = 0.6 * GAP_PER_SPEED * max(0.0, norm(velocity) - 2 * CRAWL) if roomy else 0.0
-            gap = sphere_gap(space, position, space.margin + room + _RIPPLE)
+            gap = obstacle_gap(space, position, space.margin + room + _RIPPLE)[0]
             lost = max(off_spheres + room - gap, off_ground - ground_gap(space, position), 0.0)
             if ahead < _SURE:
                 lost += max(off_movers - distance_to_movers(space.movers, position, ahead), 0.0)
-            lost += max(off_fence - fence_gap(space, position), 0.0)
+            lost += max(off_fence - fence_gap(space.fence, position, 0.0), 0.0)
             lost += 0.0 if may_enter(space.seen, position, origin) else _UNSEEN
             risk += lost * duration / steps / (0.3 + ahead)
             off_spheres = max(off_spheres, min(space.margin, gap - _RIPPLE))

@@ -67,7 +67,7 @@ class VoxelMemory:
         return expected >= _FEWEST_EXPECTED and scan.returns * 50 < expected
 
     def new_among(self, hits: Array, movers: SphereIndex, stamp: float) -> Array:
-        """The numbers of the `hits` that are off the ground, and on `movers` or nothing known to stand still."""
+        """Which `hits` are off the ground, and on `movers` or on nothing known to stand still."""
         return _new_among(self.voxels, self._table, hits, movers, stamp)
 
     def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.checks import checked_number
+from camplan_ros.checks import checked_number, checked_spheres
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.perception.clusters import clusterer
+from camplan_ros.perception.feeds import Feeds
 from camplan_ros.perception.ground_fit import fit_ground
 from camplan_ros.perception.memory import CAPACITY, EMPTY, VoxelMemory
 from camplan_ros.perception.scan import Scan, read_scan
@@ -18,7 +19,7 @@ from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.thin import MOST_HITS, thin
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
-from camplan_ros.world.movers import index_at
+from camplan_ros.world.movers import NO_MOVERS, index_at
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
 _CLOCK_RESET = 2.0  # seconds; a scan that is older by more is from a new run of the clock
@@ -33,6 +34,7 @@ class Perception:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._cluster = clusterer(config.perception.clusterer)
+        self._valid_since = -np.inf
         self._compile()
         self.reset()
 
@@ -40,7 +42,7 @@ class Perception:
         """Forget everything."""
         self.snapshot = Snapshot.empty()
         self._memory, self._cover, self._visibility = VoxelMemory(), SphereCover(self._cluster), Visibility()
-        self._tracker, self._untidy_scans = Tracker(), 0
+        self._tracker, self._tracked, self._feeds, self._untidy_scans = Tracker(), NO_MOVERS, Feeds(), 0
 
     def observe(
         self,
@@ -57,39 +59,67 @@ class Perception:
         """
         stamp = checked_number("stamp", stamp)
         scan = read_scan(points, world_from_sensor, body_position, self.config)
-        latest = next((report.stamp for report in self.snapshot.sensors if report.name == sensor), -np.inf)
-        if stamp < latest - _CLOCK_RESET:
-            self.reset()
-        elif stamp <= latest:
-            return self.snapshot
-        covered = self._memory.contradicts(scan)
-        if not covered:
-            self._take_in(scan, stamp)
-        others = [report for report in self.snapshot.sensors if report.name != sensor]
-        self.snapshot = self.snapshot._replace(sensors=(*others, SensorReport(sensor, stamp, covered)))
+        if self._is_news(sensor, stamp):
+            covered = self._memory.contradicts(scan)
+            if not covered:
+                self._take_in(scan, stamp)
+            self._report(SensorReport(sensor, stamp, covered))
         return self.snapshot
 
+    def observe_spheres(
+        self, centers: Any, radii: Any, velocities: Any, stamp: float, *, source: str = "spheres"
+    ) -> Snapshot:
+        """Take in all the spheres that a `source` knows at `stamp`. Raises CamplanError."""
+        stamp, spheres = checked_number("stamp", stamp), checked_spheres(centers, radii, velocities)
+        if self._is_news(source, stamp):
+            self._gather_spheres(reindex=self._feeds.take(source, spheres, stamp))
+            self._report(SensorReport(source, stamp, covered=False, scans=False))
+        return self.snapshot
+
+    def forget_before(self, stamp: float) -> None:
+        """Odometry jumped at `stamp`: drop what came before, and ignore what is stamped before."""
+        self._valid_since = stamp
+        if self.snapshot.since < stamp:
+            self.reset()
+
+    def _is_news(self, name: str, stamp: float) -> bool:
+        latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)
+        if stamp < latest - _CLOCK_RESET:
+            self.reset()
+            latest = self._valid_since = -np.inf
+        return stamp > latest and stamp >= self._valid_since
+
+    def _report(self, report: SensorReport) -> None:
+        others = [other for other in self.snapshot.sensors if other.name != report.name]
+        self.snapshot = self.snapshot._replace(
+            sensors=(*others, report), since=min(self.snapshot.since, report.stamp)
+        )
+
+    def _gather_spheres(self, reindex: bool) -> None:
+        if reindex:
+            still = np.concatenate([self._cover.spheres, *self._feeds.still])
+            self.snapshot = self.snapshot._replace(spheres=build_index(still))
+        self.snapshot = self.snapshot._replace(movers=np.concatenate([self._tracked, *self._feeds.moving]))
+
     def _take_in(self, scan: Scan, stamp: float) -> None:
-        memory, index = self._memory, self.snapshot.spheres
+        memory = self._memory
         eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), scan.sight.reach
         self._untidy_scans += 1
         tidy = self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.points), MOST_HITS) > CAPACITY
         if tidy:
             self._forget_the_farthest(eye, reach)
         hits = thin(scan, self.snapshot.ground)
-        new = memory.new_among(hits, index_at(self.snapshot.movers, stamp), stamp)
+        new = memory.new_among(hits, index_at(self._tracked, stamp), stamp)
         self._tracker.update(hits, new, scan, self.snapshot, stamp)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         memory.disown(nearby, self._tracker.moving_numbers(), stamp)
         memory.weigh(scan, nearby)
         ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)
-        if self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy:
-            index = build_index(self._cover.spheres)
+        self._tracked = self._tracker.movers()
+        self._gather_spheres(reindex=self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy)
         self._visibility.update(scan, self.config)
-        self.snapshot = self.snapshot._replace(
-            spheres=index, movers=self._tracker.movers(), ground=ground, seen=self._visibility.seen
-        )
+        self.snapshot = self.snapshot._replace(ground=ground, seen=self._visibility.seen)
 
     def _forget_the_farthest(self, eye: Vector, reach: float) -> None:
         """Keep memory bounded: drop the ground that is out of reach, then obstacles from afar inwards."""

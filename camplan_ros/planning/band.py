@@ -10,7 +10,8 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, along, between, distance, row, set_row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.world.space import Space, fence_gap, free_length, gap_and_way_out, inside_fence, is_free
+from camplan_ros.world.fence import fence_gap, inside_fence
+from camplan_ros.world.space import Space, free_length, gap_and_way_out, is_free
 
 _ELASTIC_WAYPOINTS = 24  # the rest of the path stays as it was found
 _FENCE_INSET = 0.15  # metres
@@ -74,7 +75,9 @@ def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
     behind, ahead = distance(before, here), distance(here, after)
     taut = between(before, after, behind / max(behind + ahead, 1e-9))
     gap, away = gap_and_way_out(space, here, comfort)
-    wanted = inside_fence(space, along(taut, away, 2.0 * (comfort - gap) ** 3 / comfort**2), _FENCE_INSET)
+    wanted = inside_fence(
+        space.fence, along(taut, away, 2.0 * (comfort - gap) ** 3 / comfort**2), _FENCE_INSET
+    )
     if distance(wanted, here) < 0.002:
         return
     strain = _strain(space, here, taut, gap, comfort)
@@ -88,8 +91,7 @@ def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
 
 @lean_kernel
 def _strain(space: Space, point: Vector, taut: Vector, gap: float, comfort: float) -> float:
-    inset = min(_FENCE_INSET, (space.max_z - space.min_z) / 4)
-    crowding, straying = comfort - gap, max(0.0, inset - fence_gap(space, point))
+    crowding, straying = comfort - gap, max(0.0, -fence_gap(space.fence, point, _FENCE_INSET))
     return distance(point, taut) ** 2 + crowding**4 / comfort**2 + 4.0 * straying**2
 
 
@@ -105,7 +107,7 @@ def extended(space: Space, path: Array, waypoints: Array) -> Array:
     for index in range(count):
         set_row(longer, index, row(path, index))
     for index in range(len(waypoints)):
-        last, waypoint = row(longer, count - 1), inside_fence(space, row(waypoints, index), 0.0)
+        last, waypoint = row(longer, count - 1), inside_fence(space.fence, row(waypoints, index), 0.0)
         direction, length = unit(sub(waypoint, last)), distance(last, waypoint)
         free = free_length(space, last, direction, length, 0.0, False)
         set_row(

@@ -45,6 +45,10 @@ class PathFinder:
         self._lead_in: Array | None = None  # from the vehicle to the start of the search under way
         self._was_whole = self._unreachable = False
 
+    def retry(self) -> None:
+        """Take back the verdict that there is no path: the space has grown."""
+        self._lead_in, self._unreachable = None, False
+
     @property
     def rays(self) -> Array:
         recent = self._idle_ticks < _SHOWN_TICKS

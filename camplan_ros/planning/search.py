@@ -27,7 +27,8 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.world.space import Space, free_length, gap_and_way_out, inside_fence, is_free
+from camplan_ros.world.fence import inside_fence
+from camplan_ros.world.space import Space, free_length, gap_and_way_out, is_free
 
 RAYS_SHOWN = 64
 _MOST_WAYPOINTS = 4096
@@ -214,7 +215,7 @@ def _fan_out(space: Space, trees: Trees, level: Impatience, waypoint: int, longe
     trees.cast[waypoint] = min(first + _RAYS_PER_TURN, len(level.directions))
     for index in range(first, trees.cast[waypoint]):
         x, y, z = scale(row(level.directions, index), radius)
-        end = inside_fence(space, along(along(along(origin, forward, x), left, y), up, z), size / 2)
+        end = inside_fence(space.fence, along(along(along(origin, forward, x), left, y), up, z), size / 2)
         direction, length = unit(sub(end, origin)), distance(end, origin)
         free = free_length(space, origin, direction, length, level.extra * size, side == _FROM_GOAL)
         _note_ray(trees, origin, along(origin, direction, free))

@@ -27,7 +27,8 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.planning.search import RAYS_SHOWN
-from camplan_ros.world.space import Space, fence_gap, is_free
+from camplan_ros.world.fence import fence_gap
+from camplan_ros.world.space import Space, is_free
 
 _TOLERANCE = 3  # n
 _MOST_WAYPOINTS = 30  # p_max
@@ -86,7 +87,7 @@ def _get_path(
         set_row(shown, cast % RAYS_SHOWN, end, 3)
         tried[last], cast = tried[last] + 1, cast + 1
         middle = between(origin, end, 0.5)
-        usable = fence_gap(space, middle) >= 0.0 and is_free(space, end, origin, 0.0)
+        usable = fence_gap(space.fence, middle, 0.0) >= 0.0 and is_free(space, end, origin, 0.0)
         if usable and store(visited, key_of(cell_of(middle, _EPSILON)), cast) == cast:
             last += 1
             set_row(path, last, middle)

@@ -117,8 +117,8 @@ class PilotLoop:
         if status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
             return self._blaming_scans(status, reason)
         # A Pilot that stands still needs no scans, but the user should learn of their loss before a flight.
-        timeout = self._tasks.pilot.config.sensor.timeout
-        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._perception.snapshot, now, timeout):
+        sensor = self._tasks.pilot.config.sensor
+        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._perception.snapshot, now, sensor):
             return self._blaming_scans(status, f"{reason} Scans are stale or blank, so it could not fly.")
         return Condition(status, reason, finished=setpoint.finished)
 

@@ -11,6 +11,7 @@ from camplan_ros.jit import Array
 from camplan_ros.state import Status
 from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.tasks.task import Leg, Situation
+from camplan_ros.world.fence import fence_gap
 
 _DISTANT = 100.0  # metres
 _REACHED, _BRUSHED = 0.3, 1.0  # metres from a waypoint: passed; and passed if getting no nearer
@@ -41,7 +42,7 @@ class Route:
                 self._nearest = min(self._nearest, apart)
             return Leg(end, Status.MOVING, self._placed[1:])
         if math.dist(end, wanted) > tolerance:
-            outside = not space.min_z <= wanted[2] <= space.max_z
+            outside = fence_gap(space.fence, wanted, 0.0) < 0.0
             return Leg(
                 end, Status.TARGET_OUTSIDE_FENCE if outside else Status.TARGET_IN_OBSTACLE, yaw=self._yaw()
             )

@@ -7,7 +7,8 @@ import math
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.geometry.vectors import Vector, along, distance, dot, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.world.space import Space, gap_and_way_out, ground_gap, inside_fence
+from camplan_ros.world.fence import fence_gap, inside_fence
+from camplan_ros.world.space import Space, gap_and_way_out, ground_gap
 
 _SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
 _STAND_OFF = 0.15  # metres on the margin at a stand-in, where the vehicle may hover for long
@@ -24,8 +25,8 @@ class StandIn:
 
     def safe_point(self, space: Space, wanted: Vector, vehicle: Vector) -> Vector:
         """`wanted` if the vehicle may be there, or else the nearest point where it may."""
-        if not space.min_z <= wanted[2] <= space.max_z:
-            wanted = inside_fence(space, wanted, _SPARE)
+        if fence_gap(space.fence, wanted, 0.0) < 0.0:
+            wanted = inside_fence(space.fence, wanted, _SPARE)
         self._ticks += 1
         held = self._stand_in
         if is_safe(space, wanted, 0.0 if held is None else _SPARE):
@@ -43,14 +44,16 @@ class StandIn:
 @lean_kernel
 def is_safe(space: Space, point: Vector, spare: float) -> bool:
     needed = space.margin + spare + 0.005
-    return space.min_z <= point[2] <= space.max_z and gap_and_way_out(space, point, 2 * needed)[0] >= needed
+    return (
+        fence_gap(space.fence, point, 0.0) > -1e-6 and gap_and_way_out(space, point, 2 * needed)[0] >= needed
+    )
 
 
 @lean_kernel
 def nearest_safe_point(space: Space, wanted: Vector, vehicle: Vector, directions: Array) -> Vector:
     """Search in growing shells, favouring the vehicle's side: the far side of a surface may be solid."""
     lift = max(0.0, 1.1 * (space.margin + 1.1 * _STAND_OFF - ground_gap(space, wanted)))
-    wanted = inside_fence(space, (wanted[0], wanted[1], wanted[2] + lift), 0.0)
+    wanted = inside_fence(space.fence, (wanted[0], wanted[1], wanted[2] + lift), 0.0)
     if is_safe(space, wanted, _STAND_OFF):
         return wanted
     back = unit(sub(vehicle, wanted))
@@ -58,7 +61,7 @@ def nearest_safe_point(space: Space, wanted: Vector, vehicle: Vector, directions
     while 0.7 * shell < least:
         for index in range(len(directions)):
             cost = shell * (1.0 - 0.3 * dot(row(directions, index), back))
-            point = inside_fence(space, along(wanted, row(directions, index), shell), 0.0)
+            point = inside_fence(space.fence, along(wanted, row(directions, index), shell), 0.0)
             if cost < least and is_safe(space, point, _STAND_OFF):
                 best, least = point, cost
         shell = max(shell + _SPARE, 1.2 * shell)

@@ -6,8 +6,10 @@ import math
 
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.state import Status
+from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.tasks.task import Leg, Situation
-from camplan_ros.world.space import ground_gap, inside_fence
+from camplan_ros.world.fence import inside_fence
+from camplan_ros.world.space import ground_gap
 
 _INSIDE = 0.2  # metres from the fence, at the top of a take-off
 _PRESSED = 0.15  # metres that the setpoint must be below a vehicle that no longer sinks,
@@ -18,13 +20,23 @@ _MOVED = 0.5  # metres, after which a vehicle is no longer where it landed
 
 
 class TakeOff:
+    """Once up, it hovers as on any goal."""
+
     def __init__(self) -> None:
         self._top: Vector | None = None
+        self._up, self._hover = False, StandIn()
 
     def leg(self, situation: Situation) -> Leg:
         if self._top is None and situation.resting:
             x, y, z = situation.setpoint
-            self._top = inside_fence(situation.space, (x, y, z + situation.config.takeoff.height), _INSIDE)
+            self._top = inside_fence(
+                situation.space.fence, (x, y, z + situation.config.takeoff.height), _INSIDE
+            )
+        self._up |= (
+            situation.resting and self._top is not None and math.dist(situation.setpoint, self._top) < 0.01
+        )
+        if self._up and self._top is not None:
+            return Leg(self._hover.safe_point(situation.space, self._top, situation.setpoint), Status.MOVING)
         return Leg(self._top, Status.TAKING_OFF, vertical=True)
 
 

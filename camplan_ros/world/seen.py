@@ -72,7 +72,7 @@ def ray_in_sight(seen: SeenSpace, origin: Vector, direction: Vector, length: flo
     `backwards` says that it will travel the ray from its far end.
     """
     slope = -direction[2] if backwards else direction[2]
-    if seen.slopes[0] <= slope <= seen.slopes[1]:
+    if seen.everything or seen.slopes[0] <= slope <= seen.slopes[1]:
         return length
     steps = math.ceil(length / (SEEN_CELL / 2))
     spare = math.copysign(SEEN_CELL / 2, slope)  # the motion strays a little from its path

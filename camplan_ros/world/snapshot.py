@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ class SensorReport(NamedTuple):
     name: str
     stamp: float  # of its latest scan, in seconds
     covered: bool
+    scans: bool = True  # or else it feeds spheres
 
 
 class Snapshot(NamedTuple):
@@ -35,6 +37,7 @@ class Snapshot(NamedTuple):
     ground: Ground
     seen: SeenSpace
     sensors: tuple[SensorReport, ...]
+    since: float = math.inf  # the stamp of the oldest input that went into it
 
     @staticmethod
     def empty() -> Snapshot:

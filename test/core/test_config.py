@@ -33,6 +33,9 @@ def test_nested_and_dotted_names_and_any_type_of_number_are_the_same(speed):
         ({"vehicle": {"max_speed": 30, "max_acceleration": 1}}, "a stop may take 20 s"),
         ({"vehicle.kind": "ackermann"}, "not supported yet"),
         ({"vehicle.radius": 1, "vehicle": {"radius": 2}}, "given twice"),
+        ({"fence.keep_out": [1, 2]}, "x, y and a radius"),
+        ({"fence.keep_out": [1, 2, -3]}, "radius above 0"),
+        ({"mount.z": 0.1}, "mount.frame is empty"),
         ([1, 2], "must map names to values"),
     ],
 )
@@ -55,6 +58,6 @@ def test_a_value_is_either_refused_by_name_or_survives_a_round_trip(name, value)
     try:
         config = Config.from_dict({name: value})
     except ConfigError as error:
-        assert name.split(".")[1] in str(error)
+        assert name.split(".")[1] in str(error) or "mount.*" in str(error)
     else:
         assert Config.from_dict(config.to_dict()) == config

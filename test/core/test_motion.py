@@ -61,7 +61,7 @@ def test_verification_passes_a_clear_spline_and_fails_each_kind_of_fault():
     assert risk(space, spline) == 0
     assert risk(open_space((1.5, 0.55, 0, 0.1, 0)), spline) == 0
     assert risk(open_space((1.5, 0.45, 0, 0.1, 0)), spline) > 0
-    assert risk(space._replace(max_z=1.0), hop(0, 0, 1.1)) > 0
+    assert risk(space._replace(fence=space.fence.between_heights(-1.0, 1.0)), hop(0, 0, 1.1)) > 0
     assert risk(space._replace(ground=Ground(np.full((20, 20), -1.0), -4.0, -4.0)), hop(0, 0, -0.7)) > 0
     assert risk(space, hop(10.5, 0, 0)) > 0
     assert risk(space, spline, LIMITS._replace(speed=1.0)) == math.inf

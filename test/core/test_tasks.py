@@ -113,12 +113,13 @@ def test_limits_and_margins_change_smoothly_in_flight():
         retune(loop, control__rate=20)
 
 
-def test_a_clock_that_is_reset_drops_the_task_and_one_that_slips_does_not():
+def test_a_clock_that_is_reset_stops_it_and_one_that_slips_does_not():
     loop = Loop().run(1)
     state = loop.simulation.odometry()
     assert loop.navigator.step(state, 0.97).status is Status.MOVING
     state = type(state)(state.position, state.velocity)
-    assert loop.navigator.step(state, 0.0).status is Status.IDLE
+    assert loop.navigator.step(state, 0.0).status is Status.CLOCK_JUMPED
+    assert loop.navigator.step(state, 0.6).status is Status.SCAN_STALE
 
 
 def test_a_drone_with_a_forward_camera_goes_from_the_ground_to_the_ground():

@@ -1,0 +1,65 @@
+"""Notices when odometry or the clock jumps, and carries the motion across the jump."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.angles import wrapped
+from camplan_ros.geometry.vectors import ZERO
+from camplan_ros.inputs import Fault, carried_forward
+from camplan_ros.motion.multirotor import Multirotor
+from camplan_ros.state import Status, VehicleState
+
+_CLOCK_SLIP = 0.2  # seconds; a clock that steps back by more has been reset
+_STEP, _TURN = 0.5, 0.5  # metres and radians that odometry may differ by from one tick to the next
+_REPORTED_FOR = 0.5  # seconds
+
+
+class Continuity:
+    """Owns the `motion`. What was perceived before `valid_since` lies in a frame that is gone."""
+
+    def __init__(self) -> None:
+        self.motion: Multirotor | None = None
+        self.valid_since = self._now = self._jumped_at = -math.inf
+        self.rewinds = 0
+        self._last: VehicleState | None = None
+        self._jump = Status.ODOMETRY_JUMPED
+
+    def advance(
+        self, state: VehicleState, now: float, config: Config
+    ) -> tuple[Multirotor, VehicleState, Fault | None]:
+        """The motion and the vehicle's state as they are `now`, and the fault of its odometry, if any."""
+        state, lost = carried_forward(state, now, self.motion.knot[2] if self.motion else ZERO)
+        if self.motion is None:
+            if not np.isfinite(state.position).all():
+                raise CamplanError(
+                    "The vehicle's state is not finite, and there is no earlier one to hold at."
+                )
+            self.motion, self._now = Multirotor(config, state), now
+        elapsed, self._now = now - self._now, now
+        self.motion.advance(max(elapsed, 0.0))
+        if not lost and self._has_jumped(self.motion, state, max(elapsed, 0.0)):
+            self.motion.restart_at(state)
+            self._jump, self._jumped_at, self.valid_since = Status.ODOMETRY_JUMPED, now, now
+        if elapsed < -_CLOCK_SLIP:
+            self._jump, self._jumped_at, self.valid_since = Status.CLOCK_JUMPED, now, -math.inf
+            self.rewinds += 1
+        self._last = None if lost else state
+        return self.motion, state, lost
+
+    def recent_jump(self) -> Fault | None:
+        return (self._jump, self._jump.value) if self._now - self._jumped_at < _REPORTED_FOR else None
+
+    def _has_jumped(self, motion: Multirotor, state: VehicleState, elapsed: float) -> bool:
+        last, limits = self._last, motion.limits
+        if math.dist(state.position, motion.position) > 3.0 + limits.speed**2 / limits.acceleration:
+            return True
+        if last is None or elapsed > 0.25:
+            return False
+        step = math.dist(state.position, last.position + last.velocity * elapsed)
+        turn = abs(wrapped(state.yaw - last.yaw - last.yaw_rate * elapsed))
+        return step > _STEP + 0.15 * motion.speed or turn > _TURN + 0.15 * abs(motion.heading.rate)

@@ -1,0 +1,111 @@
+"""What a manoeuvre costs, in seconds of delay: lost time, effort, blindness, and danger.
+
+Movers repel (thesis, section 3.2), more widely the farther ahead, and danger fades with the time
+that is left to think again.
+"""
+
+from __future__ import annotations
+
+import math
+
+from camplan_ros.geometry.hermite import Knot, knot_at, set_knot
+from camplan_ros.geometry.sphere_index import RADIUS
+from camplan_ros.geometry.vectors import Vector, along, distance, dot, norm, row, scale, sub, unit
+from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.motion.candidates import STEP, steered, wanted_velocity
+from camplan_ros.motion.course import Course, point_at, progress_of
+from camplan_ros.planning.pace import Limits
+from camplan_ros.world.fence import fence_gap
+from camplan_ros.world.movers import SPREAD, VELOCITY, is_present, predicted
+from camplan_ros.world.space import Space, gap_and_way_out
+
+HORIZON = 2.2  # seconds
+STEPS = round(HORIZON / STEP)
+_ROOM = 0.3  # metres on the margin at which a mover starts to repel, before any doubt
+_OVERHEAD = 0.6  # more of that room above and below, where a sensor is blind
+_LEAD = 0.15  # seconds of its travel by which a mover reaches forward, so that passing behind is cheaper
+_DANGER = 70.0  # for each second at the bare margin
+_FADING = 0.55  # seconds
+_EFFORT = 0.25  # for each second at full acceleration
+_BLINDNESS = 2.0  # for each second at full speed, and each radian, that the sensor looks off the way
+_GRAVITY = 9.81
+
+
+@lean_kernel
+def fly(
+    space: Space, start: Knot, course: Course, limits: Limits, dodge: Array, enough: float, spline: Array
+) -> tuple[float, float]:
+    """Fill `spline` with a manoeuvre. Returns its delay and its danger, cut short past `enough` in all."""
+    knot, progress, delay, danger = start, 0.0, 0.0, 0.0
+    set_knot(spline, 0, 0.0, knot)
+    for step in range(1, STEPS + 1):
+        time, before = step * STEP, knot[0]
+        knot = steered(knot, wanted_velocity(knot, course, progress, limits, 1.0, dodge, time - STEP), limits)
+        progress = progress_of(course, knot[0], progress)
+        set_knot(spline, step, time, knot)
+        late = _lateness(course, knot[0], progress, time, limits.speed)
+        delay += late * (0.5 / STEPS + (step == STEPS))
+        delay += STEP * _EFFORT * (norm(knot[2]) / limits.acceleration) ** 2
+        delay += STEP * _BLINDNESS * _out_of_sight(space, knot) / limits.speed
+        danger += _danger(_crowding(space, before, knot[0], time), time)
+        if delay + danger > enough:
+            break
+    return delay, danger
+
+
+@lean_kernel
+def fixed_danger(space: Space, spline: Array) -> float:
+    """The danger from what stands still, the ground and the fence."""
+    danger, room = 0.0, _ROOM / 2
+    for step in range(1, len(spline)):
+        position = knot_at(spline, step)[0]
+        gap = gap_and_way_out(space, position, space.margin + room)[0] - space.margin
+        danger += _danger(
+            1.0 - min(gap, fence_gap(space.fence, position, 0.0) + room) / room, spline[step, 0]
+        )
+    return danger
+
+
+@lean_kernel
+def _danger(crowding: float, time: float) -> float:
+    return STEP * _DANGER * math.exp(-time / _FADING) * max(crowding, 0.0) ** 2
+
+
+@lean_kernel
+def _lateness(course: Course, position: Vector, progress: float, time: float, speed: float) -> float:
+    """Seconds behind a vehicle that flew the course at full speed."""
+    length = course.spacing * (len(course.points) - 1)
+    ahead = min(progress + 4.0, length)
+    remaining = length - ahead + distance(position, point_at(course, ahead)[0])
+    return max(0.0, remaining - max(0.0, length - speed * time)) / speed
+
+
+@lean_kernel
+def _out_of_sight(space: Space, knot: Knot) -> float:
+    """Speed times the angle by which the way nears the view's edge. The view tilts with the acceleration."""
+    _, velocity, acceleration = knot
+    slope = unit(velocity)[2] + dot(acceleration, unit((velocity[0], velocity[1], 0.0))) / _GRAVITY
+    least, most = 0.7 * space.seen.slopes[0], 0.7 * space.seen.slopes[1]
+    return 0.0 if space.seen.everything else norm(velocity) * max(0.0, slope - most, least - slope)
+
+
+@lean_kernel
+def _crowding(space: Space, start: Vector, end: Vector, time: float) -> float:
+    """How near the worst mover comes in the step that ends at `time`: 0 is far enough, 1 the bare margin."""
+    movers, worst, clearance = space.movers, 0.0, space.radius + space.margin
+    for mover in range(len(movers)):
+        offset, velocity = sub(start, predicted(movers, mover, time - STEP)), row(movers, mover, VELOCITY)
+        room, touching = _ROOM + movers[mover, SPREAD] * time, movers[mover, RADIUS] + clearance
+        closing, lead = along(sub(end, start), velocity, -STEP), scale(velocity, -_LEAD * min(time, 1.0))
+        # (a + b + c)^2 <= 3 (a^2 + b^2 + c^2) rules most movers out with no square root.
+        bound = (touching + (1.0 + _OVERHEAD) * room) ** 2 + dot(closing, closing) + dot(lead, lead)
+        if dot(offset, offset) < 3 * bound and is_present(movers, mover, time - STEP / 2):
+            offset = _nearest_to_zero(_nearest_to_zero(offset, closing), lead)
+            room *= 1.0 + _OVERHEAD * abs(unit(offset)[2])
+            worst = max(worst, 1.0 - (norm(offset) - touching) / room)
+    return worst
+
+
+@lean_kernel
+def _nearest_to_zero(start: Vector, span: Vector) -> Vector:
+    return along(start, span, min(max(-dot(start, span) / max(dot(span, span), 1e-12), 0.0), 1.0))

@@ -1,0 +1,114 @@
+"""What moves gets a velocity and leaves no trail; what stands gets neither."""
+
+import math
+
+import numpy as np
+import pytest
+from flying import box, pole
+
+from camplan_ros import Config
+from camplan_ros.files.cloud import read_cloud
+from camplan_ros.files.scene import Scene
+from camplan_ros.geometry.angles import about_z
+from camplan_ros.perception.perception import Perception
+from camplan_ros.sim.simulation import Simulation
+
+MID_360 = {"sensor.vertical_fov": 1.03, "sensor.vertical_fov_center": 0.393}
+
+
+def watch(obstacles, seconds, speed=0.0, **scene):
+    """The spheres after each scan of a sensor that travels along x."""
+    scene = Scene.from_dict({"start": [0, 0, 1.5], "goal": [1, 0, 1.5], "obstacles": obstacles} | scene)
+    simulation, perception = Simulation(scene), Perception(scene.config)
+    for _ in range(round(10 * seconds)):
+        simulation.advance(None, 0.1)
+        simulation.vehicle.position = np.array([speed * simulation.time, 0, 1.5])
+        yield simulation.time, perception.observe(*simulation.scan()).obstacles
+
+
+def moving(shape, velocity):
+    return {kind: values | {"velocity": list(velocity)} for kind, values in shape.items()}
+
+
+@pytest.mark.parametrize(
+    ("shape", "velocity", "error"),
+    [
+        (pole(5, -3, 0.25, 1.8), (0, 1.4, 0), 0.25),
+        (pole(17, -3, 0.28, 1.8), (0, 1.4, 0), 0.5),
+        (pole(3, 0, 0.25, 1.8), (1.4, 0, 0), 0.25),
+        (box((-10, 4, 0.9), (1.8, 0.5, 1.8)), (6, 0, 0), 0.9),
+        (box((-18, 5, 0.75), (4.4, 1.8, 1.5)), (10, 0, 0), 1.5),
+        ({"sphere": {"center": [6, 2, 1], "radius": 0.4}}, (-1, -1, 0.4), 0.3),
+    ],
+    ids=["walker", "far walker", "receding walker", "cyclist", "car", "ball"],
+)
+def test_a_mover_gets_its_velocity_and_leaves_no_trail(shape, velocity, error):
+    errors = []
+    for time, spheres in watch([moving(shape, velocity)], 3.2):
+        if time > 1.5:
+            tracked = spheres.velocities.any(axis=1)
+            errors.append(np.linalg.norm(spheres.velocities[tracked] - velocity, axis=1).mean())
+    assert np.median(errors) < error
+    assert tracked.all()
+
+
+def test_a_mover_against_open_sky_leaves_no_trail():
+    ball = moving({"sphere": {"center": [6, -4, 3], "radius": 0.4}}, (0, 2, 0))
+    *_, (time, spheres) = watch([ball], 4, ground=False)
+    assert np.linalg.norm(spheres.centers - (6, 2 * time - 4, 3), axis=1).max() < 0.5
+
+
+def test_a_walker_who_has_stood_for_long_leaves_no_ghost():
+    swaying = pole(5, 0, 0.25, 1.8)
+    swaying["cylinder"]["sway"] = {"amplitude": [0, 12, 0], "period": 60, "phase_degrees": -102}
+    swaying["cylinder"]["base"] = [5, 12, 0]
+    *_, (_, spheres) = watch([swaying], 9)
+    assert spheres.velocities.any(axis=1).all()
+    assert spheres.centers[:, 1].min() > 2
+
+
+def test_a_wall_that_comes_into_view_and_cars_passed_at_speed_stand_still():
+    cars = [box((x, 2.5, 0.75), (4.4, 1.8, 1.5)) for x in range(6, 50, 7)]
+    scenery = [*cars, box((35, -4, 2), (40, 0.3, 4)), *(pole(x, -2) for x in range(5, 50, 6))]
+    assert not any(spheres.velocities.any() for _, spheres in watch(scenery, 5, speed=8))
+
+
+def test_the_gaps_of_a_tilted_non_repeating_scan_erase_nothing_that_stands():
+    wire = {"capsule": {"start": [4, -2, 2.2], "end": [4, 2, 2.0], "radius": 0.015}}
+    sensor, on_wire = (
+        {"kind": "livox", "pitch_degrees": 20},
+        np.linspace((4, -1.5, 2.175), (4, 1.5, 2.025), 16),
+    )
+    places = np.vstack([on_wire, np.linspace((7.95, 3, 1), (7.95, 3, 3), 11), (-4.9, 0, 4)])
+    scenery = [wire, pole(8, 3, 0.05), box((-5, 0, 3), (0.2, 4, 6))]
+    for time, spheres in watch(scenery, 10, sensor=sensor, parameters=MID_360):
+        assert not spheres.velocities.any()
+        if time > 2:
+            gaps = np.linalg.norm(places[:, None] - spheres.centers, axis=2) - spheres.radii
+            assert gaps.min(axis=1).max() < 0.2
+
+
+def visible(points, resolution=0.004):
+    """The nearest point in each direction, as a lidar at the origin would return it."""
+    ranges = np.linalg.norm(points, axis=1)
+    angles = np.column_stack([np.arctan2(points[:, 1], points[:, 0]), np.arcsin(points[:, 2] / ranges)])
+    order = np.argsort(ranges)
+    bins = (angles[order] // resolution) @ (1, 10_000)
+    return points[order[np.unique(bins, return_index=True)[1]]]
+
+
+@pytest.mark.parametrize("name", ["velodyne_vls128_street.pcd", "velodyne_hdl32_outdoor.ply"])
+def test_a_real_street_stands_still_under_odometry_that_drifts_and_jitters(shared_data, name):
+    street, rng = read_cloud(shared_data / name), np.random.default_rng(1)
+    perception, shares = Perception(Config.from_dict({"sensor.vertical_fov": 0.9})), []
+    for time in np.arange(0, 4, 0.1):
+        place, believed = np.array([3 * time - 6, 0, 0]), np.eye(4)
+        points = visible(street[rng.random(len(street)) < 0.5] - place)
+        believed[:3, :3] = about_z(rng.normal(0, math.radians(0.15)))
+        believed[:3, 3] = place + np.array([0.03, -0.02, 0.01]) * time + rng.normal(0, 0.02, 3)
+        spheres = perception.observe(
+            points * rng.normal(1, 0.001, (len(points), 1)), believed, time
+        ).obstacles
+        shares.append(np.mean(np.linalg.norm(spheres.velocities, axis=1) > 0.3))
+    assert len(spheres.radii) > 500
+    assert max(shares) < 0.005
