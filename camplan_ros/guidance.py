@@ -23,7 +23,6 @@ _DOUBT_AFTER = 0.7  # seconds of being held, after which paths nearby may not co
 _DOUBTED = 2.0  # metres round that place
 _GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
 _ALIGNED = 0.05  # radians from the final heading
-_ARRIVING = (Status.MOVING, Status.TAKING_OFF)
 
 
 class Guidance:
@@ -59,7 +58,10 @@ class Guidance:
         if held in (None, Status.EVADING):
             self._unheld_at = situation.now
         if self._has_arrived(leg, situation, motion, leash):
-            return Status.ARRIVED if leg.status in _ARRIVING else leg.status, True
+            return (
+                Status.ARRIVED if leg.status is Status.MOVING else leg.status,
+                leg.status is not Status.TAKING_OFF,
+            )
         gave_up = short is Status.NO_PATH or (leg.vertical and short is Status.BLOCKED)
         stuck = situation.now - self._unheld_at > _GIVE_UP_AFTER
         self._unheld_at = min(self._unheld_at, situation.now)

@@ -8,6 +8,7 @@ import numpy as np
 
 from camplan_ros.checks import checked_number
 from camplan_ros.config import Config
+from camplan_ros.errors import ConfigError
 from camplan_ros.inputs import ODOMETRY_TIMEOUT
 from camplan_ros.jit import Array
 from camplan_ros.perception.perception import Perception
@@ -27,6 +28,8 @@ class Navigator(Commands):
 
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else config
+        if not isinstance(config, Config):
+            raise ConfigError(f"config is {config!r}, but must be a Config. Use Config.from_dict.")
         super().__init__(Orders())
         self._perception, self._pilot = Perception(config), Pilot(config, self._orders)
         self._measured: tuple[Array, Array, float] | None = None

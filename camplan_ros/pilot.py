@@ -46,13 +46,14 @@ class Pilot(Commands):
         space, task = self._space(snapshot, motion, now), None if orders.paused else orders.task
         jump = self.continuity.recent_jump()
         fault = lost or jump or (task and sensor_fault(snapshot, now, self.config.sensor))
-        self._now, orders.located, finished = now, not lost, False
+        self._now, finished, pulling = now, False, task is not None and not fault
+        orders.surroundings = None if lost else (space, motion.position)
         if not lost:
-            leash.measure(motion.knot, state)
+            leash.measure(motion.knot, state, pulling)
         if task is None or jump:
             self._guidance.forget()
         if leash.taut and not lost:
-            motion.return_to(space, leash.waiting_place(space, motion.position, state, bool(task)), state.yaw)
+            motion.return_to(space, leash.waiting_place(space, motion.position, state, pulling), state.yaw)
             status = Status.NOT_FOLLOWING
         elif fault or task is None:
             motion.stop(space)

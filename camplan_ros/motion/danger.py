@@ -23,7 +23,8 @@ HORIZON = 2.2  # seconds
 STEPS = round(HORIZON / STEP)
 _ROOM = 0.3  # metres on the margin at which a mover starts to repel, before any doubt
 _OVERHEAD = 0.6  # more of that room above and below, where a sensor is blind
-_LEAD = 0.15  # seconds of its travel by which a mover reaches forward, so that passing behind is cheaper
+_LANE = 1.8  # seconds of its travel for which the way ahead of a mover is its own
+_RACING = 2.5  # for each second spent there, so that yielding or passing behind is cheaper
 _DANGER = 70.0  # for each second at the bare margin
 _FADING = 0.55  # seconds
 _EFFORT = 0.25  # for each second at full acceleration
@@ -47,7 +48,8 @@ def fly(
         delay += late * (0.5 / STEPS + (step == STEPS))
         delay += STEP * _EFFORT * (norm(knot[2]) / limits.acceleration) ** 2
         delay += STEP * _BLINDNESS * _out_of_sight(space, knot) / limits.speed
-        danger += _danger(_crowding(space, before, knot[0], time), time)
+        crowding, racing = _encounter(space, before, knot[0], time)
+        danger += _danger(crowding, time) + STEP * _RACING * racing
         if delay + danger > enough:
             break
     return delay, danger
@@ -90,20 +92,26 @@ def _out_of_sight(space: Space, knot: Knot) -> float:
 
 
 @lean_kernel
-def _crowding(space: Space, start: Vector, end: Vector, time: float) -> float:
-    """How near the worst mover comes in the step that ends at `time`: 0 is far enough, 1 the bare margin."""
-    movers, worst, clearance = space.movers, 0.0, space.radius + space.margin
+def _encounter(space: Space, start: Vector, end: Vector, time: float) -> tuple[float, float]:
+    """How near the worst mover comes in the step that ends at `time`, and how squarely it is crossed ahead.
+
+    For both, 0 is far enough; and 1 is the bare margin.
+    """
+    movers, worst, racing, clearance = space.movers, 0.0, 0.0, space.radius + space.margin
     for mover in range(len(movers)):
         offset, velocity = sub(start, predicted(movers, mover, time - STEP)), row(movers, mover, VELOCITY)
         room, touching = _ROOM + movers[mover, SPREAD] * time, movers[mover, RADIUS] + clearance
-        closing, lead = along(sub(end, start), velocity, -STEP), scale(velocity, -_LEAD * min(time, 1.0))
+        closing, lane = along(sub(end, start), velocity, -STEP), scale(velocity, _LANE)
         # (a + b + c)^2 <= 3 (a^2 + b^2 + c^2) rules most movers out with no square root.
-        bound = (touching + (1.0 + _OVERHEAD) * room) ** 2 + dot(closing, closing) + dot(lead, lead)
+        bound = (touching + (1.0 + _OVERHEAD) * room) ** 2 + dot(closing, closing) + dot(lane, lane) / 3
         if dot(offset, offset) < 3 * bound and is_present(movers, mover, time - STEP / 2):
-            offset = _nearest_to_zero(_nearest_to_zero(offset, closing), lead)
+            ahead = dot(offset, lane) / max(dot(lane, lane), 1e-9)
+            if 0.0 < ahead < 1.0 and distance(offset, scale(lane, ahead)) < touching + _ROOM:
+                racing = max(racing, 1.0 - ahead)
+            offset = _nearest_to_zero(offset, closing)
             room *= 1.0 + _OVERHEAD * abs(unit(offset)[2])
             worst = max(worst, 1.0 - (norm(offset) - touching) / room)
-    return worst
+    return worst, racing
 
 
 @lean_kernel

@@ -12,6 +12,7 @@ from camplan_ros.world.space import Space
 
 _SLACK, _TAUT = 0.35, 0.8  # metres of lag at which the setpoint starts to slow, and stops
 _WAITING, _CAUGHT_UP = 0.45, 0.3  # metres from the vehicle at which the setpoint waits, and goes on again
+_LET_GO = 0.05  # metres from the vehicle to which a setpoint with nowhere to go returns
 _FORESIGHT = 0.25  # seconds for which a difference in velocity counts as lag
 
 
@@ -21,14 +22,16 @@ class Leash:
     def __init__(self) -> None:
         self.error, self.speed_share, self.taut = 0.0, 1.0, False
 
-    def measure(self, setpoint: Knot, state: VehicleState) -> None:
+    def measure(self, setpoint: Knot, state: VehicleState, pulling: bool) -> None:
         offset = setpoint[0] - state.position
         lag = math.hypot(*(offset + _FORESIGHT * (setpoint[1] - state.velocity)))
         lag -= 0.05 * math.hypot(*state.velocity)
         self.error = math.hypot(*offset)
         self.speed_share = min(max((_TAUT - lag) / (_TAUT - _SLACK), 0.0), 1.0)
         stopping = self.speed_share < 0.1
-        self.taut = (stopping or self.taut) and (self.error > _CAUGHT_UP or lag > _SLACK)
+        self.taut = (stopping or self.taut) and (
+            self.error > (_CAUGHT_UP if pulling else _LET_GO) or lag > _SLACK
+        )
 
     def waiting_place(self, space: Space, setpoint: Vector, state: VehicleState, pulling: bool) -> Vector:
         """On the vehicle, or a little way off if it is to go on `pulling`. It does not leave the fence."""

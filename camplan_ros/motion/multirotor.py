@@ -137,7 +137,7 @@ class Multirotor:
         spline = arriving(self.knot, position, self.limits, True)
         if (receding and self.speed > _AT_REST) or not len(spline):
             self.stop(space)
-        elif math.dist(self._spline[-1, 1:4], position) > 0.05:
+        elif math.dist(self._spline[-1, 1:4], position) > 0.03:
             self._take(spline, _Kind.FOLLOWING)
         self.heading.aim, self._way = yaw, None
 

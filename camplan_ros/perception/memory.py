@@ -11,7 +11,7 @@ from camplan_ros.geometry.lattice import NO_KEY, lookup, neighbor_key, new_table
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
+from camplan_ros.perception.scan import Scan, depth_beyond
 from camplan_ros.perception.thin import VOXEL, place_of
 
 CAPACITY = 600_000
@@ -43,7 +43,6 @@ _PENDING_SCANS = 10
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
 _FLEETING = 0.35  # seconds for which something that passes hits one voxel
 _FACES = (13, 4, 10, 12, 14, 16, 22)  # a cell and its six nearest neighbours
-_FEWEST_EXPECTED = 3  # bins that should have had a return, before their silence means a covered sensor
 
 
 class VoxelMemory:
@@ -58,13 +57,6 @@ class VoxelMemory:
     def within(self, center: Vector, radius: float) -> Array:
         """The numbers of the voxels within `radius` of `center`."""
         return _within(self.voxels[: self.count], center, radius)
-
-    def contradicts(self, scan: Scan) -> bool:
-        """Whether `scan` is next to empty where solid things should have shown."""
-        if scan.returns * 50 > scan.depths.size:
-            return False
-        expected = _expected_bins(self.voxels[: self.count], scan)
-        return expected >= _FEWEST_EXPECTED and scan.returns * 50 < expected
 
     def new_among(self, hits: Array, movers: SphereIndex, stamp: float) -> Array:
         """Which `hits` are off the ground, and on `movers` or on nothing known to stand still."""
@@ -228,14 +220,3 @@ def _doubt(scan: Scan, voxel: Any, depth: float) -> float:
         return 0.0
     doubt = _HIT if depth < voxel.bulky_within else min(1.5, 2.0 / depth) if voxel.lasting else 1.5
     return doubt * (0.4 if beyond == math.inf else 1.0)
-
-
-@kernel
-def _expected_bins(voxels: Array, scan: Scan) -> int:
-    taken, count = np.zeros(scan.depths.shape, np.bool_), 0
-    for voxel in voxels:
-        column, row, depth = bin_in_sight(scan, place_of(voxel))
-        if voxel.state == SOLID and column >= 0 and depth < 0.9 * scan.sight.reach and not taken[column, row]:
-            taken[column, row] = True
-            count += 1
-    return count

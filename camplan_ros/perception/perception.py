@@ -10,6 +10,7 @@ from camplan_ros.checks import checked_number, checked_spheres
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.perception.blindness import is_covered, with_blind_sectors
 from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.feeds import Feeds
 from camplan_ros.perception.ground_fit import fit_ground
@@ -22,7 +23,7 @@ from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.movers import NO_MOVERS, index_at
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
-_CLOCK_RESET = 2.0  # seconds; a scan that is older by more is from a new run of the clock
+_OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: more means a new clock
 _TIDY_EVERY = 50  # scans
 _MOST_SPHERES = 30_000
 _FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
@@ -41,6 +42,7 @@ class Perception:
     def reset(self) -> None:
         """Forget everything."""
         self.snapshot = Snapshot.empty()
+        self._overdue: dict[str, int] = {}
         self._memory, self._cover, self._visibility = VoxelMemory(), SphereCover(self._cluster), Visibility()
         self._tracker, self._tracked, self._feeds, self._untidy_scans = Tracker(), NO_MOVERS, Feeds(), 0
 
@@ -60,9 +62,10 @@ class Perception:
         stamp = checked_number("stamp", stamp)
         scan = read_scan(points, world_from_sensor, body_position, self.config)
         if self._is_news(sensor, stamp):
-            covered = self._memory.contradicts(scan)
+            voxels = self._memory.voxels[: self._memory.count]
+            covered = is_covered(scan, voxels)
             if not covered:
-                self._take_in(scan, stamp)
+                self._take_in(with_blind_sectors(scan, voxels), stamp)
             self._report(SensorReport(sensor, stamp, covered))
         return self.snapshot
 
@@ -84,7 +87,8 @@ class Perception:
 
     def _is_news(self, name: str, stamp: float) -> bool:
         latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)
-        if stamp < latest - _CLOCK_RESET:
+        self._overdue[name] = self._overdue.get(name, 0) + 1 if stamp < latest - _OVERDUE else 0
+        if self._overdue[name] > _MOST_OVERDUE:
             self.reset()
             latest = self._valid_since = -np.inf
         return stamp > latest and stamp >= self._valid_since
@@ -143,5 +147,5 @@ class Perception:
         scan = read_scan(wall, np.eye(4), None, Config())
         self._take_in(scan, 0.0)
         self._take_in(scan, 0.1)
-        self._memory.contradicts(scan._replace(returns=0))
+        is_covered(scan._replace(returns=0), self._memory.voxels[: self._memory.count])
         self._forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

@@ -23,12 +23,10 @@ from camplan_ros.geometry.vectors import (
     turned_into,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.world.seen import View, in_view
+from camplan_ros.world.seen import BIN, COLUMNS, ROWS, View, bin_of, in_view
 
 MAX_POINTS = 5_000_000
 LONGEST_REACH = 30.0  # metres; farther returns only show that the way to them is empty
-BIN = math.radians(2)
-_COLUMNS, _ROWS = 180, 90
 _NO_RETURN = 0.01  # metres; many drivers send zeros for a beam that met nothing
 _SKIN = 0.02  # metres of range noise on returns from the vehicle's own body
 
@@ -50,6 +48,7 @@ class Scan(NamedTuple):
     nearest: Array  # the nearest return in each bin of direction, or inf
     depths: Array  # the nearest return round each bin: inf for none, 0 where the view is blocked
     returns: int  # valid returns, at any range
+    blocked: int  # bins with a return from the body, or from too near
 
 
 def read_scan(points: Any, world_from_sensor: Any, body_position: Any, config: Config) -> Scan:
@@ -70,9 +69,9 @@ def read_scan(points: Any, world_from_sensor: Any, body_position: Any, config: C
     reach = float(min(sensor.max_range, LONGEST_REACH))
     sight = Sight(pose, view, float(sensor.min_range), reach, body, float(config.vehicle.body_radius))
     placed = np.empty((len(points), 3))
-    nearest, blocked = np.full((_COLUMNS, _ROWS), np.inf), np.zeros((_COLUMNS, _ROWS), bool)
+    nearest, blocked = np.full((COLUMNS, ROWS), np.inf), np.zeros((COLUMNS, ROWS), bool)
     kept, returns = _place(points, sight, placed, nearest, blocked)
-    return Scan(sight, placed[:kept], nearest, _depths_round(nearest, blocked), returns)
+    return Scan(sight, placed[:kept], nearest, _depths_round(nearest, blocked), returns, int(blocked.sum()))
 
 
 def _checked_points(points: Any) -> Array:
@@ -92,12 +91,6 @@ def _checked_points(points: Any) -> Array:
         )
     with np.errstate(over="ignore"):
         return np.require(array, np.float32, ["C", "W", "A", "E"])
-
-
-@lean_kernel
-def bin_of(azimuth: float, elevation: float) -> tuple[int, int]:
-    column, row = int((azimuth + math.pi) * (1 / BIN)), int((elevation + math.pi / 2) * (1 / BIN))
-    return min(column, _COLUMNS - 1), min(row, _ROWS - 1)
 
 
 @lean_kernel
@@ -146,11 +139,11 @@ def _place(points: Array, sight: Sight, placed: Array, nearest: Array, blocked: 
 @kernel
 def _depths_round(nearest: Array, blocked: Array) -> Array:
     depths = np.empty_like(nearest)
-    for column in range(_COLUMNS):
-        for row in range(_ROWS):
+    for column in range(COLUMNS):
+        for row in range(ROWS):
             depth, hidden = math.inf, False
-            for beside in ((column - 1) % _COLUMNS, column, (column + 1) % _COLUMNS):
-                for above in range(max(row - 1, 0), min(row + 2, _ROWS)):
+            for beside in ((column - 1) % COLUMNS, column, (column + 1) % COLUMNS):
+                for above in range(max(row - 1, 0), min(row + 2, ROWS)):
                     depth, hidden = min(depth, nearest[beside, above]), hidden or blocked[beside, above]
             depths[column, row] = 0.0 if hidden and depth == math.inf else depth
     return depths

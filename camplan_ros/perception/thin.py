@@ -10,8 +10,9 @@ from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, new_table, store
 from camplan_ros.geometry.vectors import Vector, between, norm, origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.scan import Scan, bin_of
+from camplan_ros.perception.scan import Scan
 from camplan_ros.world.ground import Ground, height_at
+from camplan_ros.world.seen import bin_of
 
 VOXEL = 0.1  # metres
 MOST_HITS = 300_000

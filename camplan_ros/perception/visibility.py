@@ -11,10 +11,10 @@ from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.lattice import Cell, cell_of
 from camplan_ros.geometry.vectors import Vector, distance, norm, origin_of, sub, turned_into
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.perception.scan import Scan, bin_of
-from camplan_ros.world.seen import SEEN_CELL, SeenSpace, in_view
+from camplan_ros.perception.scan import Scan
+from camplan_ros.world.seen import SEEN_CELL, SeenSpace, bin_of, in_view
 
-_START_BUBBLE = 0.25  # metres round the body that count as seen at the start
+_START_BUBBLE = 0.2  # metres that the vehicle may move any way at the start
 _SLOPE_INSET = math.radians(5)  # a path keeps this far inside the view's upper and lower edge
 _PITCH_SCANS = 50  # a vehicle tilts to accelerate; over this many scans only the mount's pitch remains
 
@@ -33,11 +33,13 @@ class Visibility:
         half = np.ceil(np.array([width, width, min(width, 4.0)]) / SEEN_CELL).astype(int)
         x, y, z = (cell_of(sight.body, SEEN_CELL) - half).tolist()
         cells = _moved(self.seen, (x, y, z), 2 * half + 1)
-        bubble = sight.body_radius + _START_BUBBLE if self._scans == 0 else 0.0
+        bubble = _START_BUBBLE if self._scans == 0 else 0.0
         _mark(cells, (x, y, z), scan, bubble)
         cells[tuple(half)] = True
         self._scans += 1
-        self.seen = SeenSpace(cells, (x, y, z), sight.fov, sight.world_from_sensor, self._slopes(scan))
+        self.seen = SeenSpace(
+            cells, (x, y, z), sight.fov, sight.world_from_sensor, scan.depths, self._slopes(scan)
+        )
 
     def _slopes(self, scan: Scan) -> tuple[float, float]:
         view, forward_z = scan.sight.fov, scan.sight.world_from_sensor[2, 0]

@@ -9,10 +9,12 @@ import numpy as np
 
 from camplan_ros.checks import checked_number, checked_pose, checked_position, checked_waypoints
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.tasks.route import Route
 from camplan_ros.tasks.task import Task
-from camplan_ros.tasks.vertical import Landing, TakeOff
+from camplan_ros.tasks.vertical import Landing, TakeOff, check_take_off
+from camplan_ros.world.space import Space
 
 
 @dataclass
@@ -22,7 +24,7 @@ class Orders:
     task: Task | None = None
     paused: bool = False
     world_from_fence: Array = field(default_factory=lambda: np.eye(4))
-    located: bool = False  # the Pilot's last tick had fresh odometry
+    surroundings: tuple[Space, Vector] | None = None  # and the place, at the last tick; None without odometry
 
 
 class Commands:
@@ -57,11 +59,16 @@ class Commands:
 
     def take_off(self) -> None:
         """Climb straight up by `takeoff.height`, and hover."""
-        self._start(TakeOff, "take off")
+        space, position = self._located("take off")
+        if not (isinstance(self._orders.task, TakeOff) and self._orders.task.under_way):
+            check_take_off(space, position)
+            self._orders.task = TakeOff()
 
     def land(self) -> None:
         """Stop, and sink straight down until the ground holds the vehicle."""
-        self._start(Landing, "land")
+        self._located("land")
+        if not (isinstance(self._orders.task, Landing) and self._orders.task.under_way):
+            self._orders.task = Landing()
 
     def pause(self) -> None:
         """Brake to a hold. The task, or any that replaces it, waits for `resume`."""
@@ -74,8 +81,7 @@ class Commands:
         """Drop the task, and brake to a hold."""
         self._orders.task = None
 
-    def _start(self, kind: type[Task], verb: str) -> None:
-        if not self._orders.located:
+    def _located(self, verb: str) -> tuple[Space, Vector]:
+        if self._orders.surroundings is None:
             raise CamplanError(f"Cannot {verb} without fresh odometry. Ask again once it arrives.")
-        if not (kind is TakeOff and isinstance(self._orders.task, TakeOff)):
-            self._orders.task = kind()
+        return self._orders.surroundings

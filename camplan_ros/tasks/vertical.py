@@ -4,49 +4,71 @@ from __future__ import annotations
 
 import math
 
+from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.state import Status
 from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.tasks.task import Leg, Situation
 from camplan_ros.world.fence import inside_fence
-from camplan_ros.world.space import ground_gap
+from camplan_ros.world.space import Space, ground_gap
 
 _INSIDE = 0.2  # metres from the fence, at the top of a take-off
 _PRESSED = 0.15  # metres that the setpoint must be below a vehicle that no longer sinks,
 _PRESSED_FOR = 0.3  # for these seconds, to show a touch-down
 _AIRBORNE = 0.5  # metres above known ground, at which a vehicle that stops sinking has not landed
+_FLYING, _UNKNOWN = 0.8, 1e3  # metres above the ground: too high to take off from; and no ground is known
 _SEATED = 0.05  # metres below the vehicle that the setpoint rests, to keep it down
 _MOVED = 0.5  # metres, after which a vehicle is no longer where it landed
+
+
+def check_take_off(space: Space, position: Vector) -> None:
+    """Raises CamplanError where a climb into unseen space would be no take-off."""
+    if _FLYING < (gap := ground_gap(space, position)) < _UNKNOWN:
+        raise CamplanError(
+            f"Cannot take off: the ground is {gap:.1f} m below already. Send a target instead."
+        )
+    if space.fence.high[2] - position[2] < 2 * _INSIDE:
+        raise CamplanError(
+            f"Cannot take off from z = {position[2]:.2f} under a fence at z = {space.fence.high[2]:.2f}. "
+            "Raise fence.max_z: it is a z of its frame, not a height above the ground."
+        )
 
 
 class TakeOff:
     """Once up, it hovers as on any goal."""
 
     def __init__(self) -> None:
+        self.under_way = True
         self._top: Vector | None = None
-        self._up, self._hover = False, StandIn()
+        self._hover = StandIn()
 
     def leg(self, situation: Situation) -> Leg:
-        if self._top is None and situation.resting:
-            x, y, z = situation.setpoint
-            self._top = inside_fence(
-                situation.space.fence, (x, y, z + situation.config.takeoff.height), _INSIDE
+        (x, y, z), space = situation.setpoint, situation.space
+        if self._top is None and not situation.resting:
+            return Leg(None, Status.TAKING_OFF)
+        if self._top is None:
+            self._top = (
+                x,
+                y,
+                max(z, inside_fence(space.fence, (x, y, z + situation.config.takeoff.height), _INSIDE)[2]),
             )
-        self._up |= (
-            situation.resting and self._top is not None and math.dist(situation.setpoint, self._top) < 0.01
-        )
-        if self._up and self._top is not None:
-            return Leg(self._hover.safe_point(situation.space, self._top, situation.setpoint), Status.MOVING)
-        return Leg(self._top, Status.TAKING_OFF, vertical=True)
+        self.under_way &= not (situation.resting and math.dist(situation.setpoint, self._top) < 0.01)
+        if self.under_way:
+            return Leg(self._top, Status.TAKING_OFF, vertical=True)
+        return Leg(self._hover.safe_point(space, self._top, situation.setpoint), Status.MOVING)
 
 
 class Landing:
-    """The ground's height need not be known: the vehicle has landed when it will go no lower."""
+    """The vehicle has landed when it will go no lower, and the ground is seen to be near."""
 
     def __init__(self) -> None:
         self._above: Vector | None = None
         self._seat: Vector | None = None
         self._sinking_at, self._left = math.inf, False
+
+    @property
+    def under_way(self) -> bool:
+        return self._seat is None
 
     def leg(self, situation: Situation) -> Leg:
         position = as_vector(situation.state.position)
@@ -57,7 +79,8 @@ class Landing:
             return Leg(None, Status.LANDING)
         x, y, _ = self._above = self._above or situation.setpoint
         pressed = position[2] - situation.setpoint[2] > _PRESSED and abs(situation.state.velocity[2]) < 0.1
-        if not pressed or _AIRBORNE < ground_gap(situation.space, position) < 1e3:
+        airborne = situation.config.sensor.required and ground_gap(situation.space, position) > _AIRBORNE
+        if airborne or not pressed:
             self._sinking_at = situation.now
         elif situation.now - self._sinking_at > _PRESSED_FOR:
             self._seat = position[0], position[1], position[2] - _SEATED

@@ -13,6 +13,8 @@ from camplan_ros.geometry.vectors import Vector, along, norm, sub, turned_into
 from camplan_ros.jit import Array, lean_kernel
 
 SEEN_CELL = 0.25  # metres
+BIN = math.radians(2)  # the side of a bin of direction
+COLUMNS, ROWS = 180, 90
 _CLOSE = 1.0  # metres within which cells are too coarse to tell a direction in view from one outside it
 
 
@@ -29,12 +31,26 @@ class SeenSpace(NamedTuple):
     corner: Cell  # the window's first cell
     fov: View
     world_from_sensor: Array  # at the latest scan
+    depths: Array  # how far that scan saw in each bin
     slopes: tuple[float, float]  # the least and greatest z of a unit heading that the sensor can look along
     everything: bool = False  # all space counts as seen
 
     @staticmethod
     def nothing() -> SeenSpace:
-        return SeenSpace(np.zeros((1, 1, 1), bool), (0, 0, 0), View(0.0, 0.0, 0.0), np.eye(4), (0.0, 0.0))
+        return SeenSpace(
+            np.zeros((1, 1, 1), bool),
+            (0, 0, 0),
+            View(0.0, 0.0, 0.0),
+            np.eye(4),
+            np.zeros((COLUMNS, ROWS)),
+            (0.0, 0.0),
+        )
+
+
+@lean_kernel
+def bin_of(azimuth: float, elevation: float) -> tuple[int, int]:
+    column, row = int((azimuth + math.pi) * (1 / BIN)), int((elevation + math.pi / 2) * (1 / BIN))
+    return min(column, COLUMNS - 1), min(row, ROWS - 1)
 
 
 @lean_kernel
@@ -56,12 +72,13 @@ def is_seen(seen: SeenSpace, point: Vector) -> bool:
 
 @lean_kernel
 def may_enter(seen: SeenSpace, point: Vector, vehicle: Vector) -> bool:
-    """Whether `point` has been seen, or is close to the `vehicle` in a direction that is in view now."""
+    """Whether `point` has been seen, or is close to the `vehicle` in a direction that is clear now."""
     if is_seen(seen, point):
         return True
     offset = sub(point, vehicle)
     azimuth, elevation = azimuth_and_elevation(turned_into(seen.world_from_sensor, offset))
-    return norm(offset) < 1e-6 or (norm(offset) < _CLOSE and in_view(seen.fov, azimuth, elevation, 0.0))
+    close = norm(offset) < min(_CLOSE, seen.depths[bin_of(azimuth, elevation)])
+    return norm(offset) < 1e-6 or (close and in_view(seen.fov, azimuth, elevation, 0.0))
 
 
 @lean_kernel

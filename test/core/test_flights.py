@@ -178,3 +178,44 @@ def test_the_setpoint_stays_near_a_vehicle_that_is_carried():
         loop.run(0.02, stuck=True)
         assert math.dist(loop.setpoint.position, loop.position) < 1.5
     assert loop.setpoint.status is Status.NOT_FOLLOWING
+
+
+WALL = box((4, 0, 2), (0.2, 30, 4))
+
+
+def in_front(points):
+    return points[:, 0] > np.abs(points[:, 1])
+
+
+def capped(points, where):
+    return np.where(where[:, None], points / np.linalg.norm(points, axis=1, keepdims=True) * 0.05, points)
+
+
+def test_a_lens_cap_that_is_on_from_the_start_is_reported():
+    loop = Loop(obstacles=[WALL]).run(2, points=lambda points: capped(points, np.ones(len(points), bool)))
+    assert loop.setpoint.status is Status.SENSOR_COVERED
+    assert math.dist(loop.position, (0, 0, 1.5)) < 0.05
+
+
+def test_it_does_not_creep_into_a_sector_that_is_blocked():
+    loop = Loop(obstacles=[WALL]).run(4, points=lambda points: capped(points, in_front(points)))
+    assert loop.position[0] < 0.5
+
+
+def test_a_sector_that_falls_silent_does_not_erase_a_wall():
+    loop = Loop(go=False, obstacles=[WALL]).run(1)
+    loop.run(4, points=lambda points: points[~in_front(points)])
+    spheres = loop.navigator.obstacles
+    assert (np.linalg.norm(spheres.centers - (3.9, 0, 1.5), axis=1) - spheres.radii).min() < 0.05
+
+
+def test_a_camera_does_not_back_into_a_wall_that_it_starts_beside():
+    wall = box((-0.7, 0, 2), (0.2, 6, 4))
+    loop = Loop((-0.5, 0, 1.5), obstacles=[wall], parameters=CAMERA, sensor={"kind": "depth", "columns": 96})
+    assert min(loop.run(6).clearances) > 0.05
+
+
+def test_a_stuck_vehicle_whose_scans_stop_is_no_longer_pulled():
+    loop = Loop().run(3, stuck=True).run(3, stuck=True, points=lambda points: None)
+    assert loop.setpoint.status is Status.SCAN_STALE
+    assert np.abs(loop.setpoint.twist).max() < 0.1

@@ -146,7 +146,8 @@ def test_repeated_and_overtaken_scans_change_nothing_and_a_new_clock_starts_afre
     watcher = Watcher().look([pole(3, 0)], scans=30)
     for stamp in (watcher.stamp, watcher.stamp - 0.3):
         assert watcher.perception.observe(np.ones((99, 3)), pose(), stamp) is watcher.snapshot
-    assert len(watcher.perception.observe([], pose(), 0.0).obstacles.radii) == 0
+    counts = [len(watcher.perception.observe([], pose(), step / 10).obstacles.radii) for step in range(7)]
+    assert counts[0] > counts[-1] == 0
 
 
 def test_what_lies_far_behind_is_forgotten():

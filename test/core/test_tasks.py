@@ -146,8 +146,16 @@ def test_a_landing_stops_above_a_known_obstacle():
     assert min(loop.clearances) > 0.08
 
 
-def test_a_vehicle_that_hangs_in_the_air_has_not_landed():
-    loop = Loop(go=False).run(1)
+@pytest.mark.parametrize("height", [1.5, 20])
+def test_a_vehicle_that_hangs_in_the_air_has_not_landed(height):
+    loop = Loop(start=(0, 0, height), go=False).run(1)
     loop.navigator.land()
     assert loop.run(4, stuck=True).setpoint.status is Status.NOT_FOLLOWING
     assert Status.LANDED not in loop.statuses
+
+
+def test_a_take_off_is_refused_in_flight_and_under_a_fence_that_is_too_low():
+    with pytest.raises(CamplanError, match="below already"):
+        Loop(go=False).run(1).navigator.take_off()
+    with pytest.raises(CamplanError, match=r"Raise fence\.max_z"):
+        Loop(start=(0, 0, 0.31), go=False, parameters={"fence.max_z": -3}).run(0.2).navigator.take_off()

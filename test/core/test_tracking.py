@@ -23,7 +23,8 @@ def watch(obstacles, seconds, speed=0.0, **scene):
     for _ in range(round(10 * seconds)):
         simulation.advance(None, 0.1)
         simulation.vehicle.position = np.array([speed * simulation.time, 0, 1.5])
-        yield simulation.time, perception.observe(*simulation.scan()).obstacles
+        scan = simulation.scan()
+        yield simulation.time, perception.observe(scan.points, scan.world_from_sensor, scan.stamp).obstacles
 
 
 def moving(shape, velocity):
