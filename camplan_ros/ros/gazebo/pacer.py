@@ -39,15 +39,16 @@ class Pacer:
         self._request = WorldControl(pause=True, multi_step=math.ceil(ODOMETRY_PERIOD / world.step - 1e-6))
 
     def warm_up(self) -> None:
-        """Until every node has compiled, and has answered a cloud."""
+        """Until every node has answered a cloud, and every contact sensor has felt the ground."""
         self._wait(lambda: self._transport.offers(self._control), "Gazebo to load the world")
         self._wait(lambda: all(mission.has_node for mission in self._missions), "the node", _START_TIME)
         deadline = time.monotonic() + _ANSWER_TIME
-        while not all(mission.keeps_up for mission in self._missions):
+        while self._transport.unconnected or not all(mission.keeps_up for mission in self._missions):
             # Until all have found each other a message may be lost, so none can be waited for.
             self._transport.tell(self._control, self._request)
             self._listen_for(_WARM_UP_STEP)
-            self._check(deadline, "the node to answer Gazebo's first odometry and cloud")
+            topics = ", ".join(self._transport.unconnected)
+            self._check(deadline, f"Gazebo on {topics}" if topics else "the node to answer its first cloud")
 
     def step(self) -> None:
         before = max(mission.time for mission in self._missions)
