@@ -166,6 +166,11 @@ class FenceConfig:
 
 
 @dataclass(frozen=True)
+class FleetConfig:
+    frame: str = _frame("The frame in which nodes share their trajectories; if empty, they share none.")
+
+
+@dataclass(frozen=True)
 class TargetConfig:
     distance: float = _number(0.0, "m", 0, 100, "0 makes the target a goal. Subjects are not supported yet.")
     radius: float = _number(0.0, "m", 0, 10, "The radius of a subject; a goal ignores it.")
@@ -208,6 +213,7 @@ class Config:
     mount: MountConfig = field(default_factory=MountConfig)
     safety: SafetyConfig = field(default_factory=SafetyConfig)
     fence: FenceConfig = field(default_factory=FenceConfig)
+    fleet: FleetConfig = field(default_factory=FleetConfig)
     target: TargetConfig = field(default_factory=TargetConfig)
     takeoff: TakeoffConfig = field(default_factory=TakeoffConfig)
     control: ControlConfig = field(default_factory=ControlConfig)

@@ -46,7 +46,7 @@ def _create_node(ros_arguments: list[str]) -> Node:
     try:
         # rclpy's own handlers would shut ROS down before the stop could be published.
         rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
-        return Node("camplan", automatically_declare_parameters_from_overrides=True)
+        return Node("camplan")
     except Exception as error:  # rclpy has no public base class for these.
         raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
 

@@ -2,33 +2,29 @@
 
 from __future__ import annotations
 
+import array
 from collections.abc import Callable
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter as RosParameter
 
-from camplan_ros.config import PARAMETERS, Config, Parameter
+from camplan_ros.config import PARAMETERS, Config, Parameter, Value
 from camplan_ros.errors import ConfigError
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+_NUMBER_LISTS = (RosParameter.Type.INTEGER_ARRAY, RosParameter.Type.DOUBLE_ARRAY)
 
 
 def declare_config(node: Node) -> Config:
-    """Check what the node was given, and declare every parameter. Raises ConfigError.
-
-    The node must declare its overrides automatically: ROS shows a misspelt name in no other way.
-    """
-    given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
-        if not name.startswith(_ROS_OWN)
-    }
-    config = Config.from_dict(given)
+    """Check what the node was given, and declare every parameter. Raises ConfigError."""
+    # Only here does a misspelt name show. The public way, to declare all overrides, fails on an empty list.
+    given = {name: each for name, each in node._parameter_overrides.items() if not name.startswith(_ROS_OWN)}
+    config = Config.from_dict({name: _value_of(each) for name, each in given.items()})
     for name, value in config.to_dict().items():
-        if name in given:
-            node.undeclare_parameter(name)
-        node.declare_parameter(name, value, _descriptor(PARAMETERS[name]), ignore_override=True)
+        declared = node.declare_parameter(name, value, _descriptor(PARAMETERS[name]), ignore_override=True)
+        if isinstance(value, tuple):  # rclpy takes an empty list for one of bytes.
+            node.set_parameters([_in_own_type(declared)])
     return config
 
 
@@ -49,11 +45,11 @@ class Tuning:
         # rclpy has checked the descriptors by then, so what passes here is sure to be stored.
         node.add_on_set_parameters_callback(self._judge)
         if hasattr(node, "add_pre_set_parameters_callback"):  # Humble has none, and stores 2 as an integer.
-            node.add_pre_set_parameters_callback(lambda given: [_with_float(each) for each in given])
+            node.add_pre_set_parameters_callback(lambda given: [_in_own_type(each) for each in given])
 
     def _judge(self, given: list[RosParameter]) -> SetParametersResult:
         try:
-            self._change({parameter.name: parameter.value for parameter in given})
+            self._change({parameter.name: _value_of(parameter) for parameter in given})
         except ConfigError as error:
             for name in (parameter.name for parameter in given):
                 # rclpy has already written the refused value's type into the descriptor.
@@ -72,10 +68,30 @@ class Tuning:
             self._node.get_logger().info(f"Set {', '.join(f'{name}={ours[name]}' for name in ours)}.")
 
 
-def _with_float(given: RosParameter) -> RosParameter:
-    is_whole = given.name in PARAMETERS and given.type_ == RosParameter.Type.INTEGER
-    wants_float = is_whole and isinstance(PARAMETERS[given.name].default, float)
-    return RosParameter(given.name, value=float(given.value)) if wants_float else given
+def _value_of(given: RosParameter) -> object:
+    """Raises ConfigError for a list that `ros2 param set` has sent as text."""
+    value = _in_own_type(given).value
+    if isinstance(value, str) and isinstance(_default_of(given), tuple):
+        raise ConfigError(
+            f"{given.name} is the text {value!r}, but must be {PARAMETERS[given.name].rule}. "
+            "ROS reads only a flat list whose numbers all have a decimal point, or none."
+        )
+    return value
+
+
+def _in_own_type(given: RosParameter) -> RosParameter:
+    """Whole numbers as floats, and an empty list, which ROS reads as any type or none, as one of floats."""
+    default, value = _default_of(given), given.value
+    if isinstance(default, float) and given.type_ == RosParameter.Type.INTEGER:
+        return RosParameter(given.name, value=float(value))
+    is_empty = value is None or (isinstance(value, list | tuple | array.array) and not value)
+    if isinstance(default, tuple) and (is_empty or given.type_ in _NUMBER_LISTS):
+        return RosParameter(given.name, RosParameter.Type.DOUBLE_ARRAY, [float(each) for each in value or ()])
+    return given
+
+
+def _default_of(given: RosParameter) -> Value | None:
+    return PARAMETERS[given.name].default if given.name in PARAMETERS else None
 
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:

@@ -113,6 +113,7 @@ def test_it_is_tuned_in_flight(start):
     described = rig.call("camplan/describe_parameters", DescribeParameters, names=list(PARAMETERS))
     for parameter, descriptor in zip(PARAMETERS.values(), described.descriptors, strict=True):
         assert (descriptor.description, descriptor.read_only) == (parameter.description, not parameter.live)
-        assert descriptor.type == Parameter.Type.from_parameter_value(parameter.default).value
+        example = [0.0] if parameter.default == () else parameter.default
+        assert descriptor.type == Parameter.Type.from_parameter_value(example).value
         ranges = [(each.from_value, each.to_value) for each in descriptor.floating_point_range]
         assert ranges == [parameter.limits] * isinstance(parameter.default, float)

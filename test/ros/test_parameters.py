@@ -1,0 +1,51 @@
+"""The one parameter that is a list, through ROS's own parser and parameter store."""
+
+import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
+
+import rclpy
+from rclpy.parameter import Parameter
+
+from camplan_ros.ros.parameters import Tuning, declare_config
+
+ZONES = "fence.keep_out"
+
+
+def stored_zones(node):
+    parameter = node.get_parameter(ZONES)
+    assert parameter.type_.value == node.describe_parameter(ZONES).type == Parameter.Type.DOUBLE_ARRAY.value
+    return tuple(parameter.get_parameter_value().double_array_value)
+
+
+@pytest.mark.parametrize(
+    ("text", "zones"), [("[]", ()), ("[4, 0, 1]", (4, 0, 1)), ("[4.0, 0.5, 1.0]", (4, 0.5, 1))]
+)
+def test_zones_are_read_from_a_file(ros_node, tmp_path, text, zones):
+    file = tmp_path / "zones.yaml"
+    file.write_text(f"/**:\n  ros__parameters:\n    fence:\n      keep_out: {text}\n")
+    arguments = ["--ros-args", "--params-file", str(file)]
+    node = rclpy.create_node("camplan", context=ros_node.context, cli_args=arguments)
+    assert declare_config(node).fence.keep_out == stored_zones(node) == zones
+    node.destroy_node()
+
+
+def test_zones_are_set_refused_and_cleared_in_flight(ros_node):
+    configs = []
+    Tuning(ros_node, declare_config(ros_node), configs.append)
+
+    def set_zones(value):
+        sent = Parameter(ZONES, value=value).to_parameter_msg()
+        return ros_node.set_parameters([Parameter.from_parameter_msg(sent)])[0]
+
+    assert set_zones([4.0, 0.0, 1.0]).successful
+    for value, complaint in [
+        ([4.0, 0.0], "is [4.0, 0.0], but must be a list of x, y and a radius"),
+        ([4, 0, -1], "a radius above 0"),
+        ("[4, 0.5, 1]", "all have a decimal point, or none"),
+    ]:
+        assert complaint in set_zones(value).reason
+    assert stored_zones(ros_node) == (4, 0, 1)
+    assert set_zones([5, 0, 2]).successful
+    assert set_zones([]).successful
+    assert [config.fence.keep_out for config in configs] == [(4, 0, 1), (5, 0, 2), ()]
