@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from sensor_msgs.msg import PointCloud2, PointField
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 from visualization_msgs.msg import MarkerArray
 
-from camplan_ros.config import Config
+from camplan_ros.config import Config, MountConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.parameters import write_parameters
 from camplan_ros.files.scene import Scene
@@ -41,7 +42,7 @@ from camplan_ros.sim.record import Flight
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.state import Setpoint, Status
 
-WORLD, BODY = "odom", "base_link"
+WORLD, BODY, SENSOR = "odom", "base_link", "sensor"
 START_TIME = 600.0  # seconds: a small board compiles slowly
 STOP_TIME = 5.0
 SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward, before it holds
@@ -49,13 +50,9 @@ SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward
 
 def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flight:
     """As `sim.flight.fly`, but `tick_times` stays empty. Raises CamplanError if the node fails."""
-    if scene.sensor.pitch:
-        raise CamplanError(
-            f"sensor.pitch_degrees is {math.degrees(scene.sensor.pitch):g}, but over DDS the sensor "
-            "must be level. Fly this scene with --in-process."
-        )
+    config = replace(scene.config, mount=MountConfig(SENSOR, pitch=scene.sensor.pitch))
     parked, flight = Simulation(scene), Flight(Simulation(scene))
-    with _loopback(), _node_process(scene.config) as check_node, _link() as link:
+    with _loopback(), _node_process(config) as check_node, _link() as link:
         parked.scan()  # compiles the sensor while the node compiles
         _wait_until_ready(link, parked, check_node)
         link.send_target(scene.goal)
@@ -270,7 +267,7 @@ def _cloud(points: Array, stamp: float) -> PointCloud2:
         for column, axis in enumerate("xyz")
     ]
     return PointCloud2(
-        header=header_at(stamp, BODY),
+        header=header_at(stamp, SENSOR),
         height=1,
         width=len(points),
         fields=fields,

@@ -17,6 +17,7 @@ PILLAR = {
     "start": [0, 0, 1.5],
     "start_yaw_degrees": 90,
     "goal": [7, 0, 1.5],
+    "sensor": {"pitch_degrees": 15},
     "obstacles": [{"cylinder": {"base": [3.5, 0.1, 0], "radius": 0.4, "height": 5}}],
 }
 
@@ -36,7 +37,7 @@ def is_running(pid):
         return False
 
 
-def test_the_real_node_flies_round_a_pillar():
+def test_the_real_node_flies_round_a_pillar_with_a_pitched_sensor():
     environment, before = dict(os.environ), descendants(os.getpid())
     ranges = set()
     flight = fly_node(
