@@ -10,11 +10,13 @@ from launch import LaunchDescription
 
 TOPICS = {
     "points": "The sensor_msgs/PointCloud2 topic.",
+    "spheres": "The sensor_msgs/PointCloud2 topic of your own detector's spheres, if you have one.",
     "odom": "The nav_msgs/Odometry topic.",
     "target": "The geometry_msgs/PoseStamped topic of goals.",
     "goal_pose": "The geometry_msgs/PoseStamped topic of goals that are flown at the present height.",
     "route": "The nav_msgs/Path topic.",
     "cmd_vel": "Where the velocity command goes.",
+    "/fleet": "Where vehicles share their trajectories, if fleet.frame is set.",
     "/tf": "Give tf:=tf for a robot that keeps its transforms in its namespace.",
     "/tf_static": "Likewise, tf_static:=tf_static.",
 }

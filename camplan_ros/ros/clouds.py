@@ -1,4 +1,4 @@
-"""PointCloud2 messages: scans in, spheres out."""
+"""PointCloud2 messages: scans in, spheres in and out."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ import numpy as np
 from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import Header
 
+from camplan_ros.checks import checked_spheres
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.perception.scan import MAX_POINTS
+from camplan_ros.world.snapshot import Spheres
 
 _AXES = ("x", "y", "z")
-_SPHERE_FIELDS = (*_AXES, "radius", "vx", "vy", "vz")
+_BALL, _VELOCITY = (*_AXES, "radius"), ("vx", "vy", "vz")
+_SPHERE_FIELDS = (*_BALL, *_VELOCITY)
 _FLOATS: dict[int, np.dtype] = {PointField.FLOAT32: np.dtype("f4"), PointField.FLOAT64: np.dtype("f8")}
 _HOST_IS_BIG_ENDIAN = sys.byteorder == "big"
 
@@ -35,31 +38,26 @@ except ImportError:
 
 def points_of(cloud: PointCloud2) -> Array:
     """The (N, 3) points in the cloud's own frame, invalid returns included. Raises CamplanError."""
-    check_layout(cloud)
-    if cloud.width * cloud.height == 0:
-        return np.empty((0, 3), np.float32)
-    record = dtype_from_fields([_field(cloud, axis) for axis in _AXES], point_step=cloud.point_step)
-    records: Array = np.ndarray(
-        (cloud.height, cloud.width),
-        record.newbyteorder(">" if cloud.is_bigendian else "<"),
-        buffer=cloud.data,
-        strides=(_row_step(cloud), cloud.point_step),
-    )
-    points = np.empty((*records.shape, 3), np.result_type(*(record[axis] for axis in _AXES)))
-    for column, axis in enumerate(_AXES):
-        points[..., column] = records[axis]
-    return points.reshape(-1, 3)
+    return _columns(cloud, _AXES)
 
 
-def check_layout(cloud: PointCloud2) -> None:
-    """Raise CamplanError unless `points_of` can read the cloud. Touches none of its data."""
+def spheres_of(cloud: PointCloud2) -> Spheres:
+    """In the cloud's own frame, and at rest if it has no velocities. Raises CamplanError."""
+    has_velocities = any(field.name in _VELOCITY for field in cloud.fields)
+    rows = _columns(cloud, _SPHERE_FIELDS if has_velocities else _BALL)
+    rows = checked_spheres(rows[:, :3], rows[:, 3], rows[:, 4:] if has_velocities else None)
+    return Spheres(rows[:, :3], rows[:, 3], rows[:, 4:])
+
+
+def check_layout(cloud: PointCloud2, names: tuple[str, ...] = _AXES) -> None:
+    """Raise CamplanError unless the fields with those `names` can be read. Touches none of the data."""
     count = cloud.width * cloud.height
     if count > MAX_POINTS:
         raise CamplanError(f"It has {count:,} points, and the limit is {MAX_POINTS:,}. Thin it first.")
     if count == 0:
         return
-    for axis in _AXES:
-        _check_field(_field(cloud, axis), cloud.point_step)
+    for field in _fields(cloud, names):
+        _check_field(field, cloud.point_step)
     needed = (cloud.height - 1) * _row_step(cloud) + cloud.width * cloud.point_step
     if len(cloud.data) < needed:
         raise CamplanError(
@@ -88,18 +86,38 @@ def sphere_cloud(header: Header, centers: Array, radii: Array, velocities: Array
     )
 
 
+def _columns(cloud: PointCloud2, names: tuple[str, ...]) -> Array:
+    check_layout(cloud, names)
+    if cloud.width * cloud.height == 0:
+        return np.empty((0, len(names)), np.float32)
+    record = dtype_from_fields(_fields(cloud, names), point_step=cloud.point_step)
+    records: Array = np.ndarray(
+        (cloud.height, cloud.width),
+        record.newbyteorder(">" if cloud.is_bigendian else "<"),
+        buffer=cloud.data,
+        strides=(_row_step(cloud), cloud.point_step),
+    )
+    rows = np.empty((*records.shape, len(names)), np.result_type(*(record[name] for name in names)))
+    for column, name in enumerate(names):
+        rows[..., column] = records[name]
+    return rows.reshape(-1, len(names))
+
+
 def _row_step(cloud: PointCloud2) -> int:
     """Bytes from row to row. Some publishers leave it at zero."""
     return max(cloud.row_step, cloud.width * cloud.point_step)
 
 
-def _field(cloud: PointCloud2, axis: str) -> PointField:
-    for field in cloud.fields:
-        if field.name == axis:
-            # Some publishers leave the count at zero, which sensor_msgs_py refuses.
-            return PointField(name=axis, offset=field.offset, datatype=field.datatype, count=1)
-    names = [field.name for field in cloud.fields]
-    raise CamplanError(f"It has no field {axis!r}, only {names}. Have the driver publish x, y and z.")
+def _fields(cloud: PointCloud2, names: tuple[str, ...]) -> list[PointField]:
+    given = {field.name: field for field in cloud.fields}
+    for name in (name for name in names if name not in given):
+        wanted = f"{', '.join(names[:-1])} and {names[-1]}"
+        raise CamplanError(f"It has no field {name!r}, only {list(given)}. Have the driver publish {wanted}.")
+    # Some publishers leave the count at zero, which sensor_msgs_py refuses.
+    return [
+        PointField(name=name, offset=given[name].offset, datatype=given[name].datatype, count=1)
+        for name in names
+    ]
 
 
 def _check_field(field: PointField, point_step: int) -> None:

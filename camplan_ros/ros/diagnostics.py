@@ -53,8 +53,8 @@ class Diagnostics:
             "tick_p99_ms": f"{p99:.3f}",
             "scan_ms": f"{1e3 * report.scan_time:.1f}",
             "spheres": len(perception.snapshot.obstacles.radii),
-            "clouds_received": report.clouds_received,
-            "clouds_refused": report.clouds_refused,
+            "clouds_received": report.points.received,
+            "clouds_refused": report.points.refused,
             "perception_pid": perception.pid,
             "perception_restarts": perception.restarts,
         }

@@ -24,7 +24,7 @@ class Input:
 
     No fixed QoS serves: a reliable subscriber gets nothing from a best-effort driver, and a
     best-effort one loses large clouds. A `command` topic, unlike a sensor's, may fall silent,
-    may be latched, and has each of its refusals logged.
+    may be latched, and has each of its refusals logged. An `optional` one need never begin to speak.
     """
 
     def __init__(
@@ -36,13 +36,14 @@ class Input:
         *,
         depth: int = 1,
         command: bool = False,
+        optional: bool = False,
         warns: bool = True,
     ) -> None:
         self.topic = node.resolve_topic_name(name)
         self.received = 0
         self.refused = 0
         self._node, self._kind, self._name, self._take = node, kind, name, take
-        self._depth, self._command, self._warns = depth, command, warns
+        self._depth, self._command, self._optional, self._warns = depth, command, optional, warns
         self._type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         self._publishers: list[Any] = []
         self._heard_at = self._clocks()
@@ -113,7 +114,8 @@ class Input:
         if types and self._type_name not in types:
             return f"{self.topic} carries {types[0]}, but must carry {self._type_name}. Remap {self._name}."
         quiet = min(now - then for now, then in zip(self._clocks(), self._heard_at, strict=True))
-        if not types or self._command or quiet < _PATIENCE:
+        is_expected = not self._command and (self.received or not self._optional)
+        if not types or not is_expected or quiet < _PATIENCE:
             return ""
         silence = f"{self.topic} has a publisher, but nothing arrives. Check that it is sending."
         if self._reliable or self._kind.__name__ != "PointCloud2":

@@ -12,8 +12,9 @@ from camplan_ros.errors import CamplanError
 _USAGE = """\
 usage: camplan_node [--ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=TOPIC] ...]
 
-Reads      points, odom, target, goal_pose, route and tf
+Reads      points, spheres, odom, target, goal_pose, route and tf
 Publishes  setpoint, setpoint_pose, cmd_vel, status, path, obstacles and markers
+Shares     /fleet, if fleet.frame is set
 Serves     takeoff, land, pause, resume and cancel"""
 
 

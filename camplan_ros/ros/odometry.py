@@ -18,6 +18,7 @@ from camplan_ros.ros.stamps import OLDEST, frame_name, stamp_of
 from camplan_ros.state import VehicleState
 
 LONGEST_GAP = 0.5  # seconds between two poses; across more, the pose between them is a guess
+_STEP, _TURN = 0.5, 0.5  # metres and radians between two poses, beyond their twist, that make a jump
 
 
 class _Sample(NamedTuple):
@@ -81,7 +82,7 @@ class OdometryHistory:
         )
 
     def world_from_body(self, stamp: float) -> Array | None:
-        """The 4x4 pose at `stamp`, or None where no odometry lies close on both sides of it."""
+        """The 4x4 pose at `stamp`, or None where no odometry lies close on both sides, or it has jumped."""
         index = bisect.bisect_left(self._samples, stamp, key=lambda sample: sample.stamp)
         if index == len(self._samples):
             return None
@@ -89,11 +90,20 @@ class OdometryHistory:
         if after.stamp == stamp:
             return pose_of(after.position, after.xyzw)
         before = self._samples[index - 1]
-        if index == 0 or after.stamp - before.stamp > LONGEST_GAP:
+        if index == 0 or after.stamp - before.stamp > LONGEST_GAP or _is_jump(before, after):
             return None
         share = (stamp - before.stamp) / (after.stamp - before.stamp)
         position = before.position + share * (after.position - before.position)
         return pose_of(position, slerp(before.xyzw, after.xyzw, share))
+
+
+def _is_jump(before: _Sample, after: _Sample) -> bool:
+    elapsed = after.stamp - before.stamp
+    speed = max(math.hypot(*before.linear), math.hypot(*after.linear))
+    rate = max(math.hypot(*before.angular), math.hypot(*after.angular))
+    step = math.dist(before.position, after.position)
+    turn = 2 * math.acos(min(abs(float(before.xyzw @ after.xyzw)), 1.0))
+    return step > _STEP + speed * elapsed or turn > _TURN + rate * elapsed
 
 
 def _sample_of(message: Odometry, now: float) -> _Sample:

@@ -1,4 +1,4 @@
-"""The perception process: clouds in, Snapshots down the pipe.
+"""The perception process: clouds and spheres in, Snapshots down the pipe.
 
 It is a process apart because every Open3D call holds the GIL, and would make the tick late.
 """
@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import math
 import os
 import sys
 import threading
 import time
 from multiprocessing.connection import Connection
+from typing import Any
 
 import numpy as np
 import rclpy
@@ -22,26 +22,26 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import PointCloud2
-from visualization_msgs.msg import MarkerArray
 
-from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.perception.perception import Perception
 from camplan_ros.ros.clock import Rewinds, every
-from camplan_ros.ros.clouds import sphere_cloud
+from camplan_ros.ros.cloud_queue import CloudQueue
+from camplan_ros.ros.detections import DetectionQueue
+from camplan_ros.ros.display import Display
 from camplan_ros.ros.frames import Frames
 from camplan_ros.ros.inputs import Input
-from camplan_ros.ros.markers import markers_of
 from camplan_ros.ros.odometry import OdometryHistory
-from camplan_ros.ros.pipe import Assignment, Report, send
-from camplan_ros.ros.scans import Scan, ScanQueue
-from camplan_ros.ros.stamps import header_at, now_of
+from camplan_ros.ros.pipe import POINTS, SPHERES, Assignment, Report, Supply, send
+from camplan_ros.ros.scans import ScanQueue
+from camplan_ros.ros.stamps import now_of
 from camplan_ros.world.snapshot import Snapshot
 
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
-_SOURCES = 4  # clouds, odometry, tf and the clock, which the executor serves in turn
+_SOURCES = 5  # clouds, spheres, odometry, tf and the clock, which the executor serves in turn
 _REPORT_PERIOD = 0.25  # seconds
 _MARKER_PERIOD = 0.5
+_DETECTION_PERIOD = 0.025  # a faster feed would flood the pipe with Snapshots
 _SPIN_TIME = 0.05
 _EXIT_TIME = 0.5
 
@@ -51,7 +51,6 @@ class Parent:
 
     def __init__(self, pipe: Connection) -> None:
         self.assignment: Assignment = pipe.recv()
-        self.config = self.assignment.config
         self.rays = np.empty((0, 2, 3))
         self.is_gone = False
         self._pipe = pipe
@@ -65,8 +64,8 @@ class Parent:
         with contextlib.suppress(EOFError, OSError):
             while True:
                 message = self._pipe.recv()
-                if isinstance(message, Config):
-                    self.config = message
+                if isinstance(message, Assignment):
+                    self.assignment = message
                 else:
                     self.rays = message
         self.is_gone = True
@@ -75,40 +74,67 @@ class Parent:
 
 
 class PerceptionLoop:
-    """Takes in the newest cloud whenever it is free, and publishes obstacles and markers."""
+    """Takes in the newest cloud and the newest spheres whenever it is free."""
 
     def __init__(self, node: Node, perception: Perception, parent: Parent) -> None:
         self._node, self._perception, self._parent = node, perception, parent
-        self._odometry = OdometryHistory()
+        config, self._odometry = perception.config, OdometryHistory()
         self._frames, self._rewinds = Frames(node, self._odometry), Rewinds()
-        self._scans = ScanQueue(self._odometry, self._frames, perception.config.mount)
-        self._scan_time = 0.0
-        self._marked_at = -math.inf
-        self._obstacles = node.create_publisher(PointCloud2, "obstacles", 1)
-        self._markers = node.create_publisher(MarkerArray, "markers", 1)
-        self._points = Input(node, PointCloud2, "points", lambda cloud: self._scans.add(cloud, now_of(node)))
+        self._scans = ScanQueue(self._odometry, self._frames, config.mount)
+        self._detections = DetectionQueue(self._odometry, self._frames, config.mount)
+        self._scan_time = self._detection_due = 0.0
+        self._display = Display(node, self._odometry, self._frames)
+        self._points = self._subscribe(POINTS, self._scans, optional=not config.sensor.required)
+        self._spheres = self._subscribe(SPHERES, self._detections, optional=False)
         # The tick's process reads the same topic, and does the warning.
         self._odom = Input(node, Odometry, "odom", self._take_odometry, depth=_ODOMETRY_DEPTH, warns=False)
         every(_REPORT_PERIOD, node, self._report)
+        every(_MARKER_PERIOD, node, self._mark)
 
     def run(self) -> None:
         executor = SingleThreadedExecutor()
         executor.add_node(self._node)
         while not self._parent.is_gone:
             executor.spin_once(_SPIN_TIME)
-            if self._rewinds.happened(now_of(self._node)):
-                self._start_again()
             if self._scans.has_work:
                 self._catch_up(executor)
+            if self._rewinds.happened(now_of(self._node)):
+                self._start_again()
+            self._follow(self._parent.assignment)
+            if self._detections.has_work and time.monotonic() > self._detection_due:
+                self._take_detection()
+            if self._scans.has_work:
                 self._take_scan()
 
+    def _subscribe(self, name: str, queue: CloudQueue[Any], *, optional: bool) -> Input:
+        node = self._node
+        return Input(node, PointCloud2, name, lambda cloud: queue.add(cloud, now_of(node)), optional=optional)
+
+    def _follow(self, assignment: Assignment) -> None:
+        known, self._perception.config = self._perception.snapshot, assignment.config
+        self._perception.forget_before(assignment.valid_since)
+        if self._perception.snapshot is not known:
+            self._report(self._perception.snapshot)
+
     def _take_scan(self) -> None:
-        config = self._perception.config = self._parent.config
         try:
-            if scan := self._scans.take(config.sensor):
-                self._perceive(scan)
+            if scan := self._scans.take(self._perception.config.sensor):
+                started = time.perf_counter()
+                points, world_from_sensor, stamp, body = scan
+                self._perception.observe(points, world_from_sensor, stamp, sensor=POINTS, body_position=body)
+                self._scan_time = time.perf_counter() - started
+                self._share(stamp)
         except CamplanError as error:
             self._points.refuse(error)
+
+    def _take_detection(self) -> None:
+        try:
+            if detection := self._detections.take(self._perception.config.sensor):
+                self._perception.observe_spheres(*detection.spheres, detection.stamp, source=SPHERES)
+                self._share(detection.stamp)
+                self._detection_due = time.monotonic() + _DETECTION_PERIOD
+        except CamplanError as error:
+            self._spheres.refuse(error)
 
     def _take_odometry(self, message: Odometry) -> None:
         self._odometry.add(message, now_of(self._node))
@@ -124,43 +150,29 @@ class PerceptionLoop:
 
     def _start_again(self) -> None:
         """The clock was reset, and with it the simulated world."""
-        for memory in (self._odometry, self._frames, self._scans):
+        for memory in (self._odometry, self._frames, self._scans, self._detections):
             memory.forget()
         self._perception.reset()
         self._report(self._perception.snapshot)
 
-    def _perceive(self, scan: Scan) -> None:
-        started = time.perf_counter()
-        snapshot = self._perception.observe(
-            scan.points, scan.world_from_sensor, scan.stamp, body_position=scan.body_position
+    def _share(self, stamp: float) -> None:
+        self._report(self._perception.snapshot)
+        self._display.send_obstacles(self._perception.snapshot, stamp)
+
+    def _mark(self) -> None:
+        self._display.send_markers(
+            self._perception.snapshot, self._parent.rays, self._perception.config.fence
         )
-        self._scan_time = time.perf_counter() - started
-        self._report(snapshot)
-        self._show(snapshot, scan)
 
     def _report(self, snapshot: Snapshot | None = None) -> None:
-        trouble = self._scans.missing_transform or self._points.trouble
-        if not trouble and self._scans.lacks_odometry:
-            trouble = f"Clouds on {self._points.topic} wait for odometry of their time on {self._odom.topic}."
-        report = Report(
-            snapshot=snapshot,
-            scan_time=self._scan_time,
-            clouds_received=self._points.received,
-            clouds_refused=self._points.refused,
-            trouble=trouble,
-            lacks_transform=bool(self._scans.missing_transform),
-            wants_rays=self._markers.get_subscription_count() > 0,
-        )
-        self._parent.send(report)
+        supplies = self._supply(self._points, self._scans), self._supply(self._spheres, self._detections)
+        self._parent.send(Report(snapshot, self._scan_time, *supplies, self._display.wants_markers))
 
-    def _show(self, snapshot: Snapshot, scan: Scan) -> None:
-        header, spheres = header_at(scan.stamp, self._odometry.world_frame), snapshot.obstacles
-        if self._obstacles.get_subscription_count():
-            self._obstacles.publish(sphere_cloud(header, spheres.centers, spheres.radii, spheres.velocities))
-        if self._markers.get_subscription_count() and time.monotonic() - self._marked_at > _MARKER_PERIOD:
-            self._marked_at = time.monotonic()
-            viewpoint, rays = scan.world_from_sensor[:3, 3], self._parent.rays
-            self._markers.publish(markers_of(header, viewpoint, spheres.centers, spheres.radii, rays))
+    def _supply(self, source: Input, queue: CloudQueue[Any]) -> Supply:
+        trouble = queue.missing_transform or source.trouble
+        if not trouble and queue.lacks_odometry:
+            trouble = f"Clouds on {source.topic} wait for odometry of their time on {self._odom.topic}."
+        return Supply(source.received, source.refused, trouble, bool(queue.missing_transform))
 
 
 def _create_node(assignment: Assignment) -> Node:

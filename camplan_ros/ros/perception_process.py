@@ -47,6 +47,14 @@ class PerceptionProcess:
         """For this process, and for any that replaces it."""
         self._assignment = self._assignment._replace(config=config)
 
+    @property
+    def valid_since(self) -> float:
+        return self._assignment.valid_since
+
+    def forget_before(self, stamp: float) -> None:
+        """Odometry jumped at `stamp`. This too holds for a process that replaces this one."""
+        self._assignment = self._assignment._replace(valid_since=stamp)
+
     def close(self) -> None:
         self._closing.set()
         self._thread.join(2 * _EXIT_TIME)
@@ -92,8 +100,7 @@ class PerceptionProcess:
         compiled, silence = False, 0.0
         while not self._closing.is_set():
             if sent is not self._assignment:
-                sent = self._assignment
-                send(pipe, sent.config)
+                send(pipe, sent := self._assignment)
             if pipe.poll(_POLL_PERIOD):
                 message = pipe.recv()
                 if isinstance(message, CamplanError):

@@ -9,10 +9,11 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
 from camplan_ros.config import Config
-from camplan_ros.inputs import sensor_fault
+from camplan_ros.inputs import ODOMETRY_TIMEOUT, sensor_fault
 from camplan_ros.pilot import Pilot
 from camplan_ros.ros.clock import Rewinds, every, why_no_time
 from camplan_ros.ros.diagnostics import Diagnostics
+from camplan_ros.ros.fleet import Fleet
 from camplan_ros.ros.frames import Frames
 from camplan_ros.ros.inputs import Input
 from camplan_ros.ros.markers import MOST_RAYS
@@ -21,10 +22,12 @@ from camplan_ros.ros.outputs import Outputs
 from camplan_ros.ros.parameters import Tuning
 from camplan_ros.ros.perception_process import PerceptionProcess
 from camplan_ros.ros.requests import Requests
+from camplan_ros.ros.senses import Senses
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.status import Condition, Lack, StatusTopic
+from camplan_ros.ros.status import Condition, Lack, StatusTopic, blaming
 from camplan_ros.ros.tasks import Tasks
 from camplan_ros.state import Setpoint, Status
+from camplan_ros.world.peers import Peers
 
 _DISPLAY_PERIOD = 0.1  # seconds
 _CLOCK_PERIOD = 0.25
@@ -42,8 +45,9 @@ class PilotLoop:
         self._frames = Frames(node, self._odometry)
         self._tasks = Tasks(pilot, self._odometry, self._frames)
         self._setpoint: Setpoint | None = None
-        self._started = time.monotonic()
-        self._points_topic = node.resolve_topic_name("points")
+        self._started = self._rewound_at = time.monotonic()
+        self._senses = Senses(node, perception)
+        self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
         self._outputs = Outputs(node, self._odometry, stamped_cmd_vel=config.control.stamped_cmd_vel)
         self._status, self._diagnostics = StatusTopic(node), Diagnostics(node, perception, _BEFORE_TICKS)
         self._odom = Input(node, Odometry, "odom", lambda message: self._odometry.add(message, self._now()))
@@ -70,32 +74,41 @@ class PilotLoop:
     def _tick(self) -> None:
         now = self._now()
         if not self._odometry:
-            reason = f"No setpoint can be made before the first odometry on {self._odom.topic}."
-            self._report(Condition(Status.ODOMETRY_STALE, f"{reason} {self._odom.trouble}".strip(), "start"))
+            self._wait_for_odometry()
             return
         pilot, state = self._tasks.pilot, self._odometry.state()
-        lack = self._tasks.place((self._setpoint or state).position[2], now)
+        lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
         started = time.perf_counter()
-        self._setpoint = pilot.step(self._perception.snapshot, state, now)
+        self._setpoint = pilot.step(self._senses.refresh(), state, now)
         self._diagnostics.record_tick(time.perf_counter() - started)
+        self._senses.note_jump(pilot.continuity.valid_since, self._odometry.newest_stamp)
         self._outputs.send(self._setpoint, now, pilot.preview)
         self._report(self._explained(self._setpoint, lack, now))
+
+    def _wait_for_odometry(self) -> None:
+        if self._setpoint is None:
+            reason = f"No setpoint can be made before the first odometry on {self._odom.topic}."
+            self._report(Condition(Status.ODOMETRY_STALE, f"{reason} {self._odom.trouble}".strip(), "start"))
 
     def _now(self) -> float:
         """Read the clock. If it has been reset, so has the simulated world, and what was known is void."""
         now = now_of(self._node)
         if self._rewinds.happened(now):
-            self._node.get_logger().warning("The clock has stepped back. Starting again, with no task.")
+            self._rewound_at = time.monotonic()
             self._odometry.forget()
             self._frames.forget()
             self._tasks.cancel()
-            self._tasks.pilot, self._setpoint = Pilot(self._tasks.pilot.config), None
-            self._outputs.send_zero_twist(now)
-            self._report(_BEFORE_TICKS)
+            self._tasks.pilot.peers = Peers()
+            self._report(Condition(Status.CLOCK_JUMPED, f"{Status.CLOCK_JUMPED.value} The task is dropped."))
         return now
 
     def _watch_clock(self) -> None:
-        self._now()
+        now = self._now()
+        if self._setpoint and not self._odometry and time.monotonic() - self._rewound_at > ODOMETRY_TIMEOUT:
+            # No tick can brake, as when a simulator is reset and paused, so the last command must not stand.
+            self._tasks.pilot, self._setpoint = Pilot(self._tasks.pilot.config), None
+            self._outputs.send_zero_twist(now)
+            self._report(_BEFORE_TICKS)
         if time.monotonic() - self._started > _CLOCK_PATIENCE and (reason := why_no_time(self._node)):
             self._report(Condition(Lack.NO_CLOCK, reason))
 
@@ -111,24 +124,17 @@ class PilotLoop:
         """The Pilot's status, with the topic, frame or process behind a fault."""
         status, reason = setpoint.status, setpoint.reason
         if status is Status.ODOMETRY_STALE:
-            return _blaming(self._odom.topic, self._odom.trouble, status, reason)
+            return blaming(self._odom.topic, self._odom.trouble, status, reason)
         if lack:
             return lack
-        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
-            return self._blaming_scans(status, reason)
-        # A Pilot that stands still needs no scans, but the user should learn of their loss before a flight.
         sensor = self._tasks.pilot.config.sensor
-        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._perception.snapshot, now, sensor):
-            return self._blaming_scans(status, f"{reason} Scans are stale or blank, so it could not fly.")
+        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
+            return self._senses.blame(status, reason, now, sensor)
+        # A Pilot that stands still needs no scans, but the user should learn of their loss before a flight.
+        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._senses.snapshot, now, sensor):
+            reason = f"{reason} Scans are stale or blank, so it could not fly."
+            return self._senses.blame(status, reason, now, sensor)
         return Condition(status, reason, finished=setpoint.finished)
-
-    def _blaming_scans(self, status: Status, reason: str) -> Condition:
-        fault, report = self._perception.fault, self._perception.report
-        if fault:
-            return _blaming("perception", fault, status, reason)
-        if report.lacks_transform:
-            return Condition(Lack.NO_TRANSFORM, report.trouble, self._points_topic)
-        return _blaming(self._points_topic, report.trouble, status, reason)
 
     def _display(self) -> None:
         if self._setpoint is None:
@@ -136,7 +142,3 @@ class PilotLoop:
         self._outputs.send_path(self._tasks.pilot.path, now_of(self._node))
         if self._perception.report.wants_rays:
             self._perception.rays = self._tasks.pilot.rays[-MOST_RAYS:].copy()
-
-
-def _blaming(source: str, trouble: str, status: Status, reason: str) -> Condition:
-    return Condition(status, f"{reason} {trouble or f'Check {source}.'}", source)

@@ -1,11 +1,12 @@
 """What crosses the private pipe between the node and its perception process.
 
-The node sends one Assignment, and then each new Config. Perception sends Reports, and is answered
+The node sends an Assignment, and another at each change. Perception sends Reports, and is answered
 with the finder's rays whenever one asks for them; or it sends a CamplanError, if it cannot start.
 """
 
 from __future__ import annotations
 
+import math
 import pickle
 from multiprocessing.connection import Connection
 from typing import NamedTuple
@@ -14,29 +15,41 @@ from camplan_ros.config import Config
 from camplan_ros.world.snapshot import Snapshot
 
 # Perception's topics. The node resolves them, so that remappings mean what the user intends.
-TOPICS = ("points", "odom", "obstacles", "markers", "/clock", "/tf", "/tf_static")
+POINTS, SPHERES = "points", "spheres"
+TOPICS = (POINTS, SPHERES, "odom", "obstacles", "markers", "/clock", "/tf", "/tf_static")
 
 
 class Assignment(NamedTuple):
-    """All that the perception process needs to start."""
+    """All that the perception process needs. It forgets what was seen before `valid_since`."""
 
     config: Config
     node_name: str
     namespace: str
     topics: dict[str, str]
     use_sim_time: bool
+    valid_since: float = -math.inf
+
+
+class Supply(NamedTuple):
+    """How one topic of clouds fares. `trouble` says why it yields nothing."""
+
+    received: int = 0
+    refused: int = 0
+    trouble: str = ""
+    lacks_transform: bool = False
 
 
 class Report(NamedTuple):
-    """A new Snapshot, or without one a sign of life. `trouble` says why no scan is coming."""
+    """A new Snapshot, or without one a sign of life."""
 
     snapshot: Snapshot | None = None
     scan_time: float = 0.0
-    clouds_received: int = 0
-    clouds_refused: int = 0
-    trouble: str = ""
-    lacks_transform: bool = False
+    points: Supply = Supply()
+    spheres: Supply = Supply()
     wants_rays: bool = False
+
+    def supply(self, name: str) -> Supply:
+        return self.points if name == POINTS else self.spheres
 
 
 def send(pipe: Connection, message: object) -> None:

@@ -10,6 +10,8 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from camplan_ros.errors import CamplanError
+from camplan_ros.ros.frames import NoTransformError
 from camplan_ros.state import Status
 
 
@@ -23,8 +25,10 @@ class Lack(Enum):
 _FAULTS = {Status.SCAN_STALE, Status.SENSOR_COVERED, Status.ODOMETRY_STALE, *Lack}
 _SETBACKS = {
     Status.BLOCKED,
+    Status.CLOCK_JUMPED,
     Status.NO_PATH,
     Status.NOT_FOLLOWING,
+    Status.ODOMETRY_JUMPED,
     Status.TARGET_IN_OBSTACLE,
     Status.TARGET_OUTSIDE_FENCE,
 }
@@ -41,6 +45,16 @@ class Condition(NamedTuple):
     @property
     def is_routine(self) -> bool:
         return not (self.source or self.status in _FAULTS or self.status in _SETBACKS)
+
+
+def blaming(source: str, trouble: str, status: Status, reason: str) -> Condition:
+    return Condition(status, f"{reason} {trouble or f'Check {source}.'}", source)
+
+
+def unplaced(what: str, frame: str, error: CamplanError, cure: str) -> Condition:
+    """The hold for a `frame` that is missing. `cure` is the way out that needs no tf."""
+    why = error.or_else(cure) if isinstance(error, NoTransformError) else error
+    return Condition(Lack.NO_TRANSFORM, f"Holding: the {what} cannot be placed. {why}", source=frame)
 
 
 def status_message(node: Node, condition: Condition, values: Mapping[str, object]) -> DiagnosticStatus:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.pilot import Pilot
-from camplan_ros.ros.frames import Frames, NoTransformError
+from camplan_ros.ros.frames import Frames
 from camplan_ros.ros.odometry import OdometryHistory
 from camplan_ros.ros.stamps import seconds_of
-from camplan_ros.ros.status import Condition, Lack
+from camplan_ros.ros.status import Condition, unplaced
 from camplan_ros.ros.targets import Target
 
 
@@ -50,13 +50,17 @@ class Tasks:
         self.pilot.cancel()
         self._begin("none")
 
-    def place(self, height: float, now: float) -> Condition | None:
+    def place(self, height: float, now: float, fleet_lack: Condition | None) -> Condition | None:
         """Ready the Pilot for a tick. Holds it, and says why, while a transform is missing.
 
         `height` is the world z at which a goal or route that has none of its own is flown.
         """
-        # A landing needs no fence, and must stay possible when localisation has failed.
-        lack = (self._place_fence() if self.kind != "land" else None) or self._place_target(height, now)
+        # A landing needs neither fence nor fleet, and must stay possible when localisation has failed.
+        lack = (
+            None
+            if self.kind == "land"
+            else self._place_fence() or self._place_target(height, now) or fleet_lack
+        )
         if lack or self.is_paused:
             self.pilot.pause()
         else:
@@ -71,7 +75,7 @@ class Tasks:
             try:
                 self.pilot.place_fence(self._frames.world_from(frame))
             except CamplanError as error:
-                return _lack("fence", frame, error, "leave fence.frame empty")
+                return unplaced("fence", frame, error, "leave fence.frame empty")
         return None
 
     def _place_target(self, height: float, now: float) -> Condition | None:
@@ -81,7 +85,7 @@ class Tasks:
                 self.pilot.place_task(self._frames.world_from(self._frame))
             except CamplanError as error:
                 cure = f"send the {self.kind} in {self._odometry.world_frame!r}"
-                return _lack(self.kind, self.target.frame, error, cure)
+                return unplaced(self.kind, self.target.frame, error, cure)
         return None
 
     def _hand_over(self, target: Target, height: float, now: float) -> str:
@@ -99,8 +103,3 @@ class Tasks:
     def _world_from_body(self, target: Target) -> Array:
         then = self._odometry.world_from_body(seconds_of(target.stamp))
         return self._odometry.newest_pose if then is None else then
-
-
-def _lack(what: str, frame: str, error: CamplanError, cure: str) -> Condition:
-    why = error.or_else(cure) if isinstance(error, NoTransformError) else error
-    return Condition(Lack.NO_TRANSFORM, f"Holding: the {what} cannot be placed. {why}", source=frame)

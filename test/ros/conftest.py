@@ -40,7 +40,7 @@ def start(ros_node, tmp_path):
     rigs = []
 
     def start(*arguments, **options):
-        rigs.append(Rig(ros_node, tmp_path / "node.log", *arguments, **options))
+        rigs.append(Rig(ros_node, tmp_path / f"node{len(rigs)}.log", *arguments, **options))
         return rigs[-1]
 
     yield start

@@ -51,31 +51,42 @@ class Rig:
     """Everything is in a namespace, and the clouds are remapped, as on a real robot.
 
     With `simulated`, the rig owns the clock: `time` runs at `pace` times the wall's, or not at all for None.
+    With an `odometry_error`, the vehicle obeys cmd_vel, and reports its place wrong by that much.
     """
 
-    def __init__(self, node, log_file, *arguments, cmd_vel=TwistStamped, simulated=False, position=START):
-        self.node, self.log_file = node, log_file
+    def __init__(
+        self,
+        node,
+        log_file,
+        *arguments,
+        cmd_vel=TwistStamped,
+        simulated=False,
+        position=START,
+        namespace="/drone",
+    ):
+        self.node, self.log_file, self.namespace = node, log_file, namespace
         self.position, self.velocity = position, np.zeros(3)
         self.simulated, self.time, self.pace = simulated, 0.0, None
         self._clock, self._scanned_at = None, -np.inf
         self.body_frame = "base_link"
         self.sends_odometry = True
+        self.odometry_error, self._moved_at = None, self.now
         self.next_cloud = self.scan
         self.heard = defaultdict(list)
-        self.odom = node.create_publisher(Odometry, "/drone/odom", 10)
-        self.points = node.create_publisher(PointCloud2, "/drone/lidar", 10)
-        self.target = node.create_publisher(PoseStamped, "/drone/target", 10)
-        self.goal_pose = node.create_publisher(PoseStamped, "/drone/goal_pose", 10)
-        self.route = node.create_publisher(Path, "/drone/route", 10)
-        self.listen(DiagnosticStatus, "/drone/status", LATCHED)
-        self.listen(MultiDOFJointTrajectory, "/drone/setpoint")
-        self.listen(PoseStamped, "/drone/setpoint_pose")
-        self.listen(cmd_vel, "/drone/cmd_vel")
-        self.listen(Path, "/drone/path")
-        self.listen(DiagnosticArray, "/diagnostics")
+        self.odom = node.create_publisher(Odometry, f"{namespace}/odom", 10)
+        self.points = node.create_publisher(PointCloud2, f"{namespace}/lidar", 10)
+        self.target = node.create_publisher(PoseStamped, f"{namespace}/target", 10)
+        self.goal_pose = node.create_publisher(PoseStamped, f"{namespace}/goal_pose", 10)
+        self.route = node.create_publisher(Path, f"{namespace}/route", 10)
+        self.listen(DiagnosticStatus, f"{namespace}/status", LATCHED)
+        self.listen(MultiDOFJointTrajectory, f"{namespace}/setpoint")
+        self.listen(PoseStamped, f"{namespace}/setpoint_pose")
+        self.listen(cmd_vel, f"{namespace}/cmd_vel")
+        self.listen(Path, f"{namespace}/path")
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._take_diagnostics, 1000)
         node.create_timer(0.02, self._step)
         # The long time-out keeps a busy machine from stopping the flight.
-        settings = ["-r", "__ns:=/drone", "-r", "camplan:points:=lidar", "-p", "sensor.timeout:=1"]
+        settings = ["-r", f"__ns:={namespace}", "-r", "camplan:points:=lidar", "-p", "sensor.timeout:=1"]
         settings += ["-p", f"use_sim_time:={simulated}"]
         with log_file.open("w") as log:
             self.process = subprocess.Popen([*NODE, *settings, *arguments], stdout=log, stderr=log)
@@ -101,7 +112,7 @@ class Rig:
         self.until(lambda: self.status["requests"] != before)
 
     def call(self, service, kind=Trigger, **fields):
-        client = self.node.create_client(kind, f"/drone/{service}")
+        client = self.node.create_client(kind, f"{self.namespace}/{service}")
         self.until(client.service_is_ready)
         answer = client.call_async(kind.Request(**fields))
         self.until(answer.done)
@@ -169,6 +180,10 @@ class Rig:
         finally:
             self.process.kill()
 
+    def _take_diagnostics(self, message):
+        if message.status[0].name.startswith(self.namespace):
+            self.heard["diagnostics"].append(message)
+
     def _step(self):
         if self.simulated and not self._advance_clock():
             return
@@ -186,12 +201,16 @@ class Rig:
         return bool(self.pace)
 
     def _send_odometry(self):
-        if self.heard["setpoint"]:
+        elapsed, self._moved_at = max(self.now - self._moved_at, 0), self.now
+        if self.odometry_error is not None:
+            self.position = self.position + self.velocity * elapsed
+            self.velocity = as_array((self.heard["cmd_vel"] or [TwistStamped()])[-1].twist.linear)
+        elif self.heard["setpoint"]:
             point = self.heard["setpoint"][-1].points[0]
             self.position = as_array(point.transforms[0].translation)
             self.velocity = as_array(point.velocities[0].linear)
             if self.position[2] < ON_GROUND:
                 self.position[2], self.velocity[2] = ON_GROUND, 0.0
         if self.sends_odometry:
-            position, velocity = self.position, self.velocity
+            position, velocity = self.position + (self.odometry_error or 0), self.velocity
             self.odom.publish(odometry(self.now, position, velocity=velocity, child=self.body_frame))

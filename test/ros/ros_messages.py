@@ -14,6 +14,7 @@ from nav_msgs.msg import Odometry, Path
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import PointCloud2, PointField
 
+from camplan_ros.ros.clouds import sphere_cloud
 from camplan_ros.ros.stamps import header_at
 
 DATATYPES = {"u1": 2, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
@@ -40,6 +41,12 @@ def cloud(points, fields=XYZ, step=12, *, height=1, padding=0, order="<", stamp=
         row_step=row_step,
         data=array.array("B", data),
     )
+
+
+def spheres(rows, stamp=0.0, frame="odom"):
+    """Rows of x, y, z, radius, vx, vy and vz."""
+    rows = np.reshape(rows, (-1, 7))
+    return sphere_cloud(header_at(stamp, frame), rows[:, :3], rows[:, 3], rows[:, 4:])
 
 
 def _xyz(kind, values):

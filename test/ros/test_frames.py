@@ -8,6 +8,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 from rig import PILLAR, START, lidar_scan
 from ros_messages import cloud, target, transform
 from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from camplan_ros.ros.clouds import points_of
 
@@ -70,3 +71,20 @@ def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf2_ros, start):
     rig.ask(rig.target, target((1, 0, -0.5), frame="lidar"))
     rig.until_finished()
     assert rig.position - here == pytest.approx([-0.9, 0, -0.5], abs=0.25), "it is placed once, not chased"
+
+
+def test_the_fence_and_its_zones_turn_with_their_frame(tf2_ros, start):
+    fence = ["-p", "fence.frame:=map", "-p", "fence.max_y:=14", "-p", "fence.keep_out:=[20, 12, 1]"]
+    rig = start("-p", "sensor.required:=false", *fence)
+    rig.next_cloud = None
+    rig.listen(MarkerArray, "/drone/markers")
+    quarter_turn = transform("map", "odom", (20, 10, 0), (0, 0, np.pi / 2))
+    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(quarter_turn)
+    rig.until_ready()
+    rig.ask(rig.target, target((9, 0, 1.5)))
+    rig.until_finished()
+    assert rig.status["status"] == "TARGET_OUTSIDE_FENCE"
+    assert 3.5 < rig.position[0] <= 4
+    assert np.linalg.norm(rig.flown()[0][:, :2] - (2, 0), axis=1).min() > 1.3
+    (zone,) = (marker for marker in rig.heard["markers"][-1].markers if marker.ns == "zones")
+    assert (zone.pose.position.x, zone.pose.position.y) == pytest.approx((2, 0))

@@ -34,15 +34,22 @@ def test_a_twist_whose_child_frame_is_the_world_is_not_turned():
 
 
 def test_a_pose_is_interpolated_the_short_way_round():
-    history = history_of(odometry(99.0, (0, 0, 0), yaw=3.0), odometry(99.4, (4, 0, 0), yaw=-3.0))
+    history = history_of(odometry(99.0, (0, 0, 0), yaw=3.0), odometry(99.4, (0.4, 0, 0), yaw=-3.0))
     pose = history.world_from_body(99.1)
-    assert pose[:3, 3] == pytest.approx([1, 0, 0])
+    assert pose[:3, 3] == pytest.approx([0.1, 0, 0])
     assert math.atan2(pose[1, 0], pose[0, 0]) == pytest.approx(3.0 + (math.tau - 6.0) / 4)
 
 
 @pytest.mark.parametrize("stamp", [96.9, 98.0, 99.1])
 def test_no_pose_is_guessed_before_after_or_in_a_gap(stamp):
     assert history_of(odometry(97.0), odometry(99.0)).world_from_body(stamp) is None
+
+
+@pytest.mark.parametrize("jump", [{"position": (2, 0, 0)}, {"yaw": 1.0}])
+def test_no_pose_is_interpolated_across_a_jump(jump):
+    history = history_of(odometry(99.0), odometry(99.1, **jump), odometry(99.2, **jump))
+    assert history.world_from_body(99.05) is None
+    assert history.world_from_body(99.15) == pytest.approx(history.newest_pose)
 
 
 def test_an_overtaken_message_changes_nothing():

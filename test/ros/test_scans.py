@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from ros_messages import cloud, odometry, spin_until, transform
+from ros_messages import cloud, odometry, spheres, spin_until, transform
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.config import MountConfig, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.ros import frames
+from camplan_ros.ros.detections import DetectionQueue
 from camplan_ros.ros.frames import Frames
 from camplan_ros.ros.odometry import OdometryHistory
 from camplan_ros.ros.poses import moved
@@ -37,8 +38,8 @@ class Vehicle:
         self.frames = Frames(node, self.odometry)
         self.queue = ScanQueue(self.odometry, self.frames, mount or MountConfig())
 
-    def move(self, stamp, position=(1, 0, 0), yaw=0.0):
-        self.odometry.add(odometry(self.epoch + stamp, position, yaw), now_of(self.node))
+    def move(self, stamp, position=(1, 0, 0), yaw=0.0, velocity=(0, 0, 0)):
+        self.odometry.add(odometry(self.epoch + stamp, position, yaw, velocity), now_of(self.node))
         return pose(position, (0, 0, yaw))
 
     def see(self, stamp, points, frame="base_link"):
@@ -70,7 +71,7 @@ def test_the_newest_cloud_that_odometry_has_reached_is_placed_at_its_own_stamp(v
     assert vehicle.queue.lacks_odometry
     vehicle.move(0.0, (1, 0, 0))
     assert vehicle.queue.take(LIDAR) is None
-    vehicle.move(0.5, (5, 0, 0))
+    vehicle.move(0.5, (5, 0, 0), velocity=(8, 0, 0))
     scan = vehicle.queue.take(LIDAR)
     assert (scan.stamp - vehicle.epoch, scan.world_from_sensor[0, 3]) == pytest.approx((0.25, 3.0))
     assert vehicle.queue.take(LIDAR) is None
@@ -175,3 +176,27 @@ def test_a_transform_from_before_a_reset_does_not_hide_those_that_follow(tf2_ros
     broadcaster.sendTransform(transform("map", "odom", (1, 0, 0), stamp=vehicle.epoch))
     spin_until(vehicle.node, lambda: vehicle.frames.is_in_scene("map"))
     assert vehicle.frames.world_from("map")[0, 3] == -1
+
+
+@pytest.mark.parametrize(
+    ("frame", "frame_turn", "by_tf"),
+    [("radar", (0, 0, 0), False), ("camera_optical", OPTICAL, False), ("camera", OPTICAL, True)],
+)
+def test_a_detectors_spheres_are_moved_and_their_velocities_only_turned(
+    vehicle, request, frame, frame_turn, by_tf
+):
+    if by_tf:
+        chain = [transform("base_link", "mast", PLACE, TILT), transform("mast", frame, rpy=frame_turn)]
+        request.getfixturevalue("tf2_ros").StaticTransformBroadcaster(vehicle.node).sendTransform(chain)
+        spin_until(
+            vehicle.node, lambda: vehicle.move(0.0, yaw=0.7).any() and vehicle.frames.is_on_vehicle(frame)
+        )
+    queue = DetectionQueue(
+        vehicle.odometry, vehicle.frames, MountConfig("" if by_tf else frame, *PLACE, *TILT)
+    )
+    world_from_body = vehicle.move(0.5, yaw=0.7, velocity=(3, 0, 0))
+    frame_from_world = np.linalg.inv(world_from_body @ pose(PLACE, TILT) @ pose(rpy=frame_turn))
+    row = [*moved(frame_from_world, POLE)[0], 0.5, *frame_from_world[:3, :3] @ (0, 1, 0)]
+    queue.add(spheres(row, vehicle.epoch + 0.5, frame), now_of(vehicle.node))
+    placed = np.column_stack(queue.take(LIDAR).spheres)
+    np.testing.assert_allclose(placed, [[*POLE[0], 0.5, 0, 1, 0]], atol=1e-5)

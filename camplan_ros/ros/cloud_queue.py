@@ -1,0 +1,106 @@
+"""Holds clouds back until the vehicle's pose at their own stamp is known."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from typing import Generic, TypeVar
+
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import PointCloud2
+
+from camplan_ros.config import MountConfig, SensorConfig
+from camplan_ros.errors import CamplanError
+from camplan_ros.jit import Array
+from camplan_ros.ros.axes import is_optical
+from camplan_ros.ros.frames import Frames, NoTransformError
+from camplan_ros.ros.odometry import LONGEST_GAP, OdometryHistory
+from camplan_ros.ros.poses import pose_of
+from camplan_ros.ros.stamps import frame_name, stamp_of
+
+Placed = TypeVar("Placed")
+
+_MOST_WAITING = 16  # a 60 Hz camera's worth, while odometry is a quarter of a second late
+_PATIENCE = 0.5  # seconds of clouds that tf may leave unplaced before that is a fault
+
+
+class CloudQueue(ABC, Generic[Placed]):
+    """Clouds wait here until odometry and tf have caught up with them. Only the newest is ever placed.
+
+    `missing_transform` says why none can be placed, once that has lasted; else it is "".
+    """
+
+    contents: str  # what the user calls them
+
+    def __init__(self, odometry: OdometryHistory, frames: Frames, mount: MountConfig) -> None:
+        self._odometry, self._frames = odometry, frames
+        self._mounted_frame = mount.frame
+        turn = Rotation.from_euler("xyz", [mount.roll, mount.pitch, mount.yaw])
+        self._body_from_mount = pose_of((mount.x, mount.y, mount.z), turn.as_quat())
+        self.forget()
+
+    def forget(self) -> None:
+        self.missing_transform = ""
+        self._waiting: deque[tuple[float, PointCloud2]] = deque(maxlen=_MOST_WAITING)
+        self._unplaced_since = math.inf
+        self._tried_at = -math.inf
+
+    def add(self, cloud: PointCloud2, now: float) -> None:
+        """Raises CamplanError for a cloud that cannot be used, which so displaces none that can."""
+        self._check(cloud)
+        if not frame_name(cloud.header.frame_id):
+            raise CamplanError("Its header.frame_id is empty, but must name the sensor's frame. Fill it in.")
+        self._waiting.append((stamp_of(cloud.header, now), cloud))
+        self._tried_at = -math.inf
+
+    @property
+    def has_work(self) -> bool:
+        """Whether odometry has reached a cloud. One that lacks tf is tried again with each new pose."""
+        newest = self._odometry.newest_stamp
+        return bool(self._waiting) and self._waiting[0][0] <= newest and self._tried_at < newest
+
+    @property
+    def lacks_odometry(self) -> bool:
+        """Whether clouds have run far ahead of the odometry."""
+        return bool(self._waiting) and self._waiting[-1][0] > self._odometry.newest_stamp + LONGEST_GAP
+
+    def take(self, sensor: SensorConfig) -> Placed | None:
+        """The newest cloud that can be placed, dropping all before it. Raises CamplanError."""
+        self._tried_at = newest = self._odometry.newest_stamp
+        for index, (stamp, cloud) in reversed(list(enumerate(self._waiting))):
+            if stamp > newest:
+                continue
+            body = self._odometry.world_from_body(stamp)
+            try:
+                placed = None if body is None else self._placed(stamp, cloud, body, sensor)
+            except NoTransformError as error:
+                self._note_missing(error, stamp, frame_name(cloud.header.frame_id))
+                continue
+            for _ in range(index + 1):
+                self._waiting.popleft()
+            self.missing_transform, self._unplaced_since = "", math.inf
+            return placed
+        return None
+
+    @abstractmethod
+    def _check(self, cloud: PointCloud2) -> None:
+        """Raise CamplanError unless `_placed` can read the cloud."""
+
+    @abstractmethod
+    def _placed(
+        self, stamp: float, cloud: PointCloud2, world_from_body: Array, sensor: SensorConfig
+    ) -> Placed:
+        """Raises NoTransformError."""
+
+    def _stays_behind(self, frame: str) -> bool:
+        """Whether `frame` belongs to the scene, and not to the vehicle."""
+        if frame == self._odometry.world_frame:
+            return True
+        return frame != self._mounted_frame and not is_optical(frame) and self._frames.is_in_scene(frame)
+
+    def _note_missing(self, error: NoTransformError, stamp: float, frame: str) -> None:
+        self._unplaced_since = min(self._unplaced_since, stamp)
+        if stamp - self._unplaced_since >= _PATIENCE:
+            cure = f"set mount.frame to {frame!r}, with the sensor's pose on {self._odometry.body_frame!r}"
+            self.missing_transform = f"Holding: {self.contents} cannot be placed. {error.or_else(cure)}"

@@ -1,0 +1,56 @@
+"""What the tick may believe of perception, and which topic to blame when that is not enough."""
+
+from __future__ import annotations
+
+import math
+
+from rclpy.node import Node
+
+from camplan_ros.config import SensorConfig
+from camplan_ros.inputs import sensor_fault
+from camplan_ros.ros.perception_process import PerceptionProcess
+from camplan_ros.ros.pipe import POINTS, SPHERES
+from camplan_ros.ros.status import Condition, Lack, blaming
+from camplan_ros.state import Status
+from camplan_ros.world.snapshot import SensorReport, Snapshot
+
+
+class Senses:
+    """A topic that has once spoken stays needed, though a restart or a jump makes perception forget it."""
+
+    def __init__(self, node: Node, perception: PerceptionProcess) -> None:
+        self.snapshot = Snapshot.empty()
+        self._perception = perception
+        self._topics = {name: node.resolve_topic_name(name) for name in (POINTS, SPHERES)}
+        self._needed: set[str] = set()
+        self._jumped_at = -math.inf
+
+    def refresh(self) -> Snapshot:
+        """The newest Snapshot that still holds, in which a needed topic that is missing counts as stale."""
+        snapshot, report = self._perception.snapshot, self._perception.report
+        self._needed |= {name for name in self._topics if report.supply(name).received}
+        if snapshot.since < self._perception.valid_since:
+            snapshot = Snapshot.empty()
+        missing = sorted(self._needed - {sensor.name for sensor in snapshot.sensors})
+        stale = (SensorReport(name, -math.inf, covered=False, scans=False) for name in missing)
+        self.snapshot = snapshot._replace(sensors=(*snapshot.sensors, *stale))
+        return self.snapshot
+
+    def note_jump(self, jumped_at: float, odometry_stamp: float) -> None:
+        """Pass on the Pilot's `valid_since`, which is minus infinity again once the clock is reset."""
+        if jumped_at != self._jumped_at:
+            self._jumped_at = jumped_at
+            # Odometry's stamps may run a little ahead of this node's clock.
+            since = max(jumped_at, odometry_stamp) if math.isfinite(jumped_at) else -math.inf
+            self._perception.forget_before(since)
+
+    def blame(self, status: Status, reason: str, now: float, sensor: SensorConfig) -> Condition:
+        """`reason`, with the process, frame or topic behind a fault of the snapshot."""
+        if self._perception.fault:
+            return blaming("perception", self._perception.fault, status, reason)
+        scans = tuple(each for each in self.snapshot.sensors if each.name == POINTS)
+        name = POINTS if sensor_fault(self.snapshot._replace(sensors=scans), now, sensor) else SPHERES
+        supply, topic = self._perception.report.supply(name), self._topics[name]
+        if supply.lacks_transform:
+            return Condition(Lack.NO_TRANSFORM, supply.trouble, topic)
+        return blaming(topic, supply.trouble, status, reason)
