@@ -17,6 +17,7 @@
       vertical_fov: 1.0472      # 60 degrees. Never more than is true: all inside it counts as seen
       vertical_fov_center: 0.0  # a Livox Mid-360 has 0.39, with a vertical_fov of 1.03
       timeout: 0.5              # it brakes when the newest scan is older than this
+      required: true            # false flies with no cloud at all, say on your own detector's spheres
 
     # Where the sensor sits on the odometry's child frame, for a robot with no tf.
     # mount:
@@ -28,11 +29,20 @@
     safety:
       margin: 0.1  # the least gap between the ball and anything else
 
-    # The heights that the setpoint stays between.
+    # The box that the setpoint stays in, and upright cylinders that the vehicle stays out of.
     # fence:
+    #   min_x: -50.0
+    #   max_x: 50.0
+    #   min_y: -50.0
+    #   max_y: 50.0
     #   min_z: 0.5
     #   max_z: 10.0
-    #   frame: map  # leave it out for the odometry's frame
+    #   keep_out: [4.0, 0.0, 1.5]  # x, y and radius of each; ROS refuses a mix such as [4, 0, 1.5]
+    #   frame: map                 # leave it out for the odometry's frame
+
+    # Vehicles that name the same frame share their trajectories on /fleet, and keep apart.
+    # fleet:
+    #   frame: map
 
     target:
       tolerance: 0.25     # at rest this near, it has arrived
