@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +23,7 @@ from camplan_ros.ros.gazebo.bridge import Bridge
 from camplan_ros.ros.gazebo.export import export
 from camplan_ros.ros.gazebo.mission import Leg, Mission
 from camplan_ros.ros.gazebo.overview import Overview, overview_camera
-from camplan_ros.ros.gazebo.pacer import Pacer
+from camplan_ros.ros.gazebo.pacer import Pacer, UnconnectedError
 from camplan_ros.ros.gazebo.processes import Children, private_network
 from camplan_ros.ros.gazebo.transport import Transport
 from camplan_ros.ros.gazebo.vehicle import Vehicle
@@ -48,6 +49,21 @@ def fly(
     on_leg: Callable[[Leg], object] = lambda _leg: None,
 ) -> Flight:
     """Each vehicle takes off, visits its goals and lands. Raises CamplanError if Gazebo or a node fails."""
+    try:
+        return _attempt(world, tours, window, picture, on_leg)
+    except UnconnectedError as error:
+        # Once in a while a gz-transport topic never connects. Nothing has flown yet.
+        logging.getLogger(__name__).warning("Starting Gazebo once more. %s", error)
+        return _attempt(world, tours, window, picture, on_leg)
+
+
+def _attempt(
+    world: World,
+    tours: Mapping[Vehicle, Sequence[Numbers]],
+    window: bool,
+    picture: bool,
+    on_leg: Callable[[Leg], object],
+) -> Flight:
     vehicles = list(tours)
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="camplan_")))

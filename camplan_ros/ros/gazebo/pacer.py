@@ -18,8 +18,13 @@ from camplan_ros.ros.gazebo.world import World
 
 _START_TIME = 600.0  # seconds on the wall clock: a small board compiles slowly
 _ANSWER_TIME = 120.0
+_CONNECTION_TIME = 60.0
 _SPIN_TIME = 0.02
 _WARM_UP_STEP = 0.1
+
+
+class UnconnectedError(CamplanError):
+    """A topic between Gazebo and the bridge carried nothing at the start."""
 
 
 class Pacer:
@@ -42,13 +47,17 @@ class Pacer:
         """Until every node has answered a cloud, and every contact sensor has felt the ground."""
         self._wait(lambda: self._transport.offers(self._control), "Gazebo to load the world")
         self._wait(lambda: all(mission.has_node for mission in self._missions), "the node", _START_TIME)
-        deadline = time.monotonic() + _ANSWER_TIME
+        started = time.monotonic()
         while self._transport.unconnected or not all(mission.keeps_up for mission in self._missions):
             # Until all have found each other a message may be lost, so none can be waited for.
             self._transport.tell(self._control, self._request)
             self._listen_for(_WARM_UP_STEP)
-            topics = ", ".join(self._transport.unconnected)
-            self._check(deadline, f"Gazebo on {topics}" if topics else "the node to answer its first cloud")
+            if self._transport.unconnected and time.monotonic() > started + _CONNECTION_TIME:
+                raise UnconnectedError(
+                    f"Nothing passes on Gazebo's {', '.join(self._transport.unconnected)}. Check that the "
+                    f"vehicle starts on solid ground, and that Gazebo can render.\n{self._children.logs}"
+                )
+            self._check(started + _ANSWER_TIME, "the node to answer its first cloud")
 
     def step(self) -> None:
         before = max(mission.time for mission in self._missions)

@@ -11,7 +11,6 @@ from gz.transport14 import SubscribeOptions
 from rclpy.node import Node
 
 _BACKLOG = 1000  # messages; the oldest give way
-_REMINDER_PERIOD = 2.0  # seconds
 
 
 class Transport:
@@ -22,17 +21,14 @@ class Transport:
         self._arrived: deque[tuple[str, Callable[[Any], object], Any, bytes]] = deque(maxlen=_BACKLOG)
         self._wake = node.create_guard_condition(self._deliver)
         self._closed = False
-        self._unheard: dict[str, Any] = {}
-        self._publishers: dict[str, tuple[Any, Any]] = {}
-        node.create_timer(_REMINDER_PERIOD, self._remind)
+        self._unheard: set[str] = set()
+        self._publishers: dict[str, Any] = {}
 
     @property
     def unconnected(self) -> list[str]:
         """The topics on which nothing has come yet, or to which Gazebo does not listen."""
-        deaf = [
-            topic for topic, (_, publisher) in self._publishers.items() if not publisher.has_connections()
-        ]
-        return [*self._unheard, *deaf]
+        deaf = [topic for topic, publisher in self._publishers.items() if not publisher.has_connections()]
+        return sorted([*self._unheard, *deaf])
 
     def subscribe(self, kind: Any, topic: str, callback: Callable[[Any], object]) -> None:
         def receive(content: bytes, _about: object) -> None:
@@ -40,12 +36,12 @@ class Transport:
                 self._arrived.append((topic, callback, kind, content))
                 self._wake.trigger()
 
-        self._unheard[topic] = kind
+        self._unheard.add(topic)
         self._gazebo.subscribe_raw(topic, receive, kind.DESCRIPTOR.full_name, SubscribeOptions())
 
     def advertise(self, kind: Any, topic: str) -> Any:
         publisher = self._gazebo.advertise(topic, kind)
-        self._publishers[topic] = kind, publisher
+        self._publishers[topic] = publisher
         return publisher
 
     def offers(self, service: str) -> bool:
@@ -65,19 +61,5 @@ class Transport:
     def _deliver(self) -> None:
         while self._arrived:
             topic, callback, kind, content = self._arrived.popleft()
-            self._unheard.pop(topic, None)
+            self._unheard.discard(topic)
             callback(kind.FromString(content))
-
-    def _remind(self) -> None:
-        """A subscriber tells a publisher of itself in one datagram, which a busy machine can drop.
-
-        A passing second subscriber or publisher has it sent again.
-        """
-        for topic in self.unconnected:
-            passing = GazeboNode()
-            if topic in self._unheard:
-                name = self._unheard[topic].DESCRIPTOR.full_name
-                passing.subscribe_raw(topic, lambda *_: None, name, SubscribeOptions())
-                passing.unsubscribe(topic)
-            else:
-                passing.advertise(topic, self._publishers[topic][0])
