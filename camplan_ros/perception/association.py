@@ -6,18 +6,18 @@ import math
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import cell_of, key_of, new_table, store
+from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, lookup, neighbor_key, new_table, store
 from camplan_ros.geometry.vectors import Vector, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import flood_labels
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.thin import FLUSH, RAISED, VOXEL, place_of
 from camplan_ros.perception.tracks import center_of, is_round, outline_of, outside, place_doubt
 
 HIT = 3  # the column of a point's number among the hits, after x, y and z
 NOBODY = -1
 _CELL = 0.22  # metres; cells are twice as high, because a lidar's rows lie farther apart than its columns
 _LARGEST = 8.0  # metres from the middle to the end of anything that is tracked
-_TOUCHING = 0.2  # metres
+_TOUCHING, _KNEE = 0.2, 0.8  # metres
 
 
 @kernel
@@ -164,3 +164,18 @@ def _shed_excess(
         if not shedding and not 0.15 * inside < beside < 0.8 * inside:
             return False
     return True
+
+
+@kernel
+def adopt_feet(hits: Array, tracked: Array) -> None:
+    """Give a hit that is too low to be told from the ground to the track right above it, if there is one."""
+    columns = new_table(len(tracked))
+    for number in tracked:
+        if hits[number].track and hits[number].height < _KNEE:
+            store(columns, key_of(cell_of((hits[number].x, hits[number].y, 0.0), VOXEL)), number)
+    for hit in hits:
+        for beside in range(1, 27, 3) if FLUSH < hit.height <= RAISED else range(0):
+            above = lookup(columns, neighbor_key(key_of(cell_of((hit.x, hit.y, 0.0), VOXEL)), beside))
+            if above != NO_KEY:
+                hit.track, hit.moving = hits[above].track, hits[above].moving
+                break

@@ -12,7 +12,7 @@ from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan, depth_beyond
-from camplan_ros.perception.thin import VOXEL, place_of
+from camplan_ros.perception.thin import RAISED, VOXEL, place_of
 
 CAPACITY = 600_000
 EMPTY, PENDING, SOLID = 0, 1, 2
@@ -67,10 +67,6 @@ class VoxelMemory:
         self._scans += 1
         self.count = _add_hits(self.voxels, self.count, self._table, hits, eye, stamp, self._scans)
 
-    def disown(self, nearby: Array, tracks: Array, stamp: float) -> None:
-        """Forget the recent voxels that the numbered `tracks` left before they were known to move."""
-        _disown(self.voxels, nearby, tracks, stamp)
-
     def weigh(self, scan: Scan, nearby: Array) -> None:
         """Confirm the `nearby` voxels that `scan` bears out, and weaken those that it saw through."""
         confirmed = _weigh(self.voxels, nearby, self._table, scan, self._scans)
@@ -109,7 +105,7 @@ def _new_among(voxels: Array, table: Array, hits: Array, movers: SphereIndex, st
     numbers, count = np.empty(len(hits), np.int64), 0
     for index in range(len(hits)):
         hit = hits[index]
-        if not hit.raised:
+        if hit.height <= RAISED:
             continue
         if (
             not _touches_settled(voxels, table, hit.key, stamp)
@@ -126,16 +122,6 @@ def _touches_settled(voxels: Array, table: Array, key: int, stamp: float) -> boo
         if number != NO_KEY and voxels[number].state == SOLID and stamp - voxels[number].born > _SETTLED:
             return True
     return False
-
-
-@lean_kernel
-def _disown(voxels: Array, nearby: Array, tracks: Array, stamp: float) -> None:
-    for number in nearby:
-        voxel = voxels[number]
-        if voxel.track and stamp - voxel.born < 2 * _SETTLED:
-            for track in tracks:
-                if voxel.track == track:
-                    voxel.state = EMPTY
 
 
 @lean_kernel

@@ -117,7 +117,7 @@ class Perception:
         self._tracker.update(hits, new, scan, self.snapshot, stamp)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
-        memory.disown(nearby, self._tracker.moving_numbers(), stamp)
+        self._tracker.erase_trails(memory.voxels, nearby)
         memory.weigh(scan, nearby)
         ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)
         self._tracked = self._tracker.movers()

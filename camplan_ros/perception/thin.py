@@ -17,7 +17,7 @@ from camplan_ros.world.seen import bin_of
 VOXEL = 0.1  # metres
 MOST_HITS = 300_000
 _GROUND_VOXELS = 4  # a side of the patch that returns from the ground share
-_FLUSH, _RAISED = 0.03, 0.15  # metres above the known ground: part of it; and surely not
+FLUSH, RAISED = 0.03, 0.15  # metres above the known ground: part of it; and surely not
 _SAME_SURFACE = 0.35  # metres between the depths of neighbouring bins
 
 HIT_RECORD = np.dtype(
@@ -25,8 +25,8 @@ HIT_RECORD = np.dtype(
         ("key", np.int64),
         *((axis, np.float64) for axis in "xyz"),  # the mean of its returns
         ("returns", np.float32),
+        ("height", np.float32),  # above the known ground
         ("track", np.int32),  # the number of the track that it belongs to, or 0
-        ("raised", np.bool_),
         ("bulky", np.bool_),  # its surface is too wide and too high for beams to miss
         ("moving", np.bool_),
     ],
@@ -51,7 +51,7 @@ def _thin(scan: Scan, ground: Ground, hits: Array) -> int:
     for index in range(len(scan.points)):
         point = row(scan.points, index)
         (x, y, z), height = cell_of(point, VOXEL), point[2] - height_at(ground, point)
-        if -VOXEL < height < _FLUSH:
+        if -VOXEL < height < FLUSH:
             x, y = x - x % _GROUND_VOXELS, y - y % _GROUND_VOXELS
         key = key_of((x, y, z))
         if key != last_key:
@@ -60,8 +60,8 @@ def _thin(scan: Scan, ground: Ground, hits: Array) -> int:
             last_key, number = key, store(table, key, count)
         hit = hits[number]
         if number == count:
-            hit.key, hit.raised, count = key, height > _RAISED, count + 1
-            hit.bulky = hit.raised and _is_bulky(scan, point)
+            hit.key, hit.height, count = key, height, count + 1
+            hit.bulky = height > RAISED and _is_bulky(scan, point)
         hit.returns += 1.0
         hit.x, hit.y, hit.z = between(place_of(hit), point, 1.0 / hit.returns)
     return count

@@ -14,7 +14,8 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, along, as_vector, distance, norm, origin_of, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.association import HIT, assign, grouped, segments_of
+from camplan_ros.perception.association import HIT, adopt_feet, assign, grouped, segments_of
+from camplan_ros.perception.memory import EMPTY
 from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
 from camplan_ros.perception.thin import place_of
 from camplan_ros.perception.tracks import (
@@ -27,6 +28,7 @@ from camplan_ros.perception.tracks import (
     keep_level,
     outline_of,
     predict,
+    was_underfoot,
     write_spheres,
 )
 from camplan_ros.world.ground import Ground, height_at
@@ -39,6 +41,7 @@ _LOOKING_BACK = (0.1, 0.25, 0.5, 1.0)  # seconds to the scans that a hit is comp
 _CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
+_TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 _SLOW = 0.3  # metres a second
 
 
@@ -74,14 +77,16 @@ class Tracker:
                 known.seen,
                 self._now,
             )
+            adopt_feet(hits, new)
         self._remember(scan)
 
     def movers(self) -> Array:
         """A table of the spheres that move."""
         return _spheres(self._tracks[: self._count], self._now)
 
-    def moving_numbers(self) -> Array:
-        return _moving_numbers(self._tracks[: self._count], self._now)
+    def erase_trails(self, voxels: Array, nearby: Array) -> None:
+        """Empty the `nearby` voxels that a mover left before it was known to move."""
+        _erase_trails(self._tracks[: self._count], voxels, nearby, self._now)
 
     def _earlier_scans(self) -> list[Scan]:
         stamps = np.array([stamp for stamp, _ in self._history])
@@ -147,7 +152,7 @@ def _follow(
             continue
         outline = outline_of(points, first, end, eye)
         if group < old:
-            correct(track, points, first, end, outline, _is_cut(points, first, end, scan))
+            correct(track, points, first, end, eye, _is_cut(points, first, end, scan))
             keep_level(track, height_at(ground, outline.front))
             track.seen_at = now
         else:
@@ -239,9 +244,15 @@ def _spheres(tracks: Array, now: float) -> Array:
 
 
 @kernel
-def _moving_numbers(tracks: Array, now: float) -> Array:
-    numbers, count = np.empty(len(tracks), np.int64), 0
-    for track in tracks:
-        if _stirred_within(track, _STILL_AFTER, now):
-            numbers[count], count = track.number, count + 1
-    return numbers[:count]
+def _erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
+    movers, count = np.empty(len(tracks), np.int64), 0
+    for index in range(len(tracks)):
+        movers[count], count = index, count + _stirred_within(tracks[index], _STILL_AFTER, now)
+    for number in nearby if count else nearby[:0]:
+        voxel = voxels[number]
+        recent = now - voxel.born < _TRAIL
+        for index in movers[:count] if voxel.obstacle or (recent and voxel.track) else movers[:0]:
+            track = tracks[index]
+            trodden = (recent or track.stirrings < _JUST_STARTED) and was_underfoot(track, place_of(voxel))
+            if trodden or (recent and voxel.track == track.number):
+                voxel.state = EMPTY

@@ -31,6 +31,7 @@ _LEVEL, _VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
 _GROUNDED = 0.3  # metres
+_TRAVELLING = 1.0  # metres a second, from which a long thing points the way that it goes
 _ROUND = 0.7  # metres; a narrower thing is taken to be as deep as it is wide, and gets one circle
 
 TRACK_RECORD = np.dtype(
@@ -39,6 +40,7 @@ TRACK_RECORD = np.dtype(
         ("doubt", np.float64, (2, 3)),  # variance of the place, covariance, variance of the speed
         ("half_width", np.float64),  # as the sensor sees it
         ("half_height", np.float64),
+        ("half_sides", np.float64, 2),  # of a long thing, along and across its travel
         ("radius", np.float64),
         ("circles", np.float64, (MOST_CIRCLES, 3)),  # its footprint: x and y from the centre, and radius
         ("circle_count", np.int64),
@@ -98,6 +100,7 @@ def begin(track: Any, outline: Outline, now: float) -> None:
     set_row(track.doubt, _VERTICAL, (0.15**2, 0.0, 1.0))
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
+    track.half_sides[:] = min(track.radius, _ROUND)
     track.seen_at, track.stirred_at, track.witness[0, 3] = now, -math.inf, -math.inf
     track.sightings, track.stirrings, track.misses, track.circle_count, track.steady = 1, 0, 0, 0, 0
 
@@ -119,15 +122,23 @@ def is_round(track: Any) -> bool:
 
 
 @lean_kernel
-def correct(track: Any, points: Array, first: int, end: int, outline: Outline, cut: bool) -> None:
+def correct(track: Any, points: Array, first: int, end: int, eye: Vector, cut: bool) -> None:
     """Take in a sighting. One that is smaller than the track, or `cut` by the view's edge, says less."""
+    outline = outline_of(points, first, end, eye)
     narrower, shorter = track.half_width - outline.half_width, track.half_height - outline.half_height
     whole = abs(narrower) < 0.06 + 0.004 * outline.range and abs(shorter) < 0.08 + 0.02 * outline.range
     center, level, vertical = row(track.state, 0), 0.03 + 0.004 * outline.range, 0.04 + 0.012 * outline.range
     fitted, share = center, 0.0
     if track.radius <= _ROUND and track.sightings > 2 and (cut or not whole):
         fitted, share = fit_capsule(points, first, end, center, track.half_width, track.half_height)
-    if share > 0.7:
+    if max(track.radius, outline.half_depth) > _ROUND and math.hypot(*row(track.state, 1)[:2]) > _TRAVELLING:
+        x, y, _ = _offset_of_box(track, points, first, end, eye)
+        offset, level, vertical = (
+            (x, y, _beyond(outline.front[2] - center[2], shorter)),
+            2 * level,
+            2 * vertical,
+        )
+    elif share > 0.7:
         offset, level, vertical = sub(fitted, center), 1.7 * level, 1.7 * vertical
     else:
         offset = sub(center_of(outline, max(track.half_width, outline.half_width)), center)
@@ -142,7 +153,37 @@ def correct(track: Any, points: Array, first: int, end: int, outline: Outline, c
     track.half_width -= narrower * (shrinking if narrower > 0.0 and not whole else 0.4)
     track.half_height -= shorter * (shrinking / 2 if shorter > 0.0 and not whole else 0.4)
     track.radius = max(track.half_width, outline.half_depth)
+    if track.radius <= _ROUND:
+        track.half_sides[:] = track.radius
     track.sightings, track.misses = track.sightings + 1, 0
+
+
+@lean_kernel
+def _offset_of_box(track: Any, points: Array, first: int, end: int, eye: Vector) -> Vector:
+    """How far a car is off its prediction, by the sides that face the `eye`: its far ones are hidden."""
+    heading, offset = unit((track.state[1, 0], track.state[1, 1], 0.0)), (0.0, 0.0, 0.0)
+    for side, axis in enumerate((heading, left_and_up(heading)[0])):
+        center, low, high = row(track.state, 0), math.inf, -math.inf
+        for index in range(first, end):
+            reach = dot(sub(row(points, index), center), axis)
+            low, high = min(low, reach), max(high, reach)
+        viewpoint, half = dot(sub(eye, center), axis), track.half_sides[side]
+        away, larger = 1.0 if viewpoint < low else -1.0 if viewpoint > high else 0.0, (high - low) / 2 - half
+        error = (
+            low + half
+            if away > 0.0
+            else high - half
+            if away < 0.0
+            else _beyond((low + high) / 2, abs(larger))
+        )
+        growth = larger * (1.0 if larger > 0.0 else 0.05)
+        # Learning its size moves its centre, and must not pass for speed.
+        shift = (
+            away * growth if away else math.copysign(min(max(growth, 0.0), abs(low + high) / 2), low + high)
+        )
+        set_row(track.state, 0, along(center, axis, shift))
+        track.half_sides[side], offset = half + growth, along(offset, axis, error)
+    return offset
 
 
 @lean_kernel
@@ -174,6 +215,17 @@ def outside(track: Any, point: Vector) -> float:
     x, y, z = sub(point, row(track.state, 0))
     beside, above = math.hypot(x, y) - track.radius, abs(z) - track.half_height
     return beside if above <= 0.0 else math.hypot(max(beside, 0.0), above)
+
+
+@lean_kernel
+def was_underfoot(track: Any, point: Vector) -> bool:
+    """Whether it has just passed over `point`. Beams cannot clear that: the ground is too close behind."""
+    x, y, z = sub(point, row(track.state, 0))
+    if not -0.7 < z + track.half_height < 0.3:
+        return False
+    back = -1.2 * track.state[1, 0], -1.2 * track.state[1, 1], 0.0
+    share = min(max(dot((x, y, 0.0), back) / max(dot(back, back), 1e-9), 0.0), 1.0)
+    return norm(along((x, y, 0.0), back, -share)) < min(track.radius, 1.0) + 0.1
 
 
 @lean_kernel
