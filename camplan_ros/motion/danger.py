@@ -21,7 +21,7 @@ from camplan_ros.world.space import Space, gap_and_way_out
 
 HORIZON = 2.2  # seconds
 STEPS = round(HORIZON / STEP)
-_ROOM = 0.3  # metres on the margin at which a mover starts to repel, before any doubt
+_ROOM = 0.38  # metres on the margin at which a mover starts to repel, before any doubt
 _OVERHEAD = 0.6  # more of that room above and below, where a sensor is blind
 _LANE = 1.8  # seconds of its travel for which the way ahead of a mover is its own
 _RACING = 2.5  # for each second spent there, so that yielding or passing behind is cheaper
@@ -57,13 +57,13 @@ def fly(
 
 @lean_kernel
 def fixed_danger(space: Space, spline: Array) -> float:
-    """The danger from what stands still, the ground and the fence."""
-    danger, room = 0.0, _ROOM / 2
+    """The danger from what stands still, the ground and the fence. Among movers, it may be one too."""
+    danger, room = 0.0, _ROOM
     for step in range(1, len(spline)):
         position = knot_at(spline, step)[0]
         gap = gap_and_way_out(space, position, space.margin + room)[0] - space.margin
         danger += _danger(
-            1.0 - min(gap, fence_gap(space.fence, position, 0.0) + room) / room, spline[step, 0]
+            1.0 - min(gap, 2 * fence_gap(space.fence, position, 0.0) + room) / room, spline[step, 0]
         )
     return danger
 

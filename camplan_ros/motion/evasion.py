@@ -61,25 +61,38 @@ def _choose(
 ) -> bool:
     trial, spline = np.zeros_like(dodge), np.empty((STEPS + 1, KNOT_COLUMNS))
     delay, danger = fly(space, start, course, limits, trial, math.inf, spline)
-    least, needed = delay + danger - _NEGLIGIBLE, False
-    onward = unit(sub(point_at(course, 3.0)[0], start[0]))
-    for attempt in range(len(dice) if danger > _NEGLIGIBLE else 0):
+    if danger < _NEGLIGIBLE:
+        dodge.fill(0.0)
+        return False
+    least = (
+        delay
+        + danger
+        + fixed_danger(space, spline)
+        + _unsafety(space, start, course, limits, commitment, trial)
+    )
+    least, needed, onward = least - _NEGLIGIBLE, False, unit(sub(point_at(course, 3.0)[0], start[0]))
+    for attempt in range(len(dice)):
         _vary(dodge, dice[attempt], attempt, onward, limits.speed, space, trial)
-        delay, danger = fly(space, start, course, limits, trial, least, spline)
-        cost = delay + danger
+        cost = sum(fly(space, start, course, limits, trial, least, spline))
         if cost < least:
             cost += fixed_danger(space, spline)
         if cost < least:
-            risk = risk_of(
-                space, following(start, course, limits, 1.0, commitment, trial), 0.0, limits, False
-            )
-            cost += _UNSAFE * (1.0 + risk) if risk > 0.0 else 0.0
+            cost += _unsafety(space, start, course, limits, commitment, trial)
         if cost < least:
             least, needed = cost, True
             _copy(trial, dodge)
     if not needed:
         dodge.fill(0.0)
     return needed
+
+
+@kernel
+def _unsafety(
+    space: Space, start: Knot, course: Course, limits: Limits, commitment: float, dodge: Array
+) -> float:
+    """A cost above any other, if the spline that begins a manoeuvre would fail its check."""
+    risk = risk_of(space, following(start, course, limits, 1.0, commitment, dodge), 0.0, limits, False)
+    return _UNSAFE * (1.0 + 100 * min(risk, 1.0)) if risk > 0.0 else 0.0
 
 
 @lean_kernel

@@ -37,7 +37,7 @@ from camplan_ros.world.seen import SeenSpace, is_seen
 from camplan_ros.world.snapshot import Snapshot
 
 _MOST_TRACKS = 512
-_LOOKING_BACK = (0.1, 0.25, 0.5, 1.0)  # seconds to the scans that a hit is compared with
+_LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 _CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
@@ -95,7 +95,7 @@ class Tracker:
 
     def _remember(self, scan: Scan) -> None:
         self._history.append((self._now, scan._replace(points=scan.points[:0].copy())))
-        while self._history[0][0] < self._now - _LOOKING_BACK[-1] - 0.05 or len(self._history) > 40:
+        while self._history[0][0] < self._now - _LOOKING_BACK[-1] - 0.05 or len(self._history) > 64:
             self._history.popleft()
 
 
@@ -213,7 +213,7 @@ def _intruders(points: Array, first: int, end: int, intruding: Array) -> int:
 @lean_kernel
 def _has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> bool:
     """Whether a point where it was is empty now. This is all that shows of a thing that recedes."""
-    fresh = now - track.witness[0, 3] < 1.5 * _LOOKING_BACK[-1]
+    fresh = now - track.witness[0, 3] < _LOOKING_BACK[-1]
     left = fresh and depth_beyond(scan, row(track.witness, 0)) > _CLEARLY
     if bulky >= 0 and (not fresh or (left and track.stirrings >= 1)):
         set_row(track.witness, 0, row(points, bulky))
