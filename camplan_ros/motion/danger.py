@@ -28,7 +28,7 @@ _RACING = 2.5  # for each second spent there, so that yielding or passing behind
 _DANGER = 70.0  # for each second at the bare margin
 _FADING = 0.55  # seconds
 _EFFORT = 0.25  # for each second at full acceleration
-_BLINDNESS = 2.0  # for each second at full speed, and each radian, that the sensor looks off the way
+_BLINDNESS = 4.0  # for each second, and each radian, that the sensor looks off the way
 _GRAVITY = 9.81
 
 
@@ -47,7 +47,7 @@ def fly(
         late = _lateness(course, knot[0], progress, time, limits.speed)
         delay += late * (0.5 / STEPS + (step == STEPS))
         delay += STEP * _EFFORT * (norm(knot[2]) / limits.acceleration) ** 2
-        delay += STEP * _BLINDNESS * _out_of_sight(space, knot) / limits.speed
+        delay += STEP * _BLINDNESS * _out_of_sight(space, knot)
         crowding, racing = _encounter(space, before, knot[0], time)
         danger += _danger(crowding, time) + STEP * _RACING * racing
         if delay + danger > enough:
@@ -84,11 +84,11 @@ def _lateness(course: Course, position: Vector, progress: float, time: float, sp
 
 @lean_kernel
 def _out_of_sight(space: Space, knot: Knot) -> float:
-    """Speed times the angle by which the way nears the view's edge. The view tilts with the acceleration."""
+    """The angle by which the way nears the view's edge. The view tilts with the acceleration."""
     _, velocity, acceleration = knot
     slope = unit(velocity)[2] + dot(acceleration, unit((velocity[0], velocity[1], 0.0))) / _GRAVITY
-    least, most = 0.7 * space.seen.slopes[0], 0.7 * space.seen.slopes[1]
-    return 0.0 if space.seen.everything else norm(velocity) * max(0.0, slope - most, least - slope)
+    least, most = 0.8 * space.seen.slopes[0], 0.8 * space.seen.slopes[1]
+    return 0.0 if space.seen.everything else min(norm(velocity), 1.0) * max(0.0, slope - most, least - slope)
 
 
 @lean_kernel

@@ -10,8 +10,9 @@ from camplan_ros.geometry.lattice import NO_KEY, cell_of, key_of, lookup, neighb
 from camplan_ros.geometry.vectors import Vector, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import flood_labels
+from camplan_ros.perception.outline import center_of, outline_of
 from camplan_ros.perception.thin import FLUSH, RAISED, VOXEL, place_of
-from camplan_ros.perception.tracks import center_of, is_round, outline_of, outside, place_doubt
+from camplan_ros.perception.tracks import is_round, outside, place_doubt
 
 HIT = 3  # the column of a point's number among the hits, after x, y and z
 NOBODY = -1

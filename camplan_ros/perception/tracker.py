@@ -16,20 +16,18 @@ from camplan_ros.geometry.vectors import Vector, along, as_vector, distance, nor
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import HIT, adopt_feet, assign, grouped, segments_of
 from camplan_ros.perception.memory import EMPTY
+from camplan_ros.perception.outline import outline_of
 from camplan_ros.perception.scan import Scan, bin_in_sight, depth_beyond
+from camplan_ros.perception.sightings import correct
 from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.track_spheres import MOST_LEVELS, fit_footprint, write_spheres
 from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
-    MOST_LEVELS,
     TRACK_RECORD,
     begin,
-    correct,
-    fit_footprint,
     keep_level,
-    outline_of,
     predict,
     was_underfoot,
-    write_spheres,
 )
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS
