@@ -89,7 +89,7 @@ class Guidance:
                 short = Status.SEARCHING
             onward = len(leg.onward) and not short
             self.path = extended(space, self._finder.path, leg.onward) if onward else self._finder.path
-        return short, motion.follow(space, self.path, share, leash.error)
+        return short, motion.follow(space, self.path, share, max(0.0, leash.error - 0.6 * space.margin))
 
     def _has_arrived(self, leg: Leg, situation: Situation, motion: Multirotor, leash: Leash) -> bool:
         tolerance = situation.config.target.tolerance

@@ -23,7 +23,7 @@ class Course(NamedTuple):
 
 @kernel
 def course_along(space: Space, path: Array, limits: Limits, error: float, seconds: float) -> Course:
-    """`error` is the vehicle's distance from its setpoint, in metres.
+    """`error`, in metres, narrows every gap.
 
     It ends where the seen space does; unless it is an outlook of some `seconds`, which runs on.
     """

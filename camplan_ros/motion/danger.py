@@ -28,7 +28,7 @@ _RACING = 2.5  # for each second spent there, so that yielding or passing behind
 _DANGER = 70.0  # for each second at the bare margin
 _FADING = 0.55  # seconds
 _EFFORT = 0.25  # for each second at full acceleration
-_BLINDNESS = 4.0  # for each second, and each radian, that the sensor looks off the way
+_BLINDNESS = 3.0  # for each second, and each radian, that the sensor looks off the way
 _GRAVITY = 9.81
 
 

@@ -102,7 +102,7 @@ class Multirotor:
     def follow(self, space: Space, path: Array, speed_share: float, error: float) -> Status | None:
         """Go along `path` as fast as is safe, up to a share of the limit. Says why, if it cannot move on.
 
-        `error` is the vehicle's distance from its setpoint, in metres.
+        `error` is how much farther the vehicle is off its setpoint than the margin allows for, in metres.
         """
         end, limits = as_vector(path[-1]), self.limits
         cruising = limits._replace(speed=_CRUISE * limits.speed * max(speed_share, 0.02))

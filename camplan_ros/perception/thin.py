@@ -18,6 +18,7 @@ VOXEL = 0.1  # metres
 MOST_HITS = 300_000
 _GROUND_VOXELS = 4  # a side of the patch that returns from the ground share
 FLUSH, RAISED = 0.03, 0.15  # metres above the known ground: part of it; and surely not
+_PROUD = 0.12  # metres; a return that is farther in front of all its neighbours is speckle
 _SAME_SURFACE = 0.35  # metres between the depths of neighbouring bins
 
 HIT_RECORD = np.dtype(
@@ -77,6 +78,6 @@ def _is_bulky(scan: Scan, point: Vector) -> bool:
         for above in (line - 1, line + 1):
             if 0 <= above < nearest.shape[1]:
                 three = nearest[beside, line], nearest[column, above], nearest[beside, above]
-                if max(three) < depth + _SAME_SURFACE and min(three) > depth - _SAME_SURFACE:
+                if max(three) < depth + _SAME_SURFACE and -_SAME_SURFACE < min(three) - depth < _PROUD:
                     return True
     return False

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, along, as_vector, distance, norm, origin_of, row, set_row
+from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import HIT, adopt_feet, assign, grouped, segments_of
 from camplan_ros.perception.memory import EMPTY
@@ -31,8 +31,6 @@ from camplan_ros.perception.tracks import (
 )
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS
-from camplan_ros.world.seen import SeenSpace, is_seen
-from camplan_ros.world.snapshot import Snapshot
 
 _MOST_TRACKS = 512
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
@@ -50,7 +48,7 @@ class Tracker:
         self._now = -math.inf
         self._history: deque[tuple[float, Scan]] = deque()
 
-    def update(self, hits: Array, new: Array, scan: Scan, known: Snapshot, stamp: float) -> None:
+    def update(self, hits: Array, new: Array, scan: Scan, ground: Ground, stamp: float) -> None:
         """Follow the hits numbered in `new`, and set their `track` and `moving`."""
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
         if self._history:
@@ -71,8 +69,7 @@ class Tracker:
                 hits,
                 intruding,
                 scan,
-                known.ground,
-                known.seen,
+                ground,
                 self._now,
             )
             adopt_feet(hits, new)
@@ -132,7 +129,6 @@ def _follow(
     intruding: Array,
     scan: Scan,
     ground: Ground,
-    seen: SeenSpace,
     now: float,
 ) -> tuple[int, int]:
     """Correct the `old` tracks, drop the lost and begin the new. Returns their count and the last number."""
@@ -156,8 +152,8 @@ def _follow(
         else:
             begin(track, outline, now)
             numbered = track.number = numbered % 2_000_000_000 + 1
-        stirred = _has_left(track, scan, points, bulky, now) or _intruders(points, first, end, intruding) >= 2
-        if stirred or (track.stirrings < 2 and _amid_seen_space(points, first, end, hits, seen)):
+        intruders = _intruders(points, first, end, intruding)
+        if _has_left(track, scan, points, bulky, now) or intruders >= max(2, 0.03 * (end - first)):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
@@ -185,19 +181,6 @@ def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
     for index in range(first, end):
         edge = edge or bin_in_sight(scan, row(points, index))[0] < 0
     return edge
-
-
-@lean_kernel
-def _amid_seen_space(points: Array, first: int, end: int, hits: Array, seen: SeenSpace) -> bool:
-    """Whether it lies where all was once seen empty. This catches what the last second's scans missed."""
-    count = 0
-    for index in range(first, end):
-        amid = hits[int(points[index, HIT])].bulky
-        for corner in range(8):
-            offset = corner // 4 - 0.5, corner // 2 % 2 - 0.5, corner % 2 - 0.5
-            amid = amid and is_seen(seen, along(row(points, index), offset, 2 * _CLEARLY))
-        count += amid
-    return count >= 3
 
 
 @lean_kernel
