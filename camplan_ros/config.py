@@ -96,7 +96,7 @@ def _frame(description: str) -> Any:
     return _field(Parameter("", description, live=False))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class VehicleConfig:
     kind: str = _choice(
         ("multirotor", "differential", "ackermann", "omni", "camera"),
@@ -121,7 +121,7 @@ class VehicleConfig:
         return max(self.radius, math.hypot(self.length / 2, self.width / 2, self.height))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SensorConfig:
     min_range: float = _number(0.2, "m", 0, 10, "Nearer returns are dropped.")
     max_range: float = _number(20.0, "m", 0.5, 1000, "How far it sees reliably. At most 30 m are used.")
@@ -135,7 +135,7 @@ class SensorConfig:
     axes: str = _choice(("auto", "forward", "optical"), "Whether the node's clouds have x or z forward.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MountConfig:
     frame: str = _frame("The cloud's frame that this mount places on the vehicle, in place of tf.")
     x: float = _number(0.0, "m", -10, 10, "The sensor's place in the odometry's child frame.", live=False)
@@ -146,12 +146,12 @@ class MountConfig:
     yaw: float = _number(0.0, "rad", -6.3, 6.3, "Positive looks left.", live=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SafetyConfig:
     margin: float = _number(0.1, "m", 0.02, 5, "Least gap to obstacles and ground. More is kept at speed.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FenceConfig:
     min_x: float = _number(-FARTHEST, "m", -FARTHEST, FARTHEST, "Least x of the setpoint.")
     max_x: float = _number(FARTHEST, "m", -FARTHEST, FARTHEST, "Greatest x of the setpoint.")
@@ -165,12 +165,12 @@ class FenceConfig:
     frame: str = _frame("The frame that the node's fence is in; if empty, the odometry's.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FleetConfig:
     frame: str = _frame("The frame in which nodes share their trajectories; if empty, they share none.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TargetConfig:
     distance: float = _number(0.0, "m", 0, 100, "0 makes the target a goal. Subjects are not supported yet.")
     radius: float = _number(0.0, "m", 0, 10, "The radius of a subject; a goal ignores it.")
@@ -178,13 +178,13 @@ class TargetConfig:
     use_heading: bool = _switch(False, "The node takes a target's orientation as the final heading.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TakeoffConfig:
     height: float = _number(1.5, "m", 0.2, 100, "How far a take-off climbs.")
     speed: float = _number(0.5, "m/s", 0.05, 3, "The speed of a take-off or a landing.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ControlConfig:
     rate: float = _number(50.0, "Hz", 5, 200, "Ticks, and so setpoints, a second.", live=False)
     stamped_cmd_vel: bool = _switch(
@@ -192,19 +192,19 @@ class ControlConfig:
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PerceptionConfig:
     clusterer: str = _choice(("open3d", "numba"), "Whose DBSCAN runs; numba suits boards without Open3D.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PlannerConfig:
     finder: str = _choice(
         ("dependable", "thesis"), "The path finder; thesis is Algorithm 2, to compare with."
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Config:
     """All parameters, checked. Build one with `from_dict`."""
 

@@ -14,6 +14,7 @@ from camplan_ros.perception.thin import place_of
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres either side of the local plane that still count as ground
+_STRAY, _WELL_MEASURED = 0.06, 6  # metres more for a voxel with fewer returns: a grazing beam errs
 _ROUGHNESS = 0.05  # metres
 _WINDOW, _WIDE_WINDOW = (
     2,
@@ -179,6 +180,7 @@ def _classify(voxels: Array, nearby: Array, corner: Vector, planes: Array, heigh
         plane = planes[i, j, 0], planes[i, j, 1], planes[i, j, 2]
         above = _above(plane, point)
         band = _BAND - 0.02 if voxel.obstacle else _BAND  # so that a voxel on the edge does not flicker
+        band += _STRAY if voxel.returns < _WELL_MEASURED else 0.0
         if voxel.state != EMPTY and -2 * _BAND < above < band:
             on_ground[index] = True
             top = above - _above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))

@@ -35,13 +35,14 @@ class Perception:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._cluster = clusterer(config.perception.clusterer)
-        self._valid_since = -np.inf
+        self.snapshot, self._valid_since = Snapshot.empty(), -np.inf
         self._compile()
         self.reset()
 
     def reset(self) -> None:
-        """Forget everything."""
-        self.snapshot = Snapshot.empty()
+        """Forget everything, but for which sources must keep sending."""
+        silent = tuple(report._replace(stamp=-np.inf) for report in self.snapshot.sensors)
+        self.snapshot = Snapshot.empty()._replace(sensors=silent)
         self._overdue: dict[str, int] = {}
         self._memory, self._cover, self._visibility = VoxelMemory(), SphereCover(self._cluster), Visibility()
         self._tracker, self._tracked, self._feeds, self._untidy_scans = Tracker(), NO_MOVERS, Feeds(), 0

@@ -34,6 +34,11 @@ from camplan_ros.world.movers import MOVER_COLUMNS
 
 _MOST_TRACKS = 512
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
+# Beams that slip through slats or leaves stir a track now and then. So a mover is dodged as soon as
+# it is convincing, but is remembered as standing too until it is proven.
+_CONVINCING, _PROVEN = 2, 5  # scans in which it has stirred
+_LAPSE = 0.25  # seconds of calm that undo what is not proven
+_FARTHER = 1.25  # times the range at which a thing was bulky, within which beams cannot miss it
 _CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
@@ -59,7 +64,7 @@ class Tracker:
             points, starts = grouped(hits, points[:, HIT].astype(np.int64), owners, count)
             intruding = np.zeros(len(hits), bool)
             for past in self._earlier_scans():
-                _mark_intruders(hits, new, past, intruding)
+                _mark_intruders(hits, new, eye, past, intruding)
             self._count, self._numbered = _follow(
                 self._tracks,
                 self._count,
@@ -97,8 +102,15 @@ class Tracker:
 @lean_kernel
 def _stirred_within(track: Any, seconds: float, now: float) -> bool:
     return (
-        track.stirrings >= 2 and track.sightings >= 3 and min(now, track.seen_at) - track.stirred_at < seconds
+        track.stirrings >= _CONVINCING
+        and track.sightings >= 3
+        and min(now, track.seen_at) - track.stirred_at < seconds
     )
+
+
+@lean_kernel
+def _is_proven(track: Any, now: float) -> bool:
+    return track.stirrings >= _PROVEN and _stirred_within(track, _STILL_AFTER, now)
 
 
 @kernel
@@ -111,11 +123,19 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
 
 
 @lean_kernel
-def _mark_intruders(hits: Array, new: Array, past: Scan, intruding: Array) -> None:
+def _mark_intruders(hits: Array, new: Array, eye: Vector, past: Scan, intruding: Array) -> None:
     """Only bulky hits count: beams often miss a wire."""
     for number in new:
         if hits[number].bulky and not intruding[number]:
-            intruding[number] = depth_beyond(past, place_of(hits[number])) > _CLEARLY
+            intruding[number] = _shows_empty(
+                past, place_of(hits[number]), distance(place_of(hits[number]), eye)
+            )
+
+
+@lean_kernel
+def _shows_empty(scan: Scan, point: Vector, bulky_at: float) -> bool:
+    near_enough = distance(point, origin_of(scan.sight.world_from_sensor)) < _FARTHER * bulky_at + 0.5
+    return near_enough and depth_beyond(scan, point) > _CLEARLY
 
 
 @kernel
@@ -153,11 +173,13 @@ def _follow(
             begin(track, outline, now)
             numbered = track.number = numbered % 2_000_000_000 + 1
         intruders = _intruders(points, first, end, intruding)
-        if _has_left(track, scan, points, bulky, now) or intruders >= max(2, 0.03 * (end - first)):
+        if _has_left(track, scan, points, bulky, now) or intruders >= max(2, 0.08 * (end - first)):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
+        elif track.stirrings < _PROVEN and now - track.stirred_at > _LAPSE * (track.stirrings >= _CONVINCING):
+            track.stirrings = 0
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
-            hit.track, hit.moving = track.number, _stirred_within(track, _STILL_AFTER, now)
+            hit.track, hit.moving = track.number, _is_proven(track, now)
         if _stirred_within(track, _HANDED_OVER, now):
             fit_footprint(track, points, first, end)
         count += 1
@@ -195,10 +217,11 @@ def _intruders(points: Array, first: int, end: int, intruding: Array) -> int:
 def _has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> bool:
     """Whether a point where it was is empty now. This is all that shows of a thing that recedes."""
     fresh = now - track.witness[0, 3] < _LOOKING_BACK[-1]
-    left = fresh and depth_beyond(scan, row(track.witness, 0)) > _CLEARLY
+    left = fresh and _shows_empty(scan, row(track.witness, 0), track.witness[0, 4])
     if bulky >= 0 and (not fresh or (left and track.stirrings >= 1)):
         set_row(track.witness, 0, row(points, bulky))
         track.witness[0, 3] = now
+        track.witness[0, 4] = distance(row(points, bulky), origin_of(scan.sight.world_from_sensor))
     return left
 
 
@@ -228,7 +251,7 @@ def _spheres(tracks: Array, now: float) -> Array:
 def _erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
     movers, count = np.empty(len(tracks), np.int64), 0
     for index in range(len(tracks)):
-        movers[count], count = index, count + _stirred_within(tracks[index], _STILL_AFTER, now)
+        movers[count], count = index, count + _is_proven(tracks[index], now)
     for number in nearby if count else nearby[:0]:
         voxel = voxels[number]
         recent = now - voxel.born < _TRAIL

@@ -35,7 +35,7 @@ TRACK_RECORD = np.dtype(
         ("radius", np.float64),
         ("circles", np.float64, (MOST_CIRCLES, 3)),  # its footprint: x and y from the centre, and radius
         ("circle_count", np.int64),
-        ("witness", np.float64, (1, 4)),  # a point of its surface, and when it was there
+        ("witness", np.float64, (1, 5)),  # a point of its surface, when it was there, and its range
         ("seen_at", np.float64),
         ("stirred_at", np.float64),  # when it last took or left space
         ("number", np.int32),

@@ -53,7 +53,7 @@ def scene_across(
     if config.fence == FenceConfig():
         # A scan has no roof and a floor full of holes: unfenced, the easy way is over or under it.
         low, high = sorted((start[2], goal[2]))
-        config = replace(config, fence=FenceConfig(low - HEADROOM, high + HEADROOM))
+        config = replace(config, fence=FenceConfig(min_z=low - HEADROOM, max_z=high + HEADROOM))
     return Scene(
         start=start,
         goal=goal,

@@ -34,6 +34,9 @@ class Peers:
         table[:, STAMP], table[:, UNTIL] = times[:-1], times[1:]
         self._tables[name] = table
 
+    def forget(self) -> None:
+        self._tables = {}
+
     def added_to(self, movers: Array, now: float) -> Array:
         """`movers`, and a row for each piece of each trajectory that has not run out."""
         self._tables = {name: table for name, table in self._tables.items() if table[-1, UNTIL] >= now}

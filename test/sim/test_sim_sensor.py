@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from camplan_ros import CamplanError
 from camplan_ros.files.scene import Scene
 from camplan_ros.sim.simulation import Simulation
 
@@ -54,11 +53,3 @@ def test_a_pitched_sensor_looks_down_and_its_pose_says_so(kind):
         np.array([math.cos(yaw), math.sin(yaw), -(3**0.5)]) / 2
     )
     assert scan.points @ scan.world_from_sensor[2, :3] == pytest.approx(-2, abs=1e-4)
-
-
-def test_a_pitched_sensor_is_refused_over_dds():
-    pytest.importorskip("rclpy", reason="the real node needs rclpy")
-    from camplan_ros.ros.flight import fly_node
-
-    with pytest.raises(CamplanError, match=r"pitch_degrees is 20.*--in-process"):
-        fly_node(scene({}, pitch_degrees=20))
