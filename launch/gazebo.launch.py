@@ -27,7 +27,9 @@ from launch import Action, LaunchContext, LaunchDescription
 
 SWITCH = ["true", "false"]
 ARGUMENTS = [
-    DeclareLaunchArgument("world", default_value="forest", description="forest, hall, or an SDF file."),
+    DeclareLaunchArgument(
+        "world", default_value="forest", description="forest, hall, plaza, or an SDF file."
+    ),
     DeclareLaunchArgument("vehicle", default_value="quadrotor", description="The vehicle's model."),
     DeclareLaunchArgument("sensor", default_value="lidar", description="lidar or depth."),
     DeclareLaunchArgument("params_file", default_value="", description="Laid over the vehicle's parameters."),

@@ -55,7 +55,7 @@ def _goals(context: click.Context, option: click.Parameter, texts: tuple[str, ..
 
 @click.group()
 def gazebo() -> None:
-    """Fly in Gazebo. WORLD is forest, hall, or an SDF file."""
+    """Fly in Gazebo. WORLD is forest, hall, plaza, or an SDF file."""
 
 
 @gazebo.command(epilog=_EXIT_CODES)

@@ -23,7 +23,7 @@ def exported(folder, world, *options):
     return ElementTree.parse(folder / "world.sdf").getroot()
 
 
-@pytest.mark.parametrize("world", ["forest", "hall"])
+@pytest.mark.parametrize("world", ["forest", "hall", "plaza"])
 def test_a_shipped_world_needs_no_download(tmp_path, world):
     files = [Path(uri.text) for uri in exported(tmp_path, world).iter("uri")]
     assert files
@@ -65,7 +65,7 @@ def test_an_awkward_path_stays_text(tmp_path, world_file):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["moon"], "no world 'moon'. Give one of: forest, hall, or the path"),
+        (["moon"], "no world 'moon'. Give one of: forest, hall, plaza, or the path"),
         (["absent.sdf"], "absent.sdf: No such file"),
         (["--sensor=sonar", "hall"], "no sensor 'sonar'. Give one of: depth, lidar"),
         (["--vehicle=../hall", "hall"], "no vehicle '../hall'. Give one of: quadrotor"),

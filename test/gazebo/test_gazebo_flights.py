@@ -6,8 +6,10 @@ import os
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -17,6 +19,7 @@ from camplan_ros.ros.gazebo.world import World
 pytestmark = pytest.mark.usefixtures("gazebo")
 
 FLY = [sys.executable, "-m", "camplan_ros.cli.main", "gazebo", "fly", "--headless"]
+HEAD_HEIGHT = 1.8
 GLASS = """
     <model name="glass"><static>true</static><pose>2 0 2 0 0 0</pose><link name="link">
       <collision name="pane"><geometry><box><size>0.1 8 4</size></box></geometry></collision>
@@ -45,6 +48,47 @@ def test_a_tour_of_ten_goals(name, sensor):
     assert len(world.goals) == 10
     (mission,) = flown(world, {Vehicle(sensor=sensor): world.goals})
     assert_ground_to_ground(mission, world.goals)
+
+
+@pytest.fixture
+def walks(monkeypatch):
+    """Each walker's time, x and y, as Gazebo reports them during a flight in the plaza."""
+    from gz.msgs11.pose_v_pb2 import Pose_V
+
+    from camplan_ros.ros.gazebo import flight
+
+    seen = defaultdict(list)
+
+    def note(poses):
+        time = poses.header.stamp.sec + poses.header.stamp.nsec / 1e9
+        for pose in poses.pose:
+            if pose.name.startswith("walker_"):
+                seen[pose.name].append((time, pose.position.x, pose.position.y))
+
+    class WatchingTransport(flight.Transport):
+        def __init__(self, node):
+            super().__init__(node)
+            self.subscribe(Pose_V, "/world/plaza/dynamic_pose/info", note)
+
+    monkeypatch.setattr(flight, "Transport", WatchingTransport)
+    return seen
+
+
+def test_a_tour_of_the_plaza_among_walkers(walks):
+    world = World("plaza")
+    (mission,) = flown(world, {Vehicle(sensor="lidar"): world.goals})
+    assert_ground_to_ground(mission, world.goals)
+    assert len(walks) == 5
+    track = np.array(mission.track)
+    for name, walk in walks.items():
+        times, xs, ys = np.transpose(walk)
+        velocities = np.diff(np.interp(np.arange(mission.time), times, ys))
+        assert np.median(abs(velocities)) == pytest.approx(1, abs=0.1), name
+        assert min(velocities[-15:]) < -0.9 and max(velocities[-15:]) > 0.9, name
+        assert min(abs(xs - track[0, 0]).min(), abs(xs - track[-1, 0]).min()) > 3, name
+        _, across, height = track[1:][np.diff(track[:, 0] > xs[0])].T
+        through_the_lane = (ys.min() < across) & (across < ys.max()) & (height < HEAD_HEIGHT)
+        assert through_the_lane.any(), name
 
 
 def test_two_vehicles_in_two_namespaces():
