@@ -115,7 +115,7 @@ class Perception:
             self._forget_the_farthest(eye, reach)
         hits = thin(scan, self.snapshot.ground)
         new = memory.new_among(hits, index_at(self._tracked, stamp), stamp)
-        self._tracker.update(hits, new, scan, self.snapshot.ground, stamp)
+        self._tracker.update(hits, new, scan, self.snapshot, stamp)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         self._tracker.erase_trails(memory.voxels, nearby)

@@ -12,7 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, norm, origin_of, row, set_row
+from camplan_ros.geometry.vectors import (
+    Vector,
+    along,
+    as_vector,
+    distance,
+    dot,
+    norm,
+    origin_of,
+    row,
+    set_row,
+    sub,
+)
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import HIT, adopt_feet, assign, grouped, segments_of
 from camplan_ros.perception.memory import EMPTY
@@ -26,19 +37,22 @@ from camplan_ros.perception.tracks import (
     TRACK_RECORD,
     begin,
     keep_level,
+    outside,
     predict,
     was_underfoot,
 )
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS
+from camplan_ros.world.seen import SEEN_CELL, SeenSpace, is_seen
+from camplan_ros.world.snapshot import Snapshot
 
 _MOST_TRACKS = 512
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 # Beams that slip through slats or leaves stir a track now and then. So a mover is dodged as soon as
 # it is convincing, but is remembered as standing too until it is proven.
-_CONVINCING, _PROVEN = 2, 5  # scans in which it has stirred
-_LAPSE = 0.25  # seconds of calm that undo what is not proven
-_FARTHER = 1.25  # times the range at which a thing was bulky, within which beams cannot miss it
+_CONVINCING, _PROVEN = 2, 3  # scans in which it has stirred
+_FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
+_UNDECIDED, _FAMILIAR, _INTRUDING, _AMID_SEEN = range(4)
 _CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
@@ -53,7 +67,7 @@ class Tracker:
         self._now = -math.inf
         self._history: deque[tuple[float, Scan]] = deque()
 
-    def update(self, hits: Array, new: Array, scan: Scan, ground: Ground, stamp: float) -> None:
+    def update(self, hits: Array, new: Array, scan: Scan, known: Snapshot, stamp: float) -> None:
         """Follow the hits numbered in `new`, and set their `track` and `moving`."""
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
         if self._history:
@@ -62,9 +76,10 @@ class Tracker:
             points, starts = segments_of(hits, new)
             owners, count = assign(tracks, moving, points, starts, eye)
             points, starts = grouped(hits, points[:, HIT].astype(np.int64), owners, count)
-            intruding = np.zeros(len(hits), bool)
+            verdicts = np.full(len(hits), _UNDECIDED)
             for past in self._earlier_scans():
-                _mark_intruders(hits, new, eye, past, intruding)
+                _look_back(hits, new, eye, past, verdicts)
+            _look_about(hits, new, known.seen, verdicts)
             self._count, self._numbered = _follow(
                 self._tracks,
                 self._count,
@@ -72,9 +87,9 @@ class Tracker:
                 points,
                 starts,
                 hits,
-                intruding,
+                verdicts,
                 scan,
-                ground,
+                known.ground,
                 self._now,
             )
             adopt_feet(hits, new)
@@ -91,7 +106,7 @@ class Tracker:
     def _earlier_scans(self) -> list[Scan]:
         stamps = np.array([stamp for stamp, _ in self._history])
         picks = {int(np.abs(self._now - seconds - stamps).argmin()) for seconds in _LOOKING_BACK}
-        return [self._history[pick][1] for pick in picks]
+        return [self._history[pick][1] for pick in sorted(picks)]
 
     def _remember(self, scan: Scan) -> None:
         self._history.append((self._now, scan._replace(points=scan.points[:0].copy())))
@@ -123,13 +138,31 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
 
 
 @lean_kernel
-def _mark_intruders(hits: Array, new: Array, eye: Vector, past: Scan, intruding: Array) -> None:
-    """Only bulky hits count: beams often miss a wire."""
+def _look_back(hits: Array, new: Array, eye: Vector, past: Scan, verdicts: Array) -> None:
+    """Call it from the oldest scan on. A hit intrudes if its place was empty before it was ever taken.
+
+    So what flickers in one place never does. Only bulky hits count: beams often miss a wire.
+    """
     for number in new:
-        if hits[number].bulky and not intruding[number]:
-            intruding[number] = _shows_empty(
-                past, place_of(hits[number]), distance(place_of(hits[number]), eye)
-            )
+        point = place_of(hits[number])
+        if hits[number].bulky and verdicts[number] == _UNDECIDED:
+            column, line, depth = bin_in_sight(past, point)
+            if column >= 0 and abs(past.nearest[column, line] - depth) < _CLEARLY / 2:
+                verdicts[number] = _FAMILIAR
+            elif _shows_empty(past, point, distance(point, eye)):
+                verdicts[number] = _INTRUDING
+
+
+@lean_kernel
+def _look_about(hits: Array, new: Array, seen: SeenSpace, verdicts: Array) -> None:
+    """Where the recent scans say nothing, find the hits that lie amid space once seen empty."""
+    for number in new:
+        amid = hits[number].bulky and verdicts[number] == _UNDECIDED
+        for cell in range(27):
+            offset = cell // 9 - 1.0, cell // 3 % 3 - 1.0, cell % 3 - 1.0
+            amid = amid and is_seen(seen, along(place_of(hits[number]), offset, SEEN_CELL))
+        if amid:
+            verdicts[number] = _AMID_SEEN
 
 
 @lean_kernel
@@ -146,7 +179,7 @@ def _follow(
     points: Array,
     starts: Array,
     hits: Array,
-    intruding: Array,
+    verdicts: Array,
     scan: Scan,
     ground: Ground,
     now: float,
@@ -172,11 +205,9 @@ def _follow(
         else:
             begin(track, outline, now)
             numbered = track.number = numbered % 2_000_000_000 + 1
-        intruders = _intruders(points, first, end, intruding)
-        if _has_left(track, scan, points, bulky, now) or intruders >= max(2, 0.08 * (end - first)):
+        left = _has_left(track, scan, points, bulky, now)
+        if left or _has_intruded(track, points, first, end, verdicts):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
-        elif track.stirrings < _PROVEN and now - track.stirred_at > _LAPSE * (track.stirrings >= _CONVINCING):
-            track.stirrings = 0
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, _is_proven(track, now)
@@ -206,18 +237,23 @@ def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
 
 
 @lean_kernel
-def _intruders(points: Array, first: int, end: int, intruding: Array) -> int:
-    count = 0
+def _has_intruded(track: Any, points: Array, first: int, end: int, verdicts: Array) -> bool:
+    intruding = familiar = 0
     for index in range(first, end):
-        count += intruding[int(points[index, HIT])]
-    return count
+        verdict = verdicts[int(points[index, HIT])]
+        # What has stopped stays amid seen space for ever, so that can only start a suspicion.
+        intruding += verdict == _INTRUDING or (verdict == _AMID_SEEN and track.stirrings < _PROVEN)
+        familiar += verdict == _FAMILIAR
+    return intruding >= max(2, 0.03 * (end - first), 0.4 * familiar)
 
 
 @lean_kernel
 def _has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> bool:
     """Whether a point where it was is empty now. This is all that shows of a thing that recedes."""
     fresh = now - track.witness[0, 3] < _LOOKING_BACK[-1]
-    left = fresh and _shows_empty(scan, row(track.witness, 0), track.witness[0, 4])
+    behind = dot(sub(row(track.state, 0), row(track.witness, 0)), row(track.state, 1)) > _SLOW * _CLEARLY
+    gone = fresh and behind and outside(track, row(track.witness, 0)) > _CLEARLY / 2
+    left = gone and _shows_empty(scan, row(track.witness, 0), track.witness[0, 4])
     if bulky >= 0 and (not fresh or (left and track.stirrings >= 1)):
         set_row(track.witness, 0, row(points, bulky))
         track.witness[0, 3] = now
