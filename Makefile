@@ -24,6 +24,8 @@ lint: environment
 bench: environment
 	$(BIN)/python benchmarks/tick.py
 	$(BIN)/python benchmarks/node_gap.py
+	$(BIN)/python benchmarks/swap.py
+	$(BIN)/python benchmarks/endurance.py
 
 gazebo: gazebo-environment
 	$(OFFLINE) $(IN_GAZEBO) camplan gazebo fly --sensor "$${SENSOR:-lidar}" -- "$${WORLD:-forest}"

@@ -54,7 +54,7 @@ setup(
     extras_require={
         # Only for a machine with no ROS: these would be mixed into a sourced installation.
         "ros": [f"{wheel}; {HAS_SMALL_WHEELS}" for wheel in ROS_WHEELS],
-        "test": ["hypothesis", "pytest", "setuptools"],
+        "test": ["hypothesis", "pytest", "rosbags", "setuptools"],
         "dev": ["mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

@@ -16,6 +16,7 @@ from camplan_ros.state import Status, VehicleState
 
 _CLOCK_SLIP = 0.2  # seconds; a clock that steps back by more has been reset
 _STEP, _TURN = 0.5, 0.5  # metres and radians that odometry may differ by from one tick to the next
+_GAP = 0.25  # seconds between ticks
 _REPORTED_FOR = 0.5  # seconds
 
 
@@ -24,7 +25,7 @@ class Continuity:
 
     def __init__(self) -> None:
         self.motion: Multirotor | None = None
-        self.valid_since = self._now = self._jumped_at = -math.inf
+        self.valid_since = self._now = self.jumped_at = -math.inf
         self.rewinds = 0
         self._last: VehicleState | None = None
         self._jump = Status.ODOMETRY_JUMPED
@@ -44,22 +45,22 @@ class Continuity:
         self.motion.advance(max(elapsed, 0.0))
         if not lost and self._has_jumped(self.motion, state, max(elapsed, 0.0)):
             self.motion.restart_at(state)
-            self._jump, self._jumped_at, self.valid_since = Status.ODOMETRY_JUMPED, now, now
+            self._jump, self.jumped_at, self.valid_since = Status.ODOMETRY_JUMPED, now, now
         if elapsed < -_CLOCK_SLIP:
-            self._jump, self._jumped_at, self.valid_since = Status.CLOCK_JUMPED, now, -math.inf
+            self._jump, self.jumped_at, self.valid_since = Status.CLOCK_JUMPED, now, -math.inf
             self.rewinds += 1
         self._last = None if lost else state
         return self.motion, state, lost
 
     def recent_jump(self) -> Fault | None:
-        return (self._jump, self._jump.value) if self._now - self._jumped_at < _REPORTED_FOR else None
+        return (self._jump, self._jump.value) if self._now - self.jumped_at < _REPORTED_FOR else None
 
     def _has_jumped(self, motion: Multirotor, state: VehicleState, elapsed: float) -> bool:
         last, limits = self._last, motion.limits
         if math.dist(state.position, motion.position) > 3.0 + limits.speed**2 / limits.acceleration:
             return True
-        if last is None or elapsed > 0.25:
-            return False
+        if last is None or elapsed > _GAP:  # nothing to compare with but the setpoint
+            return math.dist(state.position, motion.position) > _STEP + 0.3 * motion.speed
         step = math.dist(state.position, last.position + last.velocity * elapsed)
         turn = abs(wrapped(state.yaw - last.yaw - last.yaw_rate * elapsed))
         return step > _STEP + 0.15 * motion.speed or turn > _TURN + 0.15 * abs(motion.heading.rate)

@@ -22,6 +22,8 @@ from camplan_ros.world.movers import NO_MOVERS
 _DOUBT_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
 _DOUBTED = 2.0  # metres round that place
 _GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
+_CROWDED_OUT = 10.0  # seconds of giving way without getting nearer, likewise
+_UNDER_WAY = (Status.TAKING_OFF, Status.EVADING)
 _ALIGNED = 0.05  # radians from the final heading
 
 
@@ -37,6 +39,7 @@ class Guidance:
 
     def _begin(self, task: Task | None) -> None:
         self._task, self._ceiling, self._unheld_at = task, Ceiling(), math.inf
+        self._nearest, self._nearer_at = math.inf, math.inf
         self._doubting_at: Vector | None = None
         self._arrived_at: Vector | None = None
 
@@ -60,8 +63,12 @@ class Guidance:
         if self._has_arrived(leg, situation, motion, leash):
             return (
                 Status.ARRIVED if leg.status is Status.MOVING else leg.status,
-                leg.status is not Status.TAKING_OFF,
+                leg.status not in _UNDER_WAY,
             )
+        if self._is_crowded_out(
+            Status.EVADING in (held, leg.status), math.dist(motion.position, leg.end), situation.now
+        ):
+            return Status.BLOCKED, True
         gave_up = short is Status.NO_PATH or (leg.vertical and short is Status.BLOCKED)
         stuck = situation.now - self._unheld_at > _GIVE_UP_AFTER
         self._unheld_at = min(self._unheld_at, situation.now)
@@ -103,6 +110,11 @@ class Guidance:
         arrived = there and motion.at_rest and (leash.error <= tolerance or self._arrived_at == leg.end)
         self._arrived_at = leg.end if arrived else None
         return arrived
+
+    def _is_crowded_out(self, evading: bool, remaining: float, now: float) -> bool:
+        if not evading or remaining < self._nearest - 0.3:
+            self._nearest, self._nearer_at = remaining, now
+        return now - self._nearer_at > _CROWDED_OUT
 
     def _hope(self, situation: Situation) -> float:
         if situation.now - self._unheld_at > _DOUBT_AFTER:

@@ -86,7 +86,6 @@ class Navigator(Commands):
         self._perception.forget_before(continuity.valid_since)
         if continuity.rewinds != rewinds:
             self._perception.reset()
-            self._pilot.peers.forget()
         if setpoint.status is not Status.ODOMETRY_STALE:
             stamp = now if state.stamp is None else state.stamp
             self._measured = np.array(state.position, float), np.array(state.velocity, float), stamp

@@ -41,6 +41,8 @@ class Pilot(Commands):
     def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
         now, orders, leash = checked_number("now", now), self._orders, self._leash
         motion, state, lost = self.continuity.advance(state, now, self.config)
+        if self.continuity.jumped_at == now:
+            self.peers.forget()
         if snapshot.since < self.continuity.valid_since:
             snapshot = Snapshot.empty()
         space, task = self._space(snapshot, motion, now), None if orders.paused else orders.task

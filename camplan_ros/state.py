@@ -22,7 +22,7 @@ class Status(Enum):
     SEARCHING = "Searching for a path."
     EVADING = "Giving way to something that moves."
     LOOKING = "Waiting to see the way ahead."
-    BLOCKED = "Holding: no motion along the path keeps the safety margin."
+    BLOCKED = "Holding back: no way on keeps the safety margin."
     TARGET_IN_OBSTACLE = (
         "The target is in an obstacle, a zone or the ground: the nearest safe point stands in."
     )

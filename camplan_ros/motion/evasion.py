@@ -127,7 +127,7 @@ def _vary(
 def _wobble(throws: Array, space: Space) -> Vector:
     """A vector in the unit cube, flattened as the fence and the view are."""
     if space.vertical:
-        return 0.0, 0.0, 2 * throws[2] - 1
+        return 0.0, 0.0, throws[2]  # never down: the ground is not checked then
     return (
         2 * throws[0] - 1,
         2 * throws[1] - 1,

@@ -12,7 +12,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import flood_labels
 from camplan_ros.perception.outline import center_of, outline_of
 from camplan_ros.perception.thin import FLUSH, RAISED, VOXEL, place_of
-from camplan_ros.perception.tracks import is_round, outside, place_doubt
+from camplan_ros.perception.tracks import is_alongside, is_round, outside, place_doubt
 
 HIT = 3  # the column of a point's number among the hits, after x, y and z
 NOBODY = -1
@@ -73,6 +73,9 @@ def assign(tracks: Array, moving: Array, points: Array, starts: Array, eye: Vect
     for segment in range(len(shapes)):
         first, end = starts[segment], starts[segment + 1]
         owner = _best_claimant(claims, misfits, segment)
+        for car in range(len(tracks) if owner == NOBODY or not moving[owner] else 0):
+            if moving[car] and is_alongside(tracks[car], row(shapes, segment)):
+                owner = car
         if owner == NOBODY:
             owner = _container(tracks, row(points, (first + end) // 2), row(shapes, segment))
         if owner == NOBODY and shapes[segment, 3] < _LARGEST:

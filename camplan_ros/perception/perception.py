@@ -23,7 +23,7 @@ from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.movers import NO_MOVERS, index_at
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
-_OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: more means a new clock
+_OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 _TIDY_EVERY = 50  # scans
 _MOST_SPHERES = 30_000
 _FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
@@ -90,8 +90,7 @@ class Perception:
         latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)
         self._overdue[name] = self._overdue.get(name, 0) + 1 if stamp < latest - _OVERDUE else 0
         if self._overdue[name] > _MOST_OVERDUE:
-            self.reset()
-            latest = self._valid_since = -np.inf
+            latest, self._tracker = -np.inf, Tracker()
         return stamp > latest and stamp >= self._valid_since
 
     def _report(self, report: SensorReport) -> None:

@@ -11,10 +11,12 @@ from camplan_ros.geometry.vectors import (
     Vector,
     along,
     dot,
+    left_and_up,
     norm,
     row,
     set_row,
     sub,
+    unit,
 )
 from camplan_ros.jit import lean_kernel
 from camplan_ros.perception.outline import ROUND, Outline, center_of
@@ -23,6 +25,7 @@ MOST_CIRCLES = 16
 LEVEL, VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
+_DRIVING = 3.5  # metres a second
 _GROUNDED = 0.3  # metres
 
 TRACK_RECORD = np.dtype(
@@ -102,6 +105,18 @@ def outside(track: Any, point: Vector) -> float:
     x, y, z = sub(point, row(track.state, 0))
     beside, above = math.hypot(x, y) - track.radius, abs(z) - track.half_height
     return beside if above <= 0.0 else math.hypot(max(beside, 0.0), above)
+
+
+@lean_kernel
+def is_alongside(track: Any, point: Vector) -> bool:
+    """Whether `point` lies on a car that the track follows. Its side, seen at a graze, comes in strips."""
+    velocity, offset = row(track.state, 1), sub(point, row(track.state, 0))
+    if track.half_sides[0] <= ROUND or velocity[2] != 0.0 or norm(velocity) < _DRIVING:
+        return False
+    forward = unit(velocity)
+    ahead, aside = dot(offset, forward), dot(offset, left_and_up(forward)[0])
+    within = abs(ahead) < track.half_sides[0] + 1.2 and abs(aside) < track.half_sides[1] + 0.25
+    return within and abs(offset[2]) < track.half_height + 0.3
 
 
 @lean_kernel

@@ -50,7 +50,7 @@ SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward
 
 def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flight:
     """As `sim.flight.fly`, but `tick_times` stays empty. Raises CamplanError if the node fails."""
-    config = replace(scene.config, mount=MountConfig(SENSOR, pitch=scene.sensor.pitch))
+    config = replace(scene.config, mount=MountConfig(frame=SENSOR, pitch=scene.sensor.pitch))
     parked, flight = Simulation(scene), Flight(Simulation(scene))
     with _loopback(), _node_process(config) as check_node, _link() as link:
         parked.scan()  # compiles the sensor while the node compiles

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.sphere_index import RADIUS
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.state import Status
 from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.tasks.task import Leg, Situation
 from camplan_ros.world.fence import inside_fence
+from camplan_ros.world.movers import STAMP, UNTIL, VELOCITY
 from camplan_ros.world.space import Space, ground_gap
 
 _INSIDE = 0.2  # metres from the fence, at the top of a take-off
@@ -17,6 +21,7 @@ _PRESSED = 0.15  # metres that the setpoint must be below a vehicle that no long
 _PRESSED_FOR = 0.3  # for these seconds, to show a touch-down
 _AIRBORNE = 0.5  # metres above known ground, at which a vehicle that stops sinking has not landed
 _FLYING, _UNKNOWN = 0.8, 1e3  # metres above the ground: too high to take off from; and no ground is known
+_WARNING, _BERTH = 6.0, 0.4  # seconds ahead, and metres on the margin, in which a mover crosses the column
 _SEATED = 0.05  # metres below the vehicle that the setpoint rests, to keep it down
 _MOVED = 0.5  # metres, after which a vehicle is no longer where it landed
 
@@ -34,13 +39,41 @@ def check_take_off(space: Space, position: Vector) -> None:
         )
 
 
+class _Yielding:
+    """Waits while something is about to cross the column: straight up or down is no way to dodge it."""
+
+    def __init__(self) -> None:
+        self._waiting_at: Vector | None = None
+
+    def leg(self, situation: Situation, status: Status) -> Leg | None:
+        space, here = situation.space, situation.setpoint
+        crossed = _is_crossed(space, self._waiting_at or here)
+        if crossed and self._waiting_at is None and ground_gap(space, here) < space.margin:
+            return None if status is Status.LANDING else Leg(None, Status.EVADING)
+        if crossed or (self._waiting_at and math.dist(here, self._waiting_at) > _INSIDE):
+            self._waiting_at = self._waiting_at or here
+            return Leg(self._waiting_at, Status.EVADING)
+        self._waiting_at = None
+        return None
+
+
+def _is_crossed(space: Space, point: Vector) -> bool:
+    movers = space.movers
+    velocities = movers[:, VELOCITY : VELOCITY + 2]
+    offsets = movers[:, :2] - velocities * movers[:, STAMP, None] - point[:2]
+    nearest_at = -(offsets * velocities).sum(axis=1) / np.maximum((velocities**2).sum(axis=1), 1e-9)
+    nearest_at = np.clip(nearest_at, np.maximum(movers[:, STAMP], 0), np.minimum(movers[:, UNTIL], _WARNING))
+    misses = np.linalg.norm(offsets + velocities * nearest_at[:, None], axis=1) - movers[:, RADIUS]
+    return bool((misses < space.radius + space.margin + _BERTH).any())
+
+
 class TakeOff:
     """Once up, it hovers as on any goal."""
 
     def __init__(self) -> None:
         self.under_way = True
         self._top: Vector | None = None
-        self._hover = StandIn()
+        self._hover, self._yielding = StandIn(), _Yielding()
 
     def leg(self, situation: Situation) -> Leg:
         (x, y, z), space = situation.setpoint, situation.space
@@ -54,7 +87,8 @@ class TakeOff:
             )
         self.under_way &= not (situation.resting and math.dist(situation.setpoint, self._top) < 0.01)
         if self.under_way:
-            return Leg(self._top, Status.TAKING_OFF, vertical=True)
+            climb = Leg(self._top, Status.TAKING_OFF, vertical=True)
+            return self._yielding.leg(situation, Status.TAKING_OFF) or climb
         return Leg(self._hover.safe_point(space, self._top, situation.setpoint), Status.MOVING)
 
 
@@ -64,7 +98,7 @@ class Landing:
     def __init__(self) -> None:
         self._above: Vector | None = None
         self._seat: Vector | None = None
-        self._sinking_at, self._left = math.inf, False
+        self._sinking_at, self._left, self._yielding = math.inf, False, _Yielding()
 
     @property
     def under_way(self) -> bool:
@@ -84,4 +118,5 @@ class Landing:
             self._sinking_at = situation.now
         elif situation.now - self._sinking_at > _PRESSED_FOR:
             self._seat = position[0], position[1], position[2] - _SEATED
-        return Leg((x, y, situation.setpoint[2] - 10.0), Status.LANDING, vertical=True)
+        descent = Leg((x, y, situation.setpoint[2] - 10.0), Status.LANDING, vertical=True)
+        return self._yielding.leg(situation, Status.LANDING) or descent

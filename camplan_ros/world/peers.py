@@ -26,6 +26,8 @@ class Peers:
         times, positions, radius = checked_trajectory(times, positions, radius)
         if name not in self._tables and len(self._tables) == MAX_PEERS:
             raise CamplanError(f"Peer {name!r} is past the limit of {MAX_PEERS}. Give each vehicle one name.")
+        if name in self._tables and times[0] < self._tables[name][0, UNTIL]:
+            return  # overtaken by a newer one
         times = np.concatenate([[times[0] - _EARLY], times, [times[-1] + _SILENT_FOR]])
         positions = positions[[0, *range(len(positions)), -1]]
         table = np.empty((len(times) - 1, MOVER_COLUMNS))

@@ -163,3 +163,29 @@ def test_an_odometry_jump_clears_the_memory_and_brakes_with_no_jump_in_the_twist
     navigator.observe(scan.points, moved @ scan.world_from_sensor, simulation.time + 0.01)
     off_pole = np.linalg.norm(navigator.obstacles.centers[:, :2] - moved[:2] @ (6, 2, 0, 1), axis=1)
     assert 0 < off_pole.max() < 0.5
+
+
+def test_a_jump_during_a_dropout_of_odometry_is_noticed():
+    loop = Loop((0, 0, 1.5)).run(1)
+    loop.run(0.6, state=loop.simulation.odometry())
+    setpoint = loop.navigator.step(VehicleState(np.array([1.5, 0, 1.5]), np.zeros(3)), loop.simulation.time)
+    assert setpoint.status is Status.ODOMETRY_JUMPED
+    assert np.abs(setpoint.twist).max() < 0.05
+
+
+def test_a_landing_waits_for_a_walker_to_pass_below():
+    loop = Loop((0, 0, 2.5), (0, 0, 2.5), obstacles=[walker(-6.5, 0, 1.3, 0)]).run(1)
+    loop.navigator.land()
+    loop.run(8.5)
+    assert min(loop.clearances) > 0.1
+    assert loop.setpoint.status is Status.LANDING
+
+
+def test_a_peer_that_stays_on_the_goal_is_reported_and_its_older_news_ignored():
+    vehicle = Ideal((0, 0, 0), (3, 0, 0))
+    for now in np.arange(0, 16, 0.02):
+        vehicle.navigator.observe_peer("parked", [now], [(3, 0, 0)], 0.3)
+        vehicle.navigator.observe_peer("parked", [now - 1], [(30, 0, 0)], 0.3)
+        vehicle.step(now)
+    assert (vehicle.setpoint.status, vehicle.setpoint.finished) == (Status.BLOCKED, True)
+    assert math.dist(vehicle.setpoint.position, (3, 0, 0)) > 0.7

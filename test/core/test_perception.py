@@ -142,12 +142,14 @@ def test_a_snapshot_does_not_change_afterwards():
         snapshot.obstacles.radii[0] = 0
 
 
-def test_repeated_and_overtaken_scans_change_nothing_and_a_new_clock_starts_afresh():
+def test_repeated_and_overtaken_scans_change_nothing_and_one_wild_stamp_blocks_no_source():
     watcher = Watcher().look([pole(3, 0)], scans=30)
     for stamp in (watcher.stamp, watcher.stamp - 0.3):
         assert watcher.perception.observe(np.ones((99, 3)), pose(), stamp) is watcher.snapshot
-    counts = [len(watcher.perception.observe([], pose(), step / 10).obstacles.radii) for step in range(7)]
-    assert counts[0] > counts[-1] == 0
+    for step in range(7):
+        snapshot = watcher.perception.observe_spheres([], [], None, 99 if step == 0 else step / 10)
+    assert np.array_equal(snapshot.obstacles.radii, watcher.snapshot.obstacles.radii)
+    assert snapshot.sensors[-1].stamp == 0.6
 
 
 def test_what_lies_far_behind_is_forgotten():

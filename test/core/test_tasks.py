@@ -119,7 +119,10 @@ def test_a_clock_that_is_reset_stops_it_and_one_that_slips_does_not():
     assert loop.navigator.step(state, 0.97).status is Status.MOVING
     state = type(state)(state.position, state.velocity)
     assert loop.navigator.step(state, 0.0).status is Status.CLOCK_JUMPED
-    assert loop.navigator.step(state, 0.6).status is Status.SCAN_STALE
+    for tick in range(1, 30):
+        setpoint = loop.navigator.step(state, tick / 50)
+        state = type(state)(setpoint.position, setpoint.velocity)
+    assert setpoint.status is Status.SCAN_STALE
 
 
 def test_a_drone_with_a_forward_camera_goes_from_the_ground_to_the_ground():
