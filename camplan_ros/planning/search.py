@@ -51,7 +51,7 @@ class Impatience(NamedTuple):
 _LEVELS = (
     Impatience(ordered_directions(1, thinned=False), 8.0, 0.6, 12_000),
     Impatience(ordered_directions(2, thinned=True), 4.0, 0.1, 30_000),
-    Impatience(ordered_directions(3, thinned=True), 2.0, 0.0, 80_000),
+    Impatience(ordered_directions(3, thinned=True), 2.0, 0.0, 250_000),
 )
 
 
@@ -148,8 +148,10 @@ def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: 
         smaller = int(2 * trees.tallies[_GOAL_WAYPOINTS] < trees.tallies[_WAYPOINTS])
         side = trees.tallies[_TURNS] % 4 if trees.tallies[_TURNS] % 4 < 2 else smaller
         trees.tallies[_TURNS] += 1
+        if _is_full(trees, side):  # a side in the open must not crowd out one that is feeling for a door
+            side = 1 - side
         waypoint = _most_promising(trees, side)
-        if waypoint < 0 or trees.tallies[_WAYPOINTS] + _RAYS_PER_TURN > _MOST_WAYPOINTS:
+        if waypoint < 0 or _is_full(trees, side):
             return _ENCLOSED, 0, 0
         if trees.cast[waypoint] == 0:
             for other in (1 - side, _nearest_opposite(trees, waypoint)):
@@ -174,6 +176,13 @@ def _nearest_approach(space: Space, trees: Trees) -> tuple[int, Vector]:
                 best, best_end = waypoint, along(origin, direction, free)
                 least = length - free + 0.01 * trees.travelled[waypoint]
     return best, best_end
+
+
+@lean_kernel
+def _is_full(trees: Trees, side: int) -> bool:
+    goals = trees.tallies[_GOAL_WAYPOINTS]
+    count = goals if side == _FROM_GOAL else trees.tallies[_WAYPOINTS] - goals
+    return count + _RAYS_PER_TURN > _MOST_WAYPOINTS // 2
 
 
 @lean_kernel

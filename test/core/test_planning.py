@@ -98,6 +98,14 @@ def test_the_dependable_search_leaves_traps(spheres):
     assert gap_along(space, solve(DualSearch(), space)) >= CLEARANCE - 1e-9
 
 
+def test_a_goal_in_the_open_does_not_crowd_out_the_search_through_three_narrow_doors():
+    shell = walls((1, -8.2), (1, 2), (-3, 2), (-3, -11), (1, -11), (1, -9.55))
+    partitions = [walls((-3, y), (x, y)) for y, x in ((-2, -2.3), (-6.5, -1))]
+    partitions += [walls((x + 1.35, y), (1, y)) for y, x in ((-2, -2.3), (-6.5, -1))]
+    space = space_of(np.vstack([shell, *partitions]))
+    assert gap_along(space, solve(DualSearch(), space)) >= CLEARANCE - 1e-9
+
+
 def test_a_sealed_goal_is_given_up_with_the_nearest_approach():
     space, search = space_of(walls((10, -2), (14, -2), (14, 2), (10, 2), (10, -2))), DualSearch()
     assert solve(search, space) is None
