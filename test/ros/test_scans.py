@@ -19,6 +19,7 @@ from camplan_ros.ros.stamps import now_of
 
 POLE = np.array([(5.0, y, z) for y in (-0.1, 0.1) for z in np.linspace(-2, 3, 6)])
 PLACE, TILT = (0.3, 0.1, -0.2), (0.1, 0.3, 0.2)
+MOUNT = dict(zip(("x", "y", "z", "roll", "pitch", "yaw"), (*PLACE, *TILT), strict=True))
 OPTICAL = (-math.pi / 2, 0, -math.pi / 2)
 LIDAR, CAMERA = SensorConfig(), SensorConfig(horizontal_fov=1.5)
 
@@ -115,7 +116,7 @@ def test_an_unknown_frame_is_never_taken_for_the_vehicles(ros_node, request, mon
     ],
 )
 def test_the_mount_places_a_cloud_with_no_tf(ros_node, frame, points_turn, axes):
-    vehicle = Vehicle(ros_node, MountConfig(frame, *PLACE, *TILT))
+    vehicle = Vehicle(ros_node, MountConfig(frame=frame, **MOUNT))
     vehicle.check_pole(frame, pose(PLACE, TILT) @ pose(rpy=points_turn), SensorConfig(axes=axes))
 
 
@@ -137,7 +138,7 @@ def test_tf_places_a_cloud(tf2_ros, vehicle, frame, frame_turn, points_turn, sen
 
 
 def test_a_cloud_that_could_be_either_way_is_read_as_the_last_was(ros_node):
-    vehicle = Vehicle(ros_node, MountConfig("optical"))
+    vehicle = Vehicle(ros_node, MountConfig(frame="optical"))
     for stamp, points in enumerate([[[3, 0, -1], [np.inf, np.inf, -np.inf]], [[1, 0, 2]]]):
         vehicle.move(stamp)
         vehicle.see(stamp, points, "optical")
@@ -192,7 +193,7 @@ def test_a_detectors_spheres_are_moved_and_their_velocities_only_turned(
             vehicle.node, lambda: vehicle.move(0.0, yaw=0.7).any() and vehicle.frames.is_on_vehicle(frame)
         )
     queue = DetectionQueue(
-        vehicle.odometry, vehicle.frames, MountConfig("" if by_tf else frame, *PLACE, *TILT)
+        vehicle.odometry, vehicle.frames, MountConfig(frame="" if by_tf else frame, **MOUNT)
     )
     world_from_body = vehicle.move(0.5, yaw=0.7, velocity=(3, 0, 0))
     frame_from_world = np.linalg.inv(world_from_body @ pose(PLACE, TILT) @ pose(rpy=frame_turn))
