@@ -75,8 +75,10 @@ def _is_bulky(scan: Scan, point: Vector) -> bool:
     column, line = bin_of(*azimuth_and_elevation(turned_into(scan.sight.world_from_sensor, offset)))
     nearest, depth = scan.nearest, norm(offset)
     for beside in ((column - 1) % len(nearest), (column + 1) % len(nearest)):
-        for above in (line - 1, line + 1):
-            if 0 <= above < nearest.shape[1]:
+        for step in (-1, 1):
+            if 1 < line < nearest.shape[1] - 2:
+                # The rows of a sparse lidar leave every other bin empty.
+                above = line + (2 * step if nearest[column, line + step] == np.inf else step)
                 three = nearest[beside, line], nearest[column, above], nearest[beside, above]
                 if max(three) < depth + _SAME_SURFACE and -_SAME_SURFACE < min(three) - depth < _PROUD:
                     return True

@@ -16,12 +16,12 @@ from camplan_ros.sim.simulation import Simulation
 MID_360 = {"sensor.vertical_fov": 1.03, "sensor.vertical_fov_center": 0.393}
 
 
-def watch(obstacles, seconds, speed=0.0, **scene):
+def watch(obstacles, seconds, speed=0.0, period=0.1, **scene):
     """The spheres after each scan of a sensor that travels along x."""
     scene = Scene.from_dict({"start": [0, 0, 1.5], "goal": [1, 0, 1.5], "obstacles": obstacles} | scene)
     simulation, perception = Simulation(scene), Perception(scene.config)
-    for _ in range(round(10 * seconds)):
-        simulation.advance(None, 0.1)
+    for _ in range(round(seconds / period)):
+        simulation.advance(None, period)
         simulation.vehicle.position = np.array([speed * simulation.time, 0, 1.5])
         scan = simulation.scan()
         yield simulation.time, perception.observe(scan.points, scan.world_from_sensor, scan.stamp).obstacles
@@ -53,6 +53,12 @@ def test_a_mover_gets_its_velocity_and_leaves_no_trail(shape, velocity, error):
     left_behind = np.linalg.norm(spheres.centers - spheres.centers[tracked].mean(axis=0), axis=1) > 3
     assert (spheres.centers[left_behind, 2] < 0.5).all()
     assert np.count_nonzero(~tracked) <= (6 if error > 1 else 0)
+
+
+def test_a_lidar_of_16_rows_at_5_hz_tracks_a_walker():
+    walker = moving(pole(4, -3, 0.25, 1.8), (0, 1.4, 0))
+    scans = list(watch([walker], 4, period=0.2, sensor={"columns": 180, "rows": 16}))
+    assert all(spheres.velocities[:, 1].max() > 1 for time, spheres in scans if time > 1.5)
 
 
 def test_a_mover_against_open_sky_leaves_no_trail():
