@@ -11,7 +11,10 @@ from camplan_ros.files.cloud import read_cloud
 from camplan_ros.files.scene import Scene
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.scan import read_scan
+from camplan_ros.perception.thin import thin
 from camplan_ros.sim.simulation import Simulation
+from camplan_ros.world.ground import Ground
 
 MID_360 = {"sensor.vertical_fov": 1.03, "sensor.vertical_fov_center": 0.393}
 
@@ -59,6 +62,14 @@ def test_a_lidar_of_16_rows_at_5_hz_tracks_a_walker():
     walker = moving(pole(4, -3, 0.25, 1.8), (0, 1.4, 0))
     scans = list(watch([walker], 4, period=0.2, sensor={"columns": 180, "rows": 16}))
     assert all(spheres.velocities[:, 1].max() > 1 for time, spheres in scans if time > 1.5)
+
+
+def test_a_wall_is_bulky_to_a_lidar_whose_rows_lie_far_apart():
+    ends = {"start": [0, 0, 1.5], "goal": [1, 0, 1.5], "ground": False}
+    scene = Scene.from_dict(ends | {"obstacles": [box((4, 0, 1.5), (0.2, 2, 2))], "sensor": {"rows": 16}})
+    scan = Simulation(scene).scan()
+    hits = thin(read_scan(scan.points, scan.world_from_sensor, None, scene.config), Ground.unknown())
+    assert hits["bulky"].mean() > 0.8
 
 
 def test_a_mover_against_open_sky_leaves_no_trail():
