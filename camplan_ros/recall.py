@@ -27,7 +27,7 @@ class Recall:
             self._place = None
             return False
         if self._place is None and _is_due(task, situation, motion):
-            self._place = situation.state
+            self._place, motion.leash.waiting_at = situation.state, None
         elif self._place is None and isinstance(task, TakeOff):
             return False  # It brakes first.
         elif self._place is None or _is_over(self._place, situation, motion):

@@ -23,6 +23,8 @@ class Leash:
 
     def __init__(self) -> None:
         self.error, self.speed_share, self.taut = 0.0, 1.0, False
+        self.waiting_at: Vector | None = None
+        self._pulled = False
 
     def measure(self, setpoint: Knot, state: VehicleState, pulling: bool) -> None:
         position, velocity = as_vector(state.position), as_vector(state.velocity)
@@ -31,16 +33,24 @@ class Leash:
         self.error = math.dist(setpoint.position, position)
         self.speed_share = min(max((_TAUT - lag) / (_TAUT - _SLACK), 0.0), 1.0)
         stopping = self.speed_share < 0.1
-        self.taut = (stopping or self.taut) and (
-            self.error > (_CAUGHT_UP if pulling else _LET_GO) or lag > _SLACK
-        )
+        returned = self.waiting_at is not None and math.dist(setpoint.position, self.waiting_at) < _LET_GO
+        near = self.error <= _CAUGHT_UP if pulling else returned or self.error <= _LET_GO
+        self.taut = (stopping or self.taut) and (not near or lag > _SLACK)
+        if not self.taut or math.dist(position, self.waiting_at or position) > _TAUT:
+            self.waiting_at = None
 
     def waiting_place(self, space: Space, setpoint: Vector, state: VehicleState, pulling: bool) -> Vector:
-        """On the vehicle, or a little way off if it is to go on `pulling`. It does not leave the fence."""
-        share = min(1.0, _WAITING / max(self.error, 1e-9)) if pulling else 0.0
-        place = state.position + share * (setpoint - state.position)
-        inside = fence_gap(space.fence, setpoint, 0.0) > -0.02
-        return inside_fence(space.fence, as_vector(place), 0.0) if inside else as_vector(place)
+        """On the vehicle, or a little way off if it is to go on `pulling`. It does not leave the fence.
+
+        It is kept while the vehicle stays near, or a steady wind would draw the two on for ever.
+        """
+        if self.waiting_at is None or pulling != self._pulled:
+            self._pulled = pulling
+            share = min(1.0, _WAITING / max(self.error, 1e-9)) if pulling else 0.0
+            place = as_vector(state.position + share * (setpoint - state.position))
+            inside = fence_gap(space.fence, setpoint, 0.0) > -0.02
+            self.waiting_at = inside_fence(space.fence, place, 0.0) if inside else place
+        return self.waiting_at
 
 
 def _foreseen(position: Vector, velocity: Vector) -> list[float]:

@@ -102,11 +102,14 @@ class Multirotor(Motion):
         super().stop(space)
 
     def wait(self, space: Space, state: VehicleState, pulling: bool) -> None:
-        """The setpoint returns to the vehicle. That way needs no check."""
+        """The setpoint returns to the vehicle, unless that way leads to a known obstacle."""
         position = self.leash.waiting_place(space, self.position, state, pulling)
         receding = np.dot(self.knot.velocity, np.subtract(position, self.position)) < 0.0
         spline = arriving(self.knot, position, self.limits, True)
-        if (receding and self.speed > AT_REST) or not len(spline):
+        # The vehicle is there already, be that on the ground, in unseen space or outside the fence.
+        obstacles = space.obstacles_alone()
+        is_safe = len(spline) > 0 and risk_of(obstacles, spline, 0.0, self.limits, False) == 0.0
+        if (receding and self.speed > AT_REST) or not is_safe:
             self.stop(space)
         elif math.dist(self._spline[-1, 1:4], position) > 0.03:
             self._take(spline, Kind.FOLLOWING)

@@ -50,6 +50,11 @@ class Space(NamedTuple):
         )
         return self._replace(ground=Ground.unknown(), seen=seen, fence=fence, hope=0.0, vertical=True)
 
+    def obstacles_alone(self) -> Space:
+        """Only the still spheres and the zones."""
+        fence = self.fence._replace(low=(-math.inf,) * 3, high=(math.inf,) * 3)
+        return self.for_vertical_flight()._replace(fence=fence, movers=NO_MOVERS)
+
 
 @lean_kernel
 def obstacle_gap(space: Space, point: Vector, enough: float) -> tuple[float, Vector]:
