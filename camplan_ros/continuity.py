@@ -10,7 +10,7 @@ from camplan_ros.bounds import CLOCK_SLIP
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import wrapped
-from camplan_ros.geometry.vectors import ZERO, along, as_vector
+from camplan_ros.geometry.vectors import ZERO, along, as_vector, sub
 from camplan_ros.inputs import Fault, carried_forward
 from camplan_ros.motion.base import Motion
 from camplan_ros.motion.kinds import motion_for
@@ -28,6 +28,7 @@ class Continuity:
         self.motion: Motion | None = None
         self.valid_since = self._now = self.jumped_at = -math.inf
         self.rewinds = 0
+        self.shift = ZERO  # by which the setpoint moved at this tick, along with the odometry
         self.state: VehicleState | None = None  # at the last tick, if odometry was sound
         self._jump = Status.ODOMETRY_JUMPED
 
@@ -43,7 +44,7 @@ class Continuity:
                     "The vehicle's state is not finite, and there is no earlier one to hold at."
                 )
             self.motion, self._now = motion_for(config, state), now
-        elapsed, self._now = now - self._now, now
+        elapsed, self._now, self.shift = now - self._now, now, ZERO
         self.motion.advance(max(elapsed, 0.0))
         if not lost and measured.stamp is not None:
             state = self.motion.caught_up(state, now - float(measured.stamp))
@@ -51,6 +52,7 @@ class Continuity:
             position, velocity = np.array(self.motion.knot[:2])
             state, lost = VehicleState(position, velocity, *self.motion.heading_in(0.0)), None
         elif not lost and self._has_jumped(self.motion, state, max(elapsed, 0.0)):
+            self.shift = sub(as_vector(state.position), self.motion.world_position)
             self.motion.restart_at(state)
             self._jump, self.jumped_at, self.valid_since = Status.ODOMETRY_JUMPED, now, now
         if elapsed < -CLOCK_SLIP:

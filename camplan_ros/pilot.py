@@ -62,6 +62,8 @@ class Pilot(Commands):
         if self.continuity.jumped_at == now:
             self.peers.forget()
             orders.subjects.forget()
+            if isinstance(orders.task, (TakeOff, Landing)):
+                orders.task.shift(self.continuity.shift)
         if snapshot.since < self.continuity.valid_since:
             snapshot = Snapshot.empty()
         chosen = orders.heed_subjects(now, motion.world_position)

@@ -8,7 +8,7 @@ import numpy as np
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.sphere_index import RADIUS
-from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.geometry.vectors import Vector, add, as_vector
 from camplan_ros.state import Status, VehicleState
 from camplan_ros.tasks.stand_in import StandIn
 from camplan_ros.tasks.task import Leg, Situation
@@ -47,6 +47,9 @@ class _Yielding:
     def __init__(self) -> None:
         self._waiting_at: Vector | None = None
 
+    def shift(self, offset: Vector) -> None:
+        self._waiting_at = _shifted(self._waiting_at, offset)
+
     def leg(self, situation: Situation, status: Status) -> Leg | None:
         space, here = situation.space, situation.setpoint
         crossed = _is_crossed(space, self._waiting_at or here)
@@ -57,6 +60,10 @@ class _Yielding:
             return Leg(self._waiting_at, Status.EVADING)
         self._waiting_at = None
         return None
+
+
+def _shifted(point: Vector | None, offset: Vector) -> Vector | None:
+    return point and add(point, offset)
 
 
 def _is_crossed(space: Space, point: Vector) -> bool:
@@ -77,6 +84,11 @@ class TakeOff:
         self._top: Vector | None = None
         self._hover, self._yielding = StandIn(), _Yielding()
         self._began = math.inf
+
+    def shift(self, offset: Vector) -> None:
+        """Odometry has jumped by `offset`. The column is a place in the world, and so moves with it."""
+        self._top, self._hover = _shifted(self._top, offset), StandIn()
+        self._yielding.shift(offset)
 
     def may_be_spooling_up(self, now: float) -> bool:
         """Whether a vehicle that does not follow need not be stuck."""
@@ -116,6 +128,11 @@ class Landing:
     @property
     def under_way(self) -> bool:
         return self._seat is None
+
+    def shift(self, offset: Vector) -> None:
+        """Odometry has jumped by `offset`. The column is a place in the world, and so moves with it."""
+        self._above, self._seat = _shifted(self._above, offset), _shifted(self._seat, offset)
+        self._yielding.shift(offset)
 
     def leg(self, situation: Situation) -> Leg:
         position = as_vector(situation.state.position)
