@@ -24,6 +24,12 @@ def checked_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def checked_name(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise CamplanError(f"{name} is {value!r}, but must be text. Give its name.")
+    return value
+
+
 def checked_position(name: str, value: Any) -> tuple[float, float, float]:
     numbers = _numbers(value)
     if numbers.size != 3:

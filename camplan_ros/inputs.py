@@ -61,7 +61,7 @@ def ailing_sensor(snapshot: Snapshot, now: float, config: Config) -> tuple[str, 
         return "", (Status.SCAN_STALE, f"Holding: no scan{which} has come yet.")
     for name in (name for name in further if name not in scanning):
         return name, (Status.SCAN_STALE, f"Holding: no scan of {name!r} has come yet.")
-    for name, stamp, covered, _ in snapshot.sensors:
+    for name, stamp, covered, *_ in snapshot.sensors:
         timeout = config.view_of(name).timeout
         if not -FUTURE <= now - stamp <= timeout:
             reason = f"Stopping: the newest scan of {name!r} {_in_words(now - stamp, timeout)}"

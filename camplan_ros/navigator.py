@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from camplan_ros.checks import checked_config, checked_number
+from camplan_ros.checks import checked_config, checked_name, checked_number, checked_pose
 from camplan_ros.config import Config
-from camplan_ros.inputs import ODOMETRY_TIMEOUT
 from camplan_ros.jit import Array
+from camplan_ros.perception.deskew import Sweep, checked_times
 from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.scan import checked_points
 from camplan_ros.pilot import Pilot
 from camplan_ros.routers.inquiry import ASKED_EVERY
 from camplan_ros.state import Setpoint, VehicleState
 from camplan_ros.tasks.commands import Commands, Orders
+from camplan_ros.trail import Trail
 from camplan_ros.world.snapshot import Spheres
 
 if TYPE_CHECKING:
     from camplan_ros.routers.wayfinder import Wayfinder
+
+_LOG = logging.getLogger("camplan_ros")
 
 
 class Navigator(Commands):
@@ -34,7 +39,7 @@ class Navigator(Commands):
         super().__init__(Orders(config))
         self._wayfinder, self._asked_at = _wayfinder_for(config), -math.inf
         self._perception, self._pilot = Perception(config), Pilot(config, self._orders)
-        self._measured: tuple[float, VehicleState] | None = None
+        self._trail, self._logged = Trail(), {""}
 
     @property
     def config(self) -> Config:
@@ -56,16 +61,28 @@ class Navigator(Commands):
         """(R, 2, 3): the ends of the path finder's latest rays, for drawing."""
         return self._pilot.rays
 
-    def observe(self, points: Any, world_from_sensor: Any, stamp: float, *, sensor: str = "points") -> None:
+    def observe(
+        self, points: Any, world_from_sensor: Any, stamp: float, *, sensor: str = "points", times: Any = None
+    ) -> None:
         """Take in a scan: (N, 3) `points` in the sensor's frame, x forward and z up, which may hold NaN.
 
         `world_from_sensor` is the sensor's 4x4 pose at `stamp`. `sensor` names one of several: a group
-        under `sensors` in the parameters describes it, or else `sensor` does.
+        under `sensors` in the parameters describes it, or else `sensor` does. `times` are the (N,) seconds
+        from `stamp` to each point of a sweep; leave them out for a cloud that is deskewed already.
         """
-        position, yaw = self._pose_at(checked_number("stamp", stamp))
-        self._perception.observe(
-            points, world_from_sensor, stamp, sensor=sensor, body_position=position, body_yaw=yaw
+        stamp, points = checked_number("stamp", stamp), checked_points(points)
+        pose, sensor = checked_pose("world_from_sensor", world_from_sensor), checked_name("sensor", sensor)
+        times = None if times is None else checked_times(times, len(points))
+        position = yaw = sweep = None
+        if self._trail.knows(stamp):
+            position, yaw = self._trail.pose_at(stamp)
+            sweep = None if times is None else Sweep.of(times, self._trail.sensor_motion(sensor, pose, stamp))
+        snapshot = self._perception.observe(
+            points, pose, stamp, sensor=sensor, body_position=position, body_yaw=yaw, sweep=sweep
         )
+        for notice in {report.notice for report in snapshot.sensors} - self._logged:
+            self._logged.add(notice)
+            _LOG.warning("%s", notice)
         self._consult_map()
 
     def observe_spheres(
@@ -101,8 +118,10 @@ class Navigator(Commands):
         self._perception.forget_before(continuity.valid_since)
         if continuity.rewinds != rewinds:
             self._perception.reset()
+        if continuity.jumped_at == now:
+            self._trail = Trail()
         if continuity.state:
-            self._measured = now, continuity.state
+            self._trail.add(continuity.state if self.config.vehicle.virtual else state, now)
         if not self._perception.snapshot.sensors and not self._pilot.config.sensor.required:
             self._consult_map()
         trouble = self._pilot.itinerary.trouble
@@ -114,13 +133,6 @@ class Navigator(Commands):
         if self._wayfinder and inquiry and not 0 <= inquiry.now - self._asked_at < ASKED_EVERY:
             self._asked_at = inquiry.now
             self._pilot.itinerary.take(self._wayfinder.answer(inquiry))
-
-    def _pose_at(self, stamp: float) -> tuple[Array | None, float | None]:
-        """The body's position and yaw then, so that its returns can be dropped; None if not known."""
-        if self._measured is None or abs(stamp - self._measured[0]) > 2 * ODOMETRY_TIMEOUT:
-            return None, None
-        ahead, state = stamp - self._measured[0], self._measured[1]
-        return state.position + state.velocity * ahead, state.yaw + state.yaw_rate * ahead
 
 
 def _wayfinder_for(config: Config) -> Wayfinder | None:

@@ -26,6 +26,7 @@ LAYERS = (
     ),
     *(
         "inputs",
+        "trail",
         "continuity",
         "itinerary",
         "guidance",

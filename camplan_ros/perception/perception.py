@@ -10,8 +10,10 @@ import numpy as np
 from camplan_ros.checks import checked_number, checked_spheres
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.jit import Array
 from camplan_ros.perception.blindness import is_covered, with_blind_sectors
 from camplan_ros.perception.clusters import clusterer
+from camplan_ros.perception.deskew import Sweep
 from camplan_ros.perception.feeds import Feeds
 from camplan_ros.perception.floor_sight import FloorSight
 from camplan_ros.perception.layer import Layer
@@ -54,6 +56,8 @@ class Perception:
         body_position: Any = None,
         body_yaw: float | None = None,
         view: SensorConfig | None = None,
+        sweep: Sweep | None = None,
+        holes: Array | None = None,
     ) -> Snapshot:
         """Take in (N, 3) `points` of the sensor's frame. A repeated or overtaken scan changes nothing.
 
@@ -62,12 +66,14 @@ class Perception:
         """
         stamp = checked_number("stamp", stamp)
         view = view or self.config.view_of(sensor)
-        scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view)
+        scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
         if self._is_news(sensor, stamp):
             voxels = self._layers[scan.sight.planar].voxels
             covered = is_covered(scan, voxels)
             if not covered:
-                self._take_in(with_blind_sectors(scan, voxels), stamp, sensor)
+                self._take_in(
+                    with_blind_sectors(scan, voxels), stamp + (sweep.middle if sweep else 0.0), sensor
+                )
             self._report(SensorReport(sensor, stamp, covered))
         return self.snapshot
 
@@ -130,7 +136,8 @@ class Perception:
         y, z = np.meshgrid(np.linspace(-0.3, 0.3, 20), np.linspace(-0.3, 0.3, 20))
         wall = np.column_stack([np.full(y.size, 2.0), y.ravel(), z.ravel()])
         scan, layer = read_scan(wall, np.eye(4), None, Config()), self._layers[False]
-        self._take_in(scan, 0.0, "")
+        still = Sweep.of(np.zeros(len(wall), np.float32), lambda _: np.eye(4))
+        self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
         self._take_in(scan, 0.1, "")
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

@@ -12,15 +12,19 @@ from camplan_ros.checks import checked_number, checked_pose, checked_position
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import about_z, yaw_of
+from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.vectors import (
     Vector,
+    as_vector,
     distance,
+    norm,
     origin_of,
     row,
     set_row,
     to_world,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.deskew import Sweep, carried
 from camplan_ros.perception.directions import (
     BATCH,
     column_of,
@@ -77,12 +81,15 @@ def read_scan(
     config: Config,
     body_yaw: float | None = None,
     view: SensorConfig | None = None,
+    sweep: Sweep | None = None,
 ) -> Scan:
     """Check a scan, and drop its invalid returns and the vehicle's own body. Raises CamplanError."""
-    points, pose = _checked_points(points), checked_pose("world_from_sensor", world_from_sensor)
+    points, pose = checked_points(points), checked_pose("world_from_sensor", world_from_sensor)
     body = pose[:3, 3] if body_position is None else body_position
     yaw = yaw_of(pose) if body_yaw is None else checked_number("body_yaw", body_yaw)
     sight = _sight(pose, checked_position("body_position", body), yaw, view or config.sensor, config)
+    if sweep:
+        points, sight = _deskewed(points, sight, sweep)
     if sight.planar:
         points, sight = _levelled(points, sight)
     bins = np.empty(len(points), np.int16)
@@ -106,6 +113,30 @@ def _sight(pose: Array, body: Vector, yaw: float, sensor: SensorConfig, config: 
     return Sight(pose, view, float(sensor.min_range), float(reach), body, facing, shape, planar, 0.0)
 
 
+def _deskewed(points: Array, sight: Sight, sweep: Sweep) -> tuple[Array, Sight]:
+    """The scan as it would be taken in an instant, in the middle of the sweep."""
+    middle = sweep.middle_pose
+    points = _straightened(points, sight, sweep, np.linalg.inv(middle) @ sweep.poses)
+    motion = middle @ np.linalg.inv(sight.world_from_sensor)
+    yaw = math.atan2(sight.facing[1], sight.facing[0]) + yaw_of(motion)
+    body, facing = as_vector(moved(motion, sight.body)), (math.cos(yaw), math.sin(yaw))
+    return points, sight._replace(world_from_sensor=middle, body=body, facing=facing)
+
+
+@kernel
+def _straightened(points: Array, sight: Sight, sweep: Sweep, middle_from_sensor: Array) -> Array:
+    """What is no return, too near, or the vehicle's own travels with the sensor, and so stays as it is."""
+    straight, flat, near = points.copy(), points.ravel(), _own_range(sight)
+    per_second = 1.0 / max(sweep.last - sweep.first, 1e-9)
+    for index in range(len(points)):
+        point = row(points, index)
+        depth = norm(point)
+        if NO_RETURN < depth < math.inf and not (depth < near and _is_own(sight, flat, index, depth)):
+            share = (sweep.times[index] - sweep.first) * per_second
+            set_row(straight, index, carried(middle_from_sensor, share, point))
+    return straight
+
+
 def _levelled(points: Array, sight: Sight) -> tuple[Array, Sight]:
     """The scan as an upright laser would take it in _PLANE, whatever its mount and the vehicle's height."""
     tilted, level = sight.world_from_sensor, np.eye(4)
@@ -117,7 +148,7 @@ def _levelled(points: Array, sight: Sight) -> tuple[Array, Sight]:
     return points, sight._replace(world_from_sensor=level, body=(x, y, foot), lift=z - foot)
 
 
-def _checked_points(points: Any) -> Array:
+def checked_points(points: Any) -> Array:
     try:
         array = np.asarray(points)
     except ValueError as error:
@@ -163,13 +194,11 @@ def _measure(flat: Array, beams: Array, depths: Array, bins: Array) -> None:
 
 @lean_kernel
 def _sift(flat: Array, depths: Array, sight: Sight, bins: Array, nearest: Array, blocked: Array) -> int:
-    pose, returns = sight.world_from_sensor, 0
-    at_sensor = distance(origin_of(pose), sight.body) + reach_of(sight.shape) + sight.shape.height + _SKIN
-    near = max(at_sensor, sight.min_range)
+    near, returns = _own_range(sight), 0
     for index in range(len(bins)):
         direction = np.uint16(bins[index])
         depth = depths[index] if depths[index] > NO_RETURN else math.inf
-        if depth < near and (depth < sight.min_range or _is_on_body(sight, flat, index)):
+        if depth < near and _is_own(sight, flat, index, depth):
             bins[index], blocked[direction] = DROPPED, True
         else:
             returns += depth < math.inf
@@ -179,8 +208,16 @@ def _sift(flat: Array, depths: Array, sight: Sight, bins: Array, nearest: Array,
 
 
 @lean_kernel
-def _is_on_body(sight: Sight, flat: Array, index: int) -> bool:
-    return gap_to_body(sight, to_world(sight.world_from_sensor, flat_row(flat, index))) < _SKIN
+def _own_range(sight: Sight) -> float:
+    """Metres from the sensor, beyond which no return is too near or the vehicle's own."""
+    to_body = distance(origin_of(sight.world_from_sensor), sight.body)
+    return max(to_body + reach_of(sight.shape) + sight.shape.height + _SKIN, sight.min_range)
+
+
+@lean_kernel
+def _is_own(sight: Sight, flat: Array, index: int, depth: float) -> bool:
+    point = to_world(sight.world_from_sensor, flat_row(flat, index))
+    return depth < sight.min_range or gap_to_body(sight, point) < _SKIN
 
 
 @kernel

@@ -27,6 +27,7 @@ class SensorReport(NamedTuple):
     stamp: float  # of its latest scan, in seconds
     covered: bool
     scans: bool = True  # or else it feeds spheres
+    notice: str = ""  # how it differs from its parameters, for the log
 
 
 class Snapshot(NamedTuple):
