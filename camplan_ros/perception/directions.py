@@ -13,10 +13,10 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.range_image import FINE_BIN, FINE_COLUMNS, FINE_ROWS
 from camplan_ros.world.seen import BIN, COLUMNS, ROWS
 
 BATCH = 1024  # points, whose working arrays fit the processor's first cache
-_HIDDEN = 1e300  # farther than any return, but short of none
 
 
 @lean_kernel
@@ -66,27 +66,18 @@ def _atan2(y: Any, x: Any) -> Any:
 @lean_kernel
 def flat_bin(azimuth: Any, elevation: Any) -> Any:
     """`bin_of` in single precision, as a place in a flattened table of COLUMNS by ROWS. NaN gets any."""
-    return np.int16(_step_of(azimuth, COLUMNS) * ROWS + _step_of(elevation, ROWS))
+    return np.int16(_step_of(azimuth, BIN, COLUMNS) * ROWS + _step_of(elevation, BIN, ROWS))
 
 
 @lean_kernel
-def _step_of(angle: Any, steps: int) -> Any:
+def flat_fine_bin(azimuth: Any, elevation: Any) -> Any:
+    """The same, for the fine bins."""
+    column, line = _step_of(azimuth, FINE_BIN, FINE_COLUMNS), _step_of(elevation, FINE_BIN, FINE_ROWS)
+    return np.uint16(column * FINE_ROWS + line)
+
+
+@lean_kernel
+def _step_of(angle: Any, size: float, steps: int) -> Any:
     single = np.float32
-    step = angle * single(1 / BIN) + single(steps / 2)
+    step = angle * single(1 / size) + single(steps / 2)
     return np.int32(min(max(single(0), step), single(steps - 1)))
-
-
-@kernel
-def depths_round(nearest: Array, blocked: Array) -> Array:
-    """The nearest return in the nine bins about each; 0 where there is none and one of them is `blocked`."""
-    depths, across = np.empty_like(nearest), np.full(ROWS + 2, np.inf)
-    for column in range(COLUMNS):
-        left, right = (column - 1) % COLUMNS, (column + 1) % COLUMNS
-        for row in range(ROWS):
-            hidden = blocked[left, row] | blocked[column, row] | blocked[right, row]
-            depth = min(nearest[left, row], nearest[column, row], nearest[right, row])
-            across[row + 1] = min(depth, _HIDDEN if hidden else math.inf)
-        for row in range(ROWS):
-            depth = min(across[row], across[row + 1], across[row + 2])
-            depths[column, row] = 0.0 if depth == _HIDDEN else depth
-    return depths

@@ -55,7 +55,7 @@ def _bearing_of(offset: Vector) -> int:
 @kernel
 def _clear_ranges(points: Array, sight: Sight, ground: Ground) -> Array:
     """For each bearing in the world, the level range of the first return that the body would hit."""
-    ranges = np.full(_BEARINGS, sight.reach)
+    ranges = np.full(_BEARINGS, sight.sure_reach)
     for index in range(len(points)):
         point = row(points, index)
         if sight.planar or RAISED < point[2] - floor_at(ground, point, sight.body) < sight.shape.height:

@@ -3,113 +3,111 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, sub
+from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
 from camplan_ros.perception.directions import column_of, set_column
+from camplan_ros.perception.ground_cells import BORDER, flatten_to_slope, ground_candidates
 from camplan_ros.perception.memory import EMPTY, SOLID
 from camplan_ros.perception.thin import place_of
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
-_BAND = 0.1  # metres either side of the local plane that still count as ground
+_BAND = 0.1  # metres above the local plane that still count as ground
 _STRAY, _WELL_MEASURED = 0.06, 6  # metres more for a voxel with fewer returns: a grazing beam errs
+_TILT_ERROR = 0.012  # radians by which a mount, odometry or a sweep may misplace a return
+_DRIFT, _MOST_DRIFT = 0.002, 0.15  # metres a scan by which odometry's height may wander, and in all
 _ROUGHNESS = 0.05  # metres
-_WINDOW, _WIDE_WINDOW = (
-    2,
-    6,
-)  # cells either side that share in a cell's plane; the second where the first fails
+_BARE = 0.25  # metres above a cell's lowest point, from which something stands in it
+_WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a plane; the second where the first fails
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
 _NO_PLANE = math.nan, math.nan, math.nan
-_RISE = STEEPEST * GROUND_CELL
 
 
-def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float) -> tuple[Ground, Array]:
-    """The ground within `reach` of the `sensor`, and which of the `nearby` voxels belong to it.
+class GroundFit(NamedTuple):
+    ground: Ground
+    known: Array  # the cells whose height is seen, or carried on from near by
+    on_ground: Array  # the voxels that need no sphere, as they are on the ground or under it
+
+
+def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_number: int) -> GroundFit:
+    """The ground within `reach` of the `sensor`, among the `nearby` voxels. Reflections are erased.
 
     Ground is the lowest thing in its cell, rises no faster than STEEPEST from all that is lower
     (the sensor included), and is seen from above.
     """
-    half = math.ceil(reach / GROUND_CELL) + _WIDE_WINDOW + 2
+    half = math.ceil(reach / GROUND_CELL) + BORDER + 1
     x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
     corner = x, y, sensor[2]
-    lowest, solid = _lowest_points(voxels, nearby, corner, 2 * half + 1)
-    planes = _planes(lowest, solid, _candidates(lowest), sub(sensor, corner))
-    heights = np.full(planes.shape[:2], np.inf)
-    on_ground = _classify(voxels, nearby, corner, planes, heights)
-    return Ground(_filled(heights) + sensor[2], x, y), on_ground
+    places = _places(voxels, nearby, corner, scan_number)
+    lowest, solid, bare = _lowest_points(places, 2 * half + 1)
+    candidates, deepest = ground_candidates(lowest[..., 2].copy(), bare)
+    planes = _planes(lowest, solid, candidates, sub(sensor, corner))
+    heights = np.full(planes.shape[:2], np.inf, np.float32)
+    on_ground = _classify(voxels, nearby, places, planes, deepest, heights)
+    known = _fill(heights)
+    return GroundFit(Ground(heights.astype(float) + sensor[2], x, y), known, on_ground)
 
 
-@lean_kernel
-def _local(voxel: Any, corner: Vector) -> tuple[np.uint32, np.uint32, Vector]:
-    point = sub(place_of(voxel), corner)
-    return np.uint32(point[0] * (1 / GROUND_CELL)), np.uint32(point[1] * (1 / GROUND_CELL)), point
-
-
-@kernel
-def _lowest_points(voxels: Array, nearby: Array, corner: Vector, size: int) -> tuple[Array, Array]:
-    """The lowest point of each cell, and whether the cell holds more than speckle."""
-    lowest, solid = np.full((size, size, 3), np.inf, np.float32), np.zeros((size, size), np.bool_)
-    for number in nearby:
-        i, j, point = _local(voxels[number], corner)
-        solid[i, j] |= voxels[number].state == SOLID
-        if voxels[number].state != EMPTY and point[2] < lowest[i, j, 2]:
-            lowest[i, j, 0], lowest[i, j, 1], lowest[i, j, 2] = point
-    return lowest, solid
-
-
-@lean_kernel
-def _flatten_to_slope(heights: Array) -> None:
-    """Lower each cell until it rises no faster than STEEPEST from any other."""
-    size = len(heights)
-    for i in range(1, size - 1):
-        _flatten_row(heights[i], heights[i - 1])
-    for i in range(size - 2, 0, -1):
-        _flatten_row(heights[i], heights[i + 1])
-    for step, first in ((1, 1), (-1, size - 2)):
-        for j in range(first, size - 1 - first + step, step):
-            for i in range(size - 2):
-                heights[i + 1, j] = min(heights[i + 1, j], heights[i + 1, j - step] + _RISE)
-
-
-@lean_kernel
-def _flatten_row(heights: Array, beside: Array) -> None:
-    for j in range(len(heights) - 2):
-        diagonal = min(beside[j], beside[j + 2]) + math.sqrt(2) * _RISE
-        heights[j + 1] = min(heights[j + 1], diagonal, beside[j + 1] + _RISE)
-
-
-@lean_kernel
-def _company(lowest: Array, i: int, j: int) -> tuple[int, int]:
-    """How many of a cell's neighbours hold a point, and how many of those are near its height."""
-    present = agreeing = -1
-    for a in range(i - 1, i + 2):
-        for b in range(j - 1, j + 2):
-            present += lowest[a, b, 2] < math.inf
-            agreeing += abs(lowest[a, b, 2] - lowest[i, j, 2]) < 2 * _RISE
-    return present, agreeing
+_PLACE_RECORD = np.dtype(
+    [
+        *((axis, np.float32) for axis in "xyz"),  # from the grid's corner and the sensor's height
+        ("error", np.float32),  # metres by which its height may be wrong
+        ("band", np.float32),  # metres above the plane, within which it is ground
+        ("i", np.uint16),
+        ("j", np.uint16),
+        ("returns", np.float32),
+        ("state", np.uint8),
+    ],
+    align=True,
+)
 
 
 @kernel
-def _candidates(lowest: Array) -> Array:
-    """The cells whose lowest point could be ground. A lone point below it, a reflection, sets no limit."""
-    size = len(lowest)
-    ceiling, possible = np.full((size, size), np.inf), np.zeros((size, size), np.bool_)
-    for i in range(1, size - 1):
-        for j in range(1, size - 1):
-            if lowest[i, j, 2] < math.inf:
-                present, agreeing = _company(lowest, i, j)
-                possible[i, j] = agreeing > 0 or present == 0
-                if agreeing > 1:
-                    ceiling[i, j] = lowest[i, j, 2]
-    ceiling[size // 2, size // 2] = min(ceiling[size // 2, size // 2], 0.0)
-    _flatten_to_slope(ceiling)
+def _places(voxels: Array, nearby: Array, corner: Vector, scan_number: int) -> Array:
+    """What the fit needs of each voxel, packed: it is read several times."""
+    places = np.empty(len(nearby), _PLACE_RECORD)
+    for index in range(len(nearby)):
+        voxel, place = voxels[nearby[index]], places[index]
+        place.x, place.y, place.z = sub(place_of(voxel), corner)
+        place.i, place.j = place.x * (1 / GROUND_CELL), place.y * (1 / GROUND_CELL)
+        place.returns, place.state = voxel.returns, voxel.state
+        tilt, drift = _TILT_ERROR * voxel.hit_from, min(_DRIFT * (scan_number - voxel.last_hit), _MOST_DRIFT)
+        place.error = tilt + drift
+        stray = _STRAY * (voxel.returns < _WELL_MEASURED)
+        # What is an obstacle already must sink well into the band, or it would flicker.
+        place.band = math.hypot(_BAND + stray, tilt) + (-0.02 if voxel.obstacle else drift)
+    return places
+
+
+@kernel
+def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
+    """The lowest surface of each cell; whether the cell holds more than speckle; and whether it is bare.
+
+    A voxel that was seen from near by beats a slightly lower one from afar. The surface is the mean of
+    all that is level with it, since the lowest return of a noisy floor is well below that floor.
+    """
+    bound, height = np.full((size, size), np.inf, np.float32), np.empty((size, size), np.float32)
+    for place in places:
+        if place.state != EMPTY and place.z + place.error < bound[place.i, place.j]:
+            bound[place.i, place.j], height[place.i, place.j] = place.z + place.error, place.z
+    sums, solid = np.zeros((size, size, 4), np.float32), np.zeros((size, size), np.bool_)
+    bare = bound < math.inf
+    for place in places:
+        i, j, is_there = place.i, place.j, place.state != EMPTY
+        is_level = place.z + place.error < bound[i, j] + _BAND and place.z > height[i, j] - _BAND
+        weight = place.returns if is_there and is_level else 0.0
+        for axis, value in enumerate((place.x, place.y, place.z, np.float32(1))):
+            sums[i, j, axis] += weight * value
+        solid[i, j] |= place.state == SOLID
+        bare[i, j] &= not (is_there and bound[i, j] + _BARE < place.z < max(bound[i, j], 0.0) + 2 * _BARE)
     for i in range(size):
         for j in range(size):
-            possible[i, j] = possible[i, j] and lowest[i, j, 2] <= ceiling[i, j] + 2 * _ROUGHNESS
-    return possible
+            total = sums[i, j, 3]
+            set_row(sums[i], j, scale(row(sums[i], j), 1 / total) if total > 0.0 else (0.0, 0.0, math.inf))
+    return sums, solid, bare
 
 
 @lean_kernel
@@ -184,43 +182,47 @@ def _any_above(points: Array, count: int, plane: Vector) -> bool:
 
 
 @kernel
-def _classify(voxels: Array, nearby: Array, corner: Vector, planes: Array, heights: Array) -> Array:
-    """Which voxels are ground. Each cell's height is set to clear all of them."""
-    on_ground, ground, count = np.empty(len(nearby), np.bool_), np.empty_like(nearby), 0
-    for index in range(len(nearby)):
-        voxel = voxels[nearby[index]]
-        i, j, point = _local(voxel, corner)
+def _classify(
+    voxels: Array, nearby: Array, places: Array, planes: Array, deepest: Array, heights: Array
+) -> Array:
+    """Which voxels are ground, or under it. Each cell's height is set to clear them."""
+    on_ground = np.empty(len(places), np.bool_)
+    for index in range(len(places)):
+        place = places[index]
+        i, j = place.i, place.j
         plane = planes[i, j, 0], planes[i, j, 1], planes[i, j, 2]
-        above = _above(plane, point)
-        band = _BAND - 0.02 * voxel.obstacle  # so that a voxel on the edge does not flicker
-        band += _STRAY * (voxel.returns < _WELL_MEASURED)
-        on_ground[index] = (voxel.state != EMPTY) & (above > -2 * _BAND) & (above < band)
-        ground[count], count = index, count + on_ground[index]
-    for index in ground[:count]:
-        i, j, point = _local(voxels[nearby[index]], corner)
-        plane = planes[i, j, 0], planes[i, j, 1], planes[i, j, 2]
-        top = _above(plane, point) - _above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
-        heights[i, j] = top if heights[i, j] == math.inf else max(heights[i, j], top)
+        above = _above(plane, place_of(place))
+        on_ground[index] = (place.state != EMPTY) & (above < place.band)
+        if on_ground[index]:
+            middle = -_above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
+            top = middle + min(max(above, 0.0), _BAND)
+            heights[i, j] = top if heights[i, j] == math.inf else max(heights[i, j], top)
+        if place.z < deepest[i, j]:
+            voxels[nearby[index]].state = EMPTY
     return on_ground
 
 
 @kernel
-def _filled(heights: Array) -> Array:
-    """Give each unknown cell the middle of the heights that the slope allows, or less far from any."""
+def _fill(heights: Array) -> Array:
+    """Give each unknown cell the middle of the heights that the slope allows, or less far from any.
+
+    Returns the cells that are near enough to seen ground to be known.
+    """
     size = len(heights)
-    highest, negated_lowest = heights.copy(), heights.copy()
+    highest, negated_lowest, known = heights.copy(), heights.copy(), np.empty((size, size), np.bool_)
     for i in range(size):
         for j in range(size):
             if heights[i, j] < math.inf:
                 negated_lowest[i, j] = -heights[i, j]
     highest[size // 2, size // 2] = min(highest[size // 2, size // 2], 0.0)
-    _flatten_to_slope(highest)
-    _flatten_to_slope(negated_lowest)
+    flatten_to_slope(highest)
+    flatten_to_slope(negated_lowest)
     for i in range(size):
         for j in range(size):
             low, doubt = -negated_lowest[i, j], (highest[i, j] + negated_lowest[i, j]) / 2
+            known[i, j] = doubt < STEEPEST * _WIDEST_HOLE
             if doubt == math.inf:
                 heights[i, j] = NO_GROUND
             elif heights[i, j] == math.inf:
                 heights[i, j] = low + doubt - 4.0 * max(0.0, doubt - STEEPEST * _WIDEST_HOLE)
-    return heights
+    return known

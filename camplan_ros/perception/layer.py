@@ -31,7 +31,7 @@ class Layer:
         self._memory, self._cover, self.visibility = VoxelMemory(), SphereCover(cluster), Visibility()
         self._tracker, self._tracked, self._untidy_scans = Tracker(), NO_MOVERS, 0
         self._roster = Roster()
-        self.ground, self._lift = Ground.unknown(), 0.0
+        self.ground, self.known_ground, self._lift = Ground.unknown(), np.zeros((2, 2), bool), 0.0
 
     @property
     def voxels(self) -> Array:
@@ -67,7 +67,8 @@ class Layer:
         if scan.sight.planar:
             on_ground = np.zeros(len(nearby), bool)
         else:
-            self.ground, on_ground = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL)
+            fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans)
+            self.ground, self.known_ground, on_ground = fit
         self._tracked, self._lift = self._tracker.movers(), scan.sight.lift
         self.visibility.update(scan, config, reach, sensor, roster.leader)
         return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.sight.planar

@@ -20,12 +20,13 @@ from camplan_ros.geometry.lattice import (
     table_of,
 )
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
-from camplan_ros.geometry.vectors import Vector, between, distance, dot, origin_of, sub
+from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, dot, origin_of, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.directions import new_columns, set_column
+from camplan_ros.perception.directions import column_of, new_columns, set_column
 from camplan_ros.perception.pooling import VOXEL
+from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
-from camplan_ros.perception.sightlines import bins_in_sight, passed_by
+from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
 from camplan_ros.perception.thin import RAISED, place_of
 
 CAPACITY, _USUAL_VOXELS = 600_000, 60_000
@@ -38,6 +39,7 @@ VOXEL_RECORD = np.dtype(
         ("born", np.float64),  # the stamp of its first hit
         ("track", np.int32),  # the track that gave that hit, or 0
         ("bulky_within", np.float32),  # the range from which beams cannot miss it
+        ("hit_from", np.float32),  # the least range from which it was hit
         ("returns", np.float32),
         ("evidence", np.float32),
         ("last_hit", np.int32),  # a scan's number
@@ -55,6 +57,8 @@ VOXEL_RECORD = np.dtype(
 _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
+_SPECK_SCANS, _UNLIKELY = 4, 5.0  # for which a speck is pending; and standard deviations of their count
+_PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
 _FLEETING = 0.35  # seconds for which something that passes hits one voxel
 _NEIGHBORS = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:])  # the six faces first
@@ -68,7 +72,7 @@ class VoxelMemory:
         self.voxels["key"][:_USUAL_VOXELS] = NO_KEY  # so that no scan waits for the system to find the pages
         self.count = 0
         self._table, self._room = new_table(0), 0  # it grows with them: a small one stays in the cache
-        self._scans, self._oldest = 0, math.inf  # no voxel was born before that stamp
+        self.scans, self._oldest = 0, math.inf  # no voxel was born before that stamp
 
     def within(self, center: Vector, radius: float) -> Array:
         """The numbers of the voxels within `radius` of `center`."""
@@ -84,14 +88,15 @@ class VoxelMemory:
 
     def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:
         """Remember those that are not moving. They must have been through `new_among`."""
-        self._scans, self._oldest = self._scans + 1, min(self._oldest, stamp)
-        self.count = _add_hits(self.voxels, self.count, self._table, hits, eye, stamp, self._scans)
+        self.scans, self._oldest = self.scans + 1, min(self._oldest, stamp)
+        self.count = _add_hits(self.voxels, self.count, self._table, hits, eye, stamp, self.scans)
 
     def weigh(self, scan: Scan, nearby: Array) -> None:
         """Confirm the `nearby` voxels that `scan` bears out, and weaken those that it saw through."""
-        pending, missed, offsets = _sort_out(self.voxels, nearby, scan.sight, self._scans)
+        pending, missed, offsets = _sort_out(self.voxels, nearby, scan.sight, self.scans)
         _weaken(self.voxels, missed, offsets, scan)
-        _confirm(self.voxels, pending, self._table, scan.sight)
+        eye = as_vector(scan.sight.world_from_sensor[:3, 3])
+        _confirm(self.voxels, pending, self._table, eye, _returns_needed(scan))
 
     def keep(self, wanted: Array) -> None:
         """Forget all but the voxels that the mask `wanted` names. This renumbers them."""
@@ -192,8 +197,10 @@ def _add_hits(
             voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
             voxel.x, voxel.y, voxel.z = place_of(hit)
             voxel.born, voxel.track, voxel.bulky_within = stamp, hit.track, 0.0
-        if hit.bulky:
-            voxel.bulky_within = max(voxel.bulky_within, 1.5 * distance(place_of(hit), eye))
+            voxel.hit_from = math.inf
+        depth = distance(place_of(hit), eye)
+        voxel.hit_from = min(voxel.hit_from, depth)
+        voxel.bulky_within = max(voxel.bulky_within, 1.5 * depth * hit.bulky)
         voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + _HIT, _MOST_EVIDENCE)
         _average_in(voxel, hit)
     return count
@@ -233,29 +240,48 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
     sensor, seen_to = origin_of(scan.sight.world_from_sensor), scan.depths.ravel()
     bins, depths = bins_in_sight(scan.sight, sensor, offsets, len(missed))
     for index, number in enumerate(missed):
-        beyond = passed_by(seen_to[bins[index]], depths[index])  # DROPPED reads the last bin, in vain
-        if (bins[index] != DROPPED) & (beyond >= 1.5 * VOXEL):
-            voxel = voxels[number]
-            voxel.evidence -= _doubt(voxel, depths[index], beyond)
+        if bins[index] == DROPPED:
+            continue
+        voxel, depth = voxels[number], depths[index]
+        beyond = passed_by(seen_to[bins[index]], depth)
+        if beyond < _PASSED and voxel.obstacle and (depth < voxel.bulky_within or not voxel.lasting):
+            beyond = closely_passed(scan, column_of(offsets, index), depth)
+        if beyond >= _PASSED:
+            voxel.evidence -= _doubt(voxel, depth, beyond)
             voxel.state = EMPTY if voxel.evidence <= 0.0 else voxel.state
 
 
+def _returns_needed(scan: Scan) -> Array:
+    """How many new returns must agree to rule out rain, dust and speckle, by SHELL of range.
+
+    The scan's specks say how many of them would gather round a voxel by chance.
+    """
+    half_width, lowest, highest = scan.sight.fov
+    sky = 2 * half_width * (math.sin(min(highest, math.pi / 2)) - math.sin(max(lowest, -math.pi / 2)))
+    ranges = (np.arange(SHELLS + 1) + 0.5) * SHELL
+    density = np.append(scan.image.specks, 0.0) / (sky * ranges**2 * SHELL)
+    by_chance = density * (3 * VOXEL) ** 3 * _SPECK_SCANS
+    least = np.where(ranges < 1.5, 6.0, np.where(ranges < 3.0, 4.0, 3.0))  # speckle is densest near the sensor
+    return np.floor(least + by_chance + _UNLIKELY * np.sqrt(by_chance))
+
+
 @kernel
-def _confirm(voxels: Array, pending: Array, table: Table, sight: Sight) -> None:
-    sensor, supported = origin_of(sight.world_from_sensor), np.empty(len(pending), np.bool_)
+def _confirm(voxels: Array, pending: Array, table: Table, sensor: Vector, needed: Array) -> None:
+    supported = np.empty(len(pending), np.bool_)
     for index, number in enumerate(pending):
-        supported[index] = _has_support(voxels, table, number, distance(place_of(voxels[number]), sensor))
+        shell = min(int(distance(place_of(voxels[number]), sensor) / SHELL), SHELLS)
+        supported[index] = _has_support(voxels, table, number, needed[shell])
     for index, number in enumerate(pending):
         voxels[number].state = SOLID if supported[index] else PENDING
 
 
 @lean_kernel
-def _has_support(voxels: Array, table: Table, number: int, depth: float) -> bool:
-    """Whether enough new returns agree with a voxel to rule out speckle, which is densest near the sensor.
+def _has_support(voxels: Array, table: Table, number: int, needed: float) -> bool:
+    """Whether so many new returns lie in or next to a voxel.
 
     Solid neighbours do not count, or speckle would grow on every surface.
     """
-    missing = (6.0 if depth < 1.5 else 4.0 if depth < 3.0 else 3.0) - voxels[number].returns
+    missing = needed - voxels[number].returns
     for index in range(len(_NEIGHBORS)):
         if missing <= 0.0:
             break

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from camplan_ros.bounds import NO_RETURN
+from camplan_ros.bounds import NO_RETURN, UNSEEN
 from camplan_ros.checks import checked_number, checked_pose, checked_position
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
@@ -28,12 +28,19 @@ from camplan_ros.perception.deskew import Sweep, carried
 from camplan_ros.perception.directions import (
     BATCH,
     column_of,
-    depths_round,
     flat_bin,
+    flat_fine_bin,
     flat_row,
     new_columns,
     polar_of,
     set_column,
+)
+from camplan_ros.perception.range_image import (
+    FINE_COLUMNS,
+    FINE_ROWS,
+    RangeImage,
+    depths_round,
+    range_image,
 )
 from camplan_ros.world.body import Body, Facing, distance_to_body, reach_of
 from camplan_ros.world.seen import COLUMNS, ROWS, View
@@ -42,7 +49,8 @@ MAX_POINTS = 5_000_000
 LONGEST_REACH = 30.0  # metres; farther returns only show that the way to them is empty
 DROPPED = -1  # in place of a bin
 _PLANE = 0.05  # the z of a planar scan: the middle of a layer of voxels
-_SKIN = 0.02  # metres of range noise on returns from the vehicle's own body
+_SKIN, _BALL_SKIN = 0.02, 0.08  # metres of range noise on the body's own returns; props reach a ball's edge
+_MAST = 1.0  # metres above a wheeled body, within which what is over its footprint is its own
 
 
 class Sight(NamedTuple):
@@ -51,7 +59,9 @@ class Sight(NamedTuple):
     world_from_sensor: Array
     fov: View
     min_range: float
-    reach: float
+    reach: float  # returns are kept to this range
+    sure_reach: float  # and silence means open space to this one
+    skin: float  # metres from the body, within which a return is its own
     body: Vector  # the vehicle's position
     facing: Facing
     shape: Body
@@ -63,7 +73,7 @@ class Scan(NamedTuple):
     sight: Sight
     beams: Array  # (N, 3): all that the sensor sent, in its own frame
     bins: Array  # (N,): the flattened bin of each that is a return within reach, or else DROPPED
-    nearest: Array  # the nearest return in each bin of direction, or inf
+    image: RangeImage
     depths: Array  # the nearest return round each bin: inf for none, 0 where the view is blocked
     returns: int  # valid returns, at any range
     blocked: int  # bins with a return from the body, or from too near
@@ -93,12 +103,13 @@ def read_scan(
     if sight.planar:
         points, sight = _levelled(points, sight)
     bins = np.empty(len(points), np.int16)
-    nearest, blocked = np.full((COLUMNS, ROWS), np.inf), np.zeros((COLUMNS, ROWS), bool)
-    returns = _sort_into_bins(points.ravel(), sight, bins, nearest.ravel(), blocked.ravel())
+    fine, blocked = np.full((FINE_COLUMNS, FINE_ROWS), np.inf, np.float32), np.zeros((COLUMNS, ROWS), bool)
+    returns = _sort_into_bins(points.ravel(), sight, bins, fine.ravel(), blocked.ravel())
     if sight.planar:
-        nearest[:], blocked[:] = nearest.min(axis=1, keepdims=True), blocked.any(axis=1, keepdims=True)
-    depths = depths_round(nearest, blocked)
-    return Scan(sight, points, bins, nearest, depths, returns, int(np.count_nonzero(blocked)))
+        fine[:], blocked[:] = fine.min(axis=1, keepdims=True), blocked.any(axis=1, keepdims=True)
+    image = range_image(fine, sight.planar)
+    depths = depths_round(image.nearest, blocked, image.row_gap)
+    return Scan(sight, points, bins, image, depths, returns, int(np.count_nonzero(blocked)))
 
 
 def _sight(pose: Array, body: Vector, yaw: float, sensor: SensorConfig, config: Config) -> Sight:
@@ -110,7 +121,9 @@ def _sight(pose: Array, body: Vector, yaw: float, sensor: SensorConfig, config: 
     highest = math.pi if planar or middle + half > 1.57 else middle + half
     view, reach = View(sensor.horizontal_fov / 2, lowest, highest), min(sensor.max_range, LONGEST_REACH)
     facing, shape = (math.cos(yaw), math.sin(yaw)), Body.of(config.vehicle)
-    return Sight(pose, view, float(sensor.min_range), float(reach), body, facing, shape, planar, 0.0)
+    skin = _SKIN if config.vehicle.wheeled else min(_BALL_SKIN, float(config.safety.margin))
+    ranges = float(sensor.min_range), float(reach), float(reach)
+    return Sight(pose, view, *ranges, skin, body, facing, shape, planar, 0.0)
 
 
 def _deskewed(points: Array, sight: Sight, sweep: Sweep) -> tuple[Array, Sight]:
@@ -173,36 +186,38 @@ def gap_to_body(sight: Sight, point: Vector) -> float:
 
 
 @kernel
-def _sort_into_bins(flat: Array, sight: Sight, bins: Array, nearest: Array, blocked: Array) -> int:
+def _sort_into_bins(flat: Array, sight: Sight, bins: Array, fine: Array, blocked: Array) -> int:
     """Fill the three flat arrays, and count the valid returns."""
     beams, depths, returns = new_columns(BATCH), np.empty(BATCH, np.float32), 0
+    fine_bins = np.empty(BATCH, np.uint16)
     for first in range(0, len(bins), BATCH):
         batch, their_bins = flat[3 * first : 3 * (first + BATCH)], bins[first : first + BATCH]
-        _measure(batch, beams, depths, their_bins)
-        returns += _sift(batch, depths, sight, their_bins, nearest, blocked)
+        _measure(batch, beams, depths, their_bins, fine_bins)
+        returns += _sift(batch, depths, sight, their_bins, fine_bins, fine, blocked)
     return returns
 
 
 @lean_kernel
-def _measure(flat: Array, beams: Array, depths: Array, bins: Array) -> None:
+def _measure(flat: Array, beams: Array, depths: Array, bins: Array, fine_bins: Array) -> None:
     for index in range(len(bins)):
         set_column(beams, index, flat_row(flat, index))
     for index in range(len(bins)):
         depths[index], azimuth, elevation = polar_of(column_of(beams, index))
-        bins[index] = flat_bin(azimuth, elevation)
+        bins[index], fine_bins[index] = flat_bin(azimuth, elevation), flat_fine_bin(azimuth, elevation)
 
 
 @lean_kernel
-def _sift(flat: Array, depths: Array, sight: Sight, bins: Array, nearest: Array, blocked: Array) -> int:
+def _sift(
+    flat: Array, depths: Array, sight: Sight, bins: Array, fine_bins: Array, fine: Array, blocked: Array
+) -> int:
     near, returns = _own_range(sight), 0
     for index in range(len(bins)):
-        direction = np.uint16(bins[index])
-        depth = depths[index] if depths[index] > NO_RETURN else math.inf
+        depth = depths[index] if depths[index] > NO_RETURN else np.float32(math.inf)
         if depth < near and _is_own(sight, flat, index, depth):
-            bins[index], blocked[direction] = DROPPED, True
+            blocked[np.uint16(bins[index])], bins[index] = True, DROPPED
         else:
             returns += depth < math.inf
-            nearest[direction] = min(nearest[direction], depth)
+            fine[fine_bins[index]] = min(fine[fine_bins[index]], depth)
             bins[index] |= DROPPED * (depth > sight.reach)
     return returns
 
@@ -210,14 +225,15 @@ def _sift(flat: Array, depths: Array, sight: Sight, bins: Array, nearest: Array,
 @lean_kernel
 def _own_range(sight: Sight) -> float:
     """Metres from the sensor, beyond which no return is too near or the vehicle's own."""
-    to_body = distance(origin_of(sight.world_from_sensor), sight.body)
-    return max(to_body + reach_of(sight.shape) + sight.shape.height + _SKIN, sight.min_range)
+    to_body, height = distance(origin_of(sight.world_from_sensor), sight.body), sight.shape.height
+    return max(to_body + reach_of(sight.shape) + (height + _MAST) * (height > 0) + sight.skin, sight.min_range)
 
 
 @lean_kernel
 def _is_own(sight: Sight, flat: Array, index: int, depth: float) -> bool:
-    point = to_world(sight.world_from_sensor, flat_row(flat, index))
-    return depth < sight.min_range or gap_to_body(sight, point) < _SKIN
+    x, y, z = to_world(sight.world_from_sensor, flat_row(flat, index))
+    lowered = x, y, z - _MAST * (sight.shape.height > 0)
+    return depth < max(sight.min_range, 2 * UNSEEN) or gap_to_body(sight, lowered) < sight.skin
 
 
 @kernel

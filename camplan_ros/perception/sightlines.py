@@ -8,13 +8,14 @@ from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.vectors import Vector, add, along, norm, origin_of, row, scale, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.directions import column_of, flat_bin, in_single, polar_of
+from camplan_ros.perception.range_image import bracketing_depth
 from camplan_ros.perception.scan import DROPPED, Scan, Sight
 from camplan_ros.world.seen import BIN, bin_of, in_view
 
 
 @lean_kernel
 def _would_show(sight: Sight, depth: float, azimuth: float, elevation: float) -> bool:
-    in_range = (sight.min_range + 0.1 < depth) & (depth < 0.97 * sight.reach)
+    in_range = (sight.min_range + 0.1 < depth) & (depth < 0.97 * sight.sure_reach)
     return in_range & in_view(sight.fov, azimuth, elevation, BIN)
 
 
@@ -49,6 +50,13 @@ def depth_beyond(scan: Scan, point: Vector) -> float:
     """How far all the beams round `point` went past it: inf if none returned, 0 if it is not in sight."""
     column, line, depth = bin_in_sight(scan, point)
     return 0.0 if column < 0 else passed_by(scan.depths[column, line], depth)
+
+
+@lean_kernel
+def closely_passed(scan: Scan, offset: Vector, depth: float) -> float:
+    """How far the beams next to an `offset` in sight went past it. The ground behind hides less from them."""
+    azimuth, elevation = azimuth_and_elevation(turned_into(scan.sight.world_from_sensor, offset))
+    return passed_by(bracketing_depth(scan.image.fine, azimuth, elevation), depth)
 
 
 @lean_kernel

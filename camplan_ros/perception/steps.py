@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, distance, row, set_row
+from camplan_ros.geometry.vectors import Vector, between, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan
 from camplan_ros.world.ground import STEEPEST
@@ -18,6 +18,7 @@ from camplan_ros.world.ground import STEEPEST
 _CELL, _SIZE = 0.1, 81  # metres; and cells across the window round the vehicle
 _TALL = 0.3  # metres; what is higher is an obstacle anyway, and may be someone who moves on
 _FOOT, _EVIDENCE, _COLUMNS = 3, 4, 5  # of a step, after the place of its top
+_COUNT = 3  # of a cell's returns, after their mean
 _SIGHTING, _SURE, _MOST_EVIDENCE = 2.0, 3.0, 8.0
 _FLAT = 0.02  # metres above a step's foot, within which the floor shows that it is gone
 _RADIUS = 0.08  # metres, of the sphere on each
@@ -33,8 +34,8 @@ class Steps:
         """Wheels climb `most` metres. True if the spheres have changed."""
         x, y = ((math.floor(value / _CELL) - _SIZE // 2) * _CELL for value in scan.sight.body[:2])
         before, corner = self.spheres, (x, y, 0.0)
-        lowest, highest = _survey(scan.points, scan.sight.body, corner)
-        self._steps = _weighed(self._steps, corner, _feet(lowest, highest, most), highest, scan.sight.body)
+        means, highest = _survey(scan.points, scan.sight.body, corner)
+        self._steps = _weighed(self._steps, corner, _feet(means, highest, most), highest, scan.sight.body)
         self._steps = self._steps[-_MOST_STEPS:]
         tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
         self.spheres = np.column_stack([tops, np.full(len(tops), _RADIUS), np.zeros(len(tops))])
@@ -49,41 +50,44 @@ def _cell_of(point: Vector, corner: Vector) -> tuple[int, int, bool]:
 
 @kernel
 def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array]:
-    """The lowest and the highest return of each cell, leaving out what is overhead."""
-    lowest, highest = np.full((_SIZE, _SIZE, 3), np.inf), np.full((_SIZE, _SIZE, 3), -np.inf)
+    """The mean return of each cell, and its highest but one, which may be rain. Nothing overhead counts."""
+    means, tops = np.zeros((_SIZE, _SIZE, 4)), np.full((2, _SIZE, _SIZE, 3), -np.inf)
     for index in range(len(points)):
         point = row(points, index)
         i, j, inside = _cell_of(point, corner)
         if inside and point[2] - body[2] < 2 * _TALL + STEEPEST * distance(point, body):
-            if point[2] < lowest[i, j, 2]:
-                set_row(lowest[i], j, point)
-            if point[2] > highest[i, j, 2]:
-                set_row(highest[i], j, point)
-    return lowest, highest
+            means[i, j, _COUNT] += 1.0
+            set_row(means[i], j, between(row(means[i], j), point, 1.0 / means[i, j, _COUNT]))
+            if point[2] > tops[0, i, j, 2]:
+                set_row(tops[1, i], j, row(tops[0, i], j))
+                set_row(tops[0, i], j, point)
+            elif point[2] > tops[1, i, j, 2]:
+                set_row(tops[1, i], j, point)
+    return means, tops[1]
 
 
 @kernel
-def _feet(lowest: Array, highest: Array, most: float) -> Array:
+def _feet(means: Array, highest: Array, most: float) -> Array:
     """The height of the floor beside each cell that holds a step; else NaN."""
     feet = np.full((_SIZE, _SIZE), np.nan)
     for i in range(2, _SIZE - 2):
         for j in range(2, _SIZE - 2):
             if highest[i, j, 2] > -math.inf:
-                feet[i, j] = _foot(lowest, highest, i, j, most)
+                feet[i, j] = _foot(means, highest, i, j, most)
     return feet
 
 
 @lean_kernel
-def _foot(lowest: Array, highest: Array, i: int, j: int, most: float) -> float:
-    top, foot, tallest = highest[i, j, 2], math.inf, -math.inf
+def _foot(means: Array, highest: Array, i: int, j: int, most: float) -> float:
+    """Several cells must agree on it, since one that is low may hold noise or a reflection."""
+    top, foot, tallest, lower, present = highest[i, j, 2], 0.0, -math.inf, 0, 0
     for a in range(i - 2, i + 3):
         for b in range(j - 2, j + 3):
-            rise = top - lowest[a, b, 2]
-            x, y = lowest[a, b, 0] - highest[i, j, 0], lowest[a, b, 1] - highest[i, j, 1]
-            if rise > most and rise > most + STEEPEST * math.sqrt(x * x + y * y):
-                foot = min(foot, lowest[a, b, 2])
-            tallest = max(tallest, highest[a, b, 2])
-    return foot if foot < math.inf and tallest - foot < _TALL else math.nan
+            x, y, rise = sub(row(highest[i], j), row(means[a], b))
+            if means[a, b, _COUNT] and rise > most and rise > most + STEEPEST * math.sqrt(x * x + y * y):
+                foot, lower = foot + top - rise, lower + 1
+            tallest, present = max(tallest, highest[a, b, 2]), present + (means[a, b, _COUNT] > 0)
+    return foot / lower if lower > present // 8 and tallest - foot / lower < _TALL else math.nan
 
 
 @kernel

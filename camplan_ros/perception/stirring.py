@@ -86,7 +86,7 @@ def _look_back(numbers: Array, offsets: Array, eye: Vector, past: Scan, verdicts
     So what flickers in one place never does. Returns the undecided `numbers`, whose `offsets` move up.
     """
     bins, depths = bins_in_sight(past.sight, eye, offsets, len(numbers))
-    nearest, seen_to, count = past.nearest.ravel(), past.depths.ravel(), 0
+    nearest, seen_to, count = past.image.nearest.ravel(), past.depths.ravel(), 0
     for index in range(len(numbers)):
         direction, depth, offset = bins[index], depths[index], column_of(offsets, index)
         verdict = INTRUDING if _shows_empty(seen_to[direction], depth, norm(offset)) else _UNDECIDED

@@ -10,6 +10,7 @@ from camplan_ros.geometry.lattice import NO_KEY, Cell, key_of, new_table, store
 from camplan_ros.geometry.vectors import Vector, between, distance, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.pooling import VOXEL, cell_and_mean, pools_of
+from camplan_ros.perception.range_image import RangeImage
 from camplan_ros.perception.scan import Scan
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.seen import COLUMNS, ROWS
@@ -58,7 +59,7 @@ def _hits_of(pools: Array, corner: Cell, scan: Scan, ground: Ground) -> Array:
         hits[index].height = hits[index].z - height_at(ground, place_of(hits[index]))
     for index in range(len(hits)):
         hit, direction = hits[index], pools[index].bin
-        hit.bulky = hit.height > RAISED and _is_bulky(scan.nearest, direction, distance(place_of(hit), eye))
+        hit.bulky = hit.height > RAISED and _is_bulky(scan.image, direction, distance(place_of(hit), eye))
     return _coarser_on_the_ground(hits)[:MOST_HITS]
 
 
@@ -91,14 +92,17 @@ def _merge(hit: Any, place: Vector, returns: float) -> None:
 
 
 @lean_kernel
-def _is_bulky(nearest: Array, direction: int, depth: float) -> bool:
-    """Whether four bins about a `direction` all hold a return at this `depth`."""
-    column, line = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS
-    if not 1 < line < ROWS - 2:
+def _is_bulky(image: RangeImage, direction: int, depth: float) -> bool:
+    """Whether four bins about a `direction`, in two columns and two rows, all hold a return at this `depth`."""
+    column, line, nearest = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS, image.nearest
+    if not image.row_gap < line < ROWS - 1 - image.row_gap:
         return False
     here, left, right = nearest[column], nearest[(column - 1) % COLUMNS], nearest[(column + 1) % COLUMNS]
-    # The rows of a sparse lidar leave every other bin empty.
-    down, up = line - 1 - (here[line - 1] == np.inf), line + 1 + (here[line + 1] == np.inf)
+    down, up = line - 1, line + 1
+    while here[down] == np.inf and line - down <= image.row_gap:
+        down -= 1
+    while here[up] == np.inf and up - line <= image.row_gap:
+        up += 1
     return (
         _agree(left[line], here[down], left[down], depth)
         | _agree(left[line], here[up], left[up], depth)

@@ -123,7 +123,7 @@ def _look_at(sight: Sight, offsets: Array, shift: Vector, bins: Array, depths: A
     """Fill in the bin and depth of each column of `offsets`; inf where the view would not hold the body."""
     view, radius, shift = View(*in_single(sight.fov)), reach_of(sight.shape), in_single(shift)
     widest_inset = 0.7 * min(view.half_width, (view.highest - view.lowest) / 2)
-    radius, most_inset, farthest = in_single((radius, widest_inset, sight.reach - radius - SEEN_CELL))
+    radius, most_inset, farthest = in_single((radius, widest_inset, sight.sure_reach - radius - SEEN_CELL))
     for index in range(len(bins)):
         depth, azimuth, elevation = polar_of(add(column_of(offsets, index), shift))
         inside = in_view(view, azimuth, elevation, min(radius / depth, most_inset))
