@@ -10,52 +10,14 @@ import numpy as np
 from camplan_ros.geometry.lattice import NO_KEY, Table, cell_of, key_of, lookup, new_table, store
 from camplan_ros.geometry.vectors import Vector, distance, level, norm, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.clusters import touching_labels
 from camplan_ros.perception.outline import ROUND, center_of, outline_of
 from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.thin import FLUSH, HIT, RAISED, place_of
+from camplan_ros.perception.segments import NOBODY
+from camplan_ros.perception.thin import FLUSH, place_of
 from camplan_ros.perception.tracks import is_alongside, is_round, may_be_two, outside, place_doubt
 
-NOBODY = -1
-_CELL = 0.22  # metres; cells are twice as high, because a lidar's rows lie farther apart than its columns
 _LARGEST = 8.0  # metres from the middle to the end of anything that is tracked
 _TOUCHING, _KNEE = 0.2, 0.8  # metres
-
-
-@kernel
-def grouped(hits: Array, chosen: Array, groups: Array, group_count: int) -> tuple[Array, Array]:
-    """(N, 4) points of the `chosen` hits, sorted by their `groups`; and the row where each group starts."""
-    starts = np.zeros(group_count + 2, np.int64)
-    for group in groups:
-        starts[group + 2] += group != NOBODY
-    for group in range(group_count):
-        starts[group + 2] += starts[group + 1]
-    points = np.empty((starts[-1], 4))
-    for index in range(len(chosen)):
-        if groups[index] != NOBODY:
-            set_row(points, starts[groups[index] + 1], place_of(hits[chosen[index]]))
-            points[starts[groups[index] + 1], HIT] = chosen[index]
-            starts[groups[index] + 1] += 1
-    return points, starts[:-1]
-
-
-@kernel
-def segments_of(hits: Array, chosen: Array) -> tuple[Array, Array]:
-    """The `chosen` hits, grouped into pieces that hang together."""
-    table, cells, count = new_table(len(chosen)), np.empty((len(chosen), 3), np.int64), 0
-    labels = np.empty(len(chosen), np.int64)
-    for index in range(len(chosen)):
-        x, y, z = place_of(hits[chosen[index]])
-        cell = cell_of((x, y, z / 2), _CELL)
-        labels[index] = store(table, key_of(cell), count)
-        if labels[index] == count:
-            cells[count, 0], cells[count, 1], cells[count, 2] = cell
-            count += 1
-    cell_labels, segments = touching_labels(cells[:count]), 0
-    for index in range(len(chosen)):
-        labels[index] = cell_labels[labels[index]]
-        segments = max(segments, labels[index] + 1)
-    return grouped(hits, chosen, labels, segments)
 
 
 @kernel
@@ -203,7 +165,7 @@ def adopt_feet(hits: Array, tracked: Array) -> None:
         store(columns, key_of(cell_of((hits[number].x, hits[number].y, 0.0), VOXEL)), number)
     for number in range(len(hits) if count else 0):
         hit = hits[number]
-        above = _hit_above(columns, hit) if FLUSH < hit.height <= RAISED else NO_KEY
+        above = _hit_above(columns, hit) if FLUSH < hit.height and not hit.raised else NO_KEY
         if above != NO_KEY:
             hit.track, hit.moving = hits[above].track, hits[above].moving
 

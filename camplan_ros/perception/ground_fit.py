@@ -17,7 +17,6 @@ from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres above the local plane that still count as ground
 _STRAY, _WELL_MEASURED = 0.06, 6  # metres more for a voxel with fewer returns: a grazing beam errs
-_TILT_ERROR = 0.012  # radians by which a mount, odometry or a sweep may misplace a return
 _DRIFT, _MOST_DRIFT = 0.002, 0.15  # metres a scan by which odometry's height may wander, and in all
 _ROUGHNESS = 0.05  # metres
 _BARE = 0.25  # metres above a cell's lowest point, from which something stands in it
@@ -74,8 +73,8 @@ def _places(voxels: Array, nearby: Array, corner: Vector, scan_number: int) -> A
         place.x, place.y, place.z = sub(place_of(voxel), corner)
         place.i, place.j = place.x * (1 / GROUND_CELL), place.y * (1 / GROUND_CELL)
         place.returns, place.state = voxel.returns, voxel.state
-        tilt, drift = _TILT_ERROR * voxel.hit_from, min(_DRIFT * (scan_number - voxel.last_hit), _MOST_DRIFT)
-        place.error = tilt + drift
+        tilt, drift = voxel.error, min(_DRIFT * (scan_number - voxel.last_hit), _MOST_DRIFT)
+        place.error = tilt + drift + _BARE * (voxel.state != SOLID)
         stray = _STRAY * (voxel.returns < _WELL_MEASURED)
         # What is an obstacle already must sink well into the band, or it would flicker.
         place.band = math.hypot(_BAND + stray, tilt) + (-0.02 if voxel.obstacle else drift)
@@ -102,7 +101,7 @@ def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
         for axis, value in enumerate((place.x, place.y, place.z, np.float32(1))):
             sums[i, j, axis] += weight * value
         solid[i, j] |= place.state == SOLID
-        bare[i, j] &= not (is_there and bound[i, j] + _BARE < place.z < max(bound[i, j], 0.0) + 2 * _BARE)
+        bare[i, j] &= not (place.state == SOLID and height[i, j] + _BARE + place.error < place.z < max(height[i, j], 0.0) + 2 * _BARE)
     for i in range(size):
         for j in range(size):
             total = sums[i, j, 3]

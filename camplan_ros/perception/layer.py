@@ -17,7 +17,7 @@ from camplan_ros.perception.thin import MOST_HITS, thin
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.ground import Ground
-from camplan_ros.world.movers import NO_MOVERS, index_at
+from camplan_ros.world.movers import NO_MOVERS
 
 _TIDY_EVERY = 50  # scans
 _MOST_SPHERES = 30_000
@@ -29,8 +29,8 @@ class Layer:
 
     def __init__(self, cluster: Clusterer) -> None:
         self._memory, self._cover, self.visibility = VoxelMemory(), SphereCover(cluster), Visibility()
-        self._tracker, self._tracked, self._untidy_scans = Tracker(), NO_MOVERS, 0
-        self._roster = Roster()
+        self._tracker, self._tracked, self._untidy_scans = Tracker(cluster), NO_MOVERS, 0
+        self._roster, self._cluster = Roster(), cluster
         self.ground, self.known_ground, self._lift = Ground.unknown(), np.zeros((2, 2), bool), 0.0
 
     @property
@@ -46,7 +46,7 @@ class Layer:
         return self._lifted(self._tracked)
 
     def drop_tracks(self) -> None:
-        self._tracker = Tracker()
+        self._tracker = Tracker(self._cluster)
 
     def take_in(self, scan: Scan, stamp: float, config: Config, sensor: str) -> bool:
         """True if what stands still may have changed."""
@@ -58,8 +58,7 @@ class Layer:
         if tidy:
             self.forget_the_farthest(eye, reach)
         hits = thin(scan, self.ground)
-        new = memory.new_among(hits, index_at(self._tracked, stamp), stamp)
-        self._tracker.update(hits, new, scan, self.visibility.seen, self.ground, stamp, sensor)
+        self._tracker.update(hits, memory, scan, self.visibility.seen, self.ground, stamp, sensor)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         self._tracker.erase_trails(memory.voxels, nearby)

@@ -20,14 +20,14 @@ from camplan_ros.geometry.lattice import (
     table_of,
 )
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
-from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, dot, origin_of, sub
+from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, dot, origin_of, row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.directions import column_of, new_columns, set_column
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
 from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
-from camplan_ros.perception.thin import RAISED, place_of
+from camplan_ros.perception.thin import place_of
 
 CAPACITY, _USUAL_VOXELS = 600_000, 60_000
 EMPTY, PENDING, SOLID = 0, 1, 2
@@ -39,7 +39,7 @@ VOXEL_RECORD = np.dtype(
         ("born", np.float64),  # the stamp of its first hit
         ("track", np.int32),  # the track that gave that hit, or 0
         ("bulky_within", np.float32),  # the range from which beams cannot miss it
-        ("hit_from", np.float32),  # the least range from which it was hit
+        ("error", np.float32),  # metres by which the best of its hits may be misplaced
         ("returns", np.float32),
         ("evidence", np.float32),
         ("last_hit", np.int32),  # a scan's number
@@ -59,6 +59,7 @@ _MOST_RETURNS = 30.0  # the mean stays this nimble
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _SPECK_SCANS, _UNLIKELY = 4, 5.0  # for which a speck is pending; and standard deviations of their count
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
+_FARTHEST_SLIP = 4  # voxels
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
 _FLEETING = 0.35  # seconds for which something that passes hits one voxel
 _NEIGHBORS = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:])  # the six faces first
@@ -85,6 +86,10 @@ class VoxelMemory:
         """
         self._make_room(self.count + _look_up(self._table, hits))
         return _new_among(self.voxels, self._table, hits, movers, stamp, stamp - self._oldest > _SETTLED)
+
+    def beside_still(self, hits: Array, numbers: Array, stamp: float) -> Array:
+        """Which of the `hits` so numbered could be returns from what stands still, but misplaced."""
+        return _beside_still(self.voxels, self._table, hits, numbers, stamp)
 
     def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:
         """Remember those that are not moving. They must have been through `new_among`."""
@@ -147,7 +152,7 @@ def _new_among(
     numbers, count = np.empty(len(hits), np.int64), 0
     for index in range(len(hits)):
         hit = hits[index]
-        if hit.height <= RAISED:
+        if not hit.raised:
             continue
         settled = any_settled and (
             _is_settled(voxels, hit.voxel, stamp) or _touches_settled(voxels, table, hit.key, stamp)
@@ -158,13 +163,23 @@ def _new_among(
     return numbers[:count]
 
 
+@kernel
+def _beside_still(voxels: Array, table: Table, hits: Array, numbers: Array, stamp: float) -> Array:
+    beside = np.zeros(len(numbers), np.bool_)
+    for index, number in enumerate(numbers):
+        for probe in range(len(_NEIGHBORS) * min(1 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
+            other = _neighbor(table, hits[number].key, probe % len(_NEIGHBORS), 1 + probe // len(_NEIGHBORS))
+            if _is_settled(voxels, other, stamp) and voxels[other].obstacle and voxels[other].lasting:
+                beside[index] = True
+                break
+    return beside
+
+
 @lean_kernel
-def _neighbor(table: Table, key: int, which: int) -> int:
-    """The number of one of a voxel's _NEIGHBORS, or NO_KEY."""
-    x, y, z = cell_from(key)
-    return lookup(
-        table, key_of((x + _NEIGHBORS[which, 0], y + _NEIGHBORS[which, 1], z + _NEIGHBORS[which, 2]))
-    )
+def _neighbor(table: Table, key: int, which: int, steps: int) -> int:
+    """The number of the voxel so many `steps` in the direction of one of the _NEIGHBORS, or NO_KEY."""
+    (x, y, z), (i, j, k) = cell_from(key), row(_NEIGHBORS, which)
+    return lookup(table, key_of((int(x + steps * i), int(y + steps * j), int(z + steps * k))))
 
 
 @lean_kernel
@@ -175,7 +190,7 @@ def _is_settled(voxels: Array, number: int, stamp: float) -> bool:
 @lean_kernel
 def _touches_settled(voxels: Array, table: Table, key: int, stamp: float) -> bool:
     face = 0
-    while face < 6 and not _is_settled(voxels, _neighbor(table, key, face), stamp):
+    while face < 6 and not _is_settled(voxels, _neighbor(table, key, face, 1), stamp):
         face += 1
     return face < 6
 
@@ -197,10 +212,10 @@ def _add_hits(
             voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
             voxel.x, voxel.y, voxel.z = place_of(hit)
             voxel.born, voxel.track, voxel.bulky_within = stamp, hit.track, 0.0
-            voxel.hit_from = math.inf
-        depth = distance(place_of(hit), eye)
-        voxel.hit_from = min(voxel.hit_from, depth)
-        voxel.bulky_within = max(voxel.bulky_within, 1.5 * depth * hit.bulky)
+            voxel.error = hit.error
+        if hit.bulky:
+            voxel.bulky_within = max(voxel.bulky_within, 1.5 * distance(place_of(hit), eye))
+        voxel.error = min(voxel.error, hit.error)
         voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + _HIT, _MOST_EVIDENCE)
         _average_in(voxel, hit)
     return count
@@ -285,7 +300,7 @@ def _has_support(voxels: Array, table: Table, number: int, needed: float) -> boo
     for index in range(len(_NEIGHBORS)):
         if missing <= 0.0:
             break
-        other = _neighbor(table, voxels[number].key, index)
+        other = _neighbor(table, voxels[number].key, index, 1)
         if other != NO_KEY and voxels[other].state == PENDING:
             missing -= voxels[other].returns
     return missing <= 0.0

@@ -13,6 +13,7 @@ from camplan_ros.world.seen import BIN, COLUMNS, ROWS
 FINE_BIN, FINE_COLUMNS, FINE_ROWS = BIN / 2, 2 * COLUMNS, 2 * ROWS
 SHELL, SHELLS = 0.5, 16  # metres of range to a count of clutter; and how many there are
 _WIDEST_GAP = 5  # bins between a lidar's rings
+_RARE = 0.04  # the share of gaps that may be wider: those are holes in the scene
 _HIDDEN = 1e300  # farther than any return, but short of none
 _TOGETHER = 0.1  # metres, and share of the range, between returns of one thing in neighbouring bins
 
@@ -39,21 +40,19 @@ def range_image(fine: Array, planar: bool) -> RangeImage:
 
 @kernel
 def _row_gap(nearest: Array) -> int:
-    """The gap that three quarters of those between a column's returns keep within."""
+    """The gap that nearly all keep within, of those between two returns of a column from one surface."""
     counts = np.zeros(_WIDEST_GAP + 1, np.int64)
     for column in range(0, COLUMNS, 2):
-        last = -ROWS
+        last, below = -ROWS, 0.0
         for row in range(ROWS):
-            if nearest[column, row] < math.inf:
-                counts[row - last if row - last <= _WIDEST_GAP else 0] += 1
-                last = row
-    total, within = 0, 0
-    for gap in range(1, _WIDEST_GAP + 1):
-        total += counts[gap]
-    for gap in range(1, _WIDEST_GAP + 1):
-        within += counts[gap]
-        if 4 * within >= 3 * total or total < COLUMNS // 8:
-            break
+            depth = nearest[column, row]
+            if depth < math.inf:
+                is_pair = row - last <= _WIDEST_GAP and 0.8 * below < depth < 2.2 * below
+                counts[row - last if is_pair else 0] += 1
+                last, below = row, depth
+    gap, total, wider = _WIDEST_GAP, counts[1:].sum(), 0
+    while gap > 1 and wider + counts[gap] < max(_RARE * total, COLUMNS / 18):
+        gap, wider = gap - 1, wider + counts[gap]
     return gap
 
 
@@ -84,22 +83,29 @@ def _stands_alone(nearest: Array, column: int, row: int, row_gap: int) -> bool:
 def depths_round(nearest: Array, blocked: Array, row_gap: int) -> Array:
     """The nearest return in the bins about each; 0 where there is none and one of them is `blocked`.
 
-    They reach to the next bin on every side, and to the next ring where rings lie farther apart.
+    Where rows lie farther apart than bins, the next row above and the next below count.
     """
-    depths, across = np.empty_like(nearest), np.full(ROWS + 2 * _WIDEST_GAP, np.inf)
-    reach = max(row_gap - 1, 1)
+    depths, across = np.empty_like(nearest), np.empty(ROWS)
     for column in range(COLUMNS):
         left, right, here = (column - 1) % COLUMNS, (column + 1) % COLUMNS, depths[column]
         for row in range(ROWS):
             hidden = blocked[left, row] | blocked[column, row] | blocked[right, row]
             depth = min(nearest[left, row], nearest[column, row], nearest[right, row])
-            across[row + reach], here[row] = min(depth, _HIDDEN if hidden else math.inf), math.inf
-        for shift in range(2 * reach + 1):
-            for row in range(ROWS):
-                here[row] = min(here[row], across[row + shift])
+            across[row] = here[row] = min(depth, _HIDDEN if hidden else math.inf)
+        _spread(across, here, row_gap)
+        _spread(across[::-1], here[::-1], row_gap)
         for row in range(ROWS):
             here[row] = 0.0 if here[row] == _HIDDEN else here[row]
     return depths
+
+
+@lean_kernel
+def _spread(returns: Array, depths: Array, row_gap: int) -> None:
+    """Lower each of a column's `depths` to the last of the `returns` before it, if that is near enough."""
+    last, age = math.inf, 0
+    for row in range(len(depths)):
+        depths[row] = min(depths[row], last if age < max(row_gap - 1, 1) else math.inf)
+        last, age = (returns[row], 0) if returns[row] < math.inf else (last, age + 1)
 
 
 @lean_kernel

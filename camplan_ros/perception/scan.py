@@ -50,6 +50,8 @@ LONGEST_REACH = 30.0  # metres; farther returns only show that the way to them i
 DROPPED = -1  # in place of a bin
 _PLANE = 0.05  # the z of a planar scan: the middle of a layer of voxels
 _SKIN, _BALL_SKIN = 0.02, 0.08  # metres of range noise on the body's own returns; props reach a ball's edge
+_TILT_ERROR = 0.012  # radians, of a mount and of odometry
+_UNSURE_TILT = 0.3  # the share of its tilting during a sweep, by which that is misjudged
 _MAST = 1.0  # metres above a wheeled body, within which what is over its footprint is its own
 
 
@@ -62,6 +64,7 @@ class Sight(NamedTuple):
     reach: float  # returns are kept to this range
     sure_reach: float  # and silence means open space to this one
     skin: float  # metres from the body, within which a return is its own
+    tilt_error: float  # radians by which a return may be misplaced
     body: Vector  # the vehicle's position
     facing: Facing
     shape: Body
@@ -123,7 +126,7 @@ def _sight(pose: Array, body: Vector, yaw: float, sensor: SensorConfig, config: 
     facing, shape = (math.cos(yaw), math.sin(yaw)), Body.of(config.vehicle)
     skin = _SKIN if config.vehicle.wheeled else min(_BALL_SKIN, float(config.safety.margin))
     ranges = float(sensor.min_range), float(reach), float(reach)
-    return Sight(pose, view, *ranges, skin, body, facing, shape, planar, 0.0)
+    return Sight(pose, view, *ranges, skin, _TILT_ERROR, body, facing, shape, planar, 0.0)
 
 
 def _deskewed(points: Array, sight: Sight, sweep: Sweep) -> tuple[Array, Sight]:
@@ -133,7 +136,9 @@ def _deskewed(points: Array, sight: Sight, sweep: Sweep) -> tuple[Array, Sight]:
     motion = middle @ np.linalg.inv(sight.world_from_sensor)
     yaw = math.atan2(sight.facing[1], sight.facing[0]) + yaw_of(motion)
     body, facing = as_vector(moved(motion, sight.body)), (math.cos(yaw), math.sin(yaw))
-    return points, sight._replace(world_from_sensor=middle, body=body, facing=facing)
+    tilting = math.hypot(*(sweep.poses[-1, :3, :3] @ sweep.poses[0, :3, :3].T)[:2, 2])
+    error = sight.tilt_error + _UNSURE_TILT * tilting
+    return points, sight._replace(world_from_sensor=middle, body=body, facing=facing, tilt_error=error)
 
 
 @kernel

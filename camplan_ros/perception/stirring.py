@@ -31,7 +31,13 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.directions import column_of, new_columns, set_column
 from camplan_ros.perception.outline import ROUND
 from camplan_ros.perception.scan import DROPPED, Scan
-from camplan_ros.perception.sightlines import bin_in_sight, bins_in_sight, depth_beyond, passed_by
+from camplan_ros.perception.sightlines import (
+    bin_in_sight,
+    bins_in_sight,
+    closely_passed,
+    depth_beyond,
+    passed_by,
+)
 from camplan_ros.perception.thin import HIT, place_of
 from camplan_ros.perception.tracks import is_upright, outside
 from camplan_ros.world.seen import BIN, SEEN_CELL, SeenSpace, is_seen
@@ -41,7 +47,7 @@ from camplan_ros.world.seen import BIN, SEEN_CELL, SeenSpace, is_seen
 CONVINCING, PROVEN = 2, 3  # scans in which it has stirred
 CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 SLOW = 0.3  # metres a second
-_UNDECIDED, _FAMILIAR, INTRUDING, _AMID_SEEN = range(4)
+UNDECIDED, _FAMILIAR, INTRUDING, _AMID_SEEN = range(4)
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 _FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
 
@@ -61,7 +67,7 @@ class History:
         """What the past says of the place of each hit that is numbered in `new`."""
         ages = [now - stamp for stamp, _ in self.scans]
         picks = {min(range(len(ages)), key=lambda pick: abs(ages[pick] - age)) for age in _LOOKING_BACK}
-        verdicts, (numbers, offsets) = np.full(len(hits), _UNDECIDED, np.int8), _bulky_among(hits, new, eye)
+        verdicts, (numbers, offsets) = np.full(len(hits), UNDECIDED, np.int8), _bulky_among(hits, new, eye)
         for pick in sorted(picks):
             numbers = _look_back(numbers, offsets, eye, self.scans[pick][1], verdicts)
         _look_about(hits, numbers, seen, verdicts)
@@ -89,12 +95,12 @@ def _look_back(numbers: Array, offsets: Array, eye: Vector, past: Scan, verdicts
     nearest, seen_to, count = past.image.nearest.ravel(), past.depths.ravel(), 0
     for index in range(len(numbers)):
         direction, depth, offset = bins[index], depths[index], column_of(offsets, index)
-        verdict = INTRUDING if _shows_empty(seen_to[direction], depth, norm(offset)) else _UNDECIDED
+        verdict = INTRUDING if _shows_empty(seen_to[direction], depth, norm(offset)) else UNDECIDED
         verdict = _FAMILIAR if abs(nearest[direction] - depth) < CLEARLY / 2 else verdict
-        verdict = _UNDECIDED if direction == DROPPED else verdict  # which has read the last bin, in vain
+        verdict = UNDECIDED if direction == DROPPED else verdict  # which has read the last bin, in vain
         verdicts[numbers[index]], numbers[count] = verdict, numbers[index]
         set_column(offsets, count, offset)
-        count += verdict == _UNDECIDED
+        count += verdict == UNDECIDED
     return numbers[:count]
 
 
@@ -158,7 +164,11 @@ def has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> b
     behind = dot(sub(row(track.state, 0), row(track.witness, 0)), row(track.state, 1)) > SLOW * CLEARLY
     gone = fresh and behind and outside(track, row(track.witness, 0)) > CLEARLY / 2
     column, line, depth = bin_in_sight(scan, row(track.witness, 0)) if gone else (-1, -1, 0.0)
-    left = column >= 0 and _shows_empty(scan.depths[column, line], depth, track.witness[0, 4])
+    offset = sub(row(track.witness, 0), origin_of(scan.sight.world_from_sensor))
+    left = column >= 0 and (
+        _shows_empty(scan.depths[column, line], depth, track.witness[0, 4])
+        or closely_passed(scan, offset, depth) > CLEARLY + scan.sight.tilt_error * depth
+    )
     if bulky >= 0 and (not fresh or (left and track.stirrings >= 1)):
         set_row(track.witness, 0, row(points, bulky))
         track.witness[0, 3] = now

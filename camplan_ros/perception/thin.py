@@ -28,8 +28,10 @@ HIT_RECORD = np.dtype(
         *((axis, np.float64) for axis in "xyz"),  # the mean of its returns
         ("returns", np.float32),
         ("height", np.float32),  # above the known ground
+        ("error", np.float32),  # metres by which it may be misplaced
         ("track", np.int32),  # the number of the track that it belongs to, or 0
         ("voxel", np.int32),  # its number in memory, or NO_KEY, once memory has looked it up
+        ("raised", np.bool_),  # it is surely not on the ground
         ("bulky", np.bool_),  # its surface is too wide and too high for beams to miss
         ("repeated", np.bool_),  # an earlier scan hit its voxel too
         ("moving", np.bool_),
@@ -58,8 +60,10 @@ def _hits_of(pools: Array, corner: Cell, scan: Scan, ground: Ground) -> Array:
     for index in range(len(hits)):
         hits[index].height = hits[index].z - height_at(ground, place_of(hits[index]))
     for index in range(len(hits)):
-        hit, direction = hits[index], pools[index].bin
-        hit.bulky = hit.height > RAISED and _is_bulky(scan.image, direction, distance(place_of(hit), eye))
+        hit, depth = hits[index], distance(place_of(hits[index]), eye)
+        hit.error = scan.sight.tilt_error * depth
+        hit.raised = hit.height > max(RAISED, FLUSH + 1.5 * hit.error)
+        hit.bulky = hit.raised and _is_bulky(scan.image, pools[index].bin, depth)
     return _coarser_on_the_ground(hits)[:MOST_HITS]
 
 

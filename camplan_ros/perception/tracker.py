@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from camplan_ros.geometry.vectors import (
+    ZERO,
     Vector,
     as_vector,
     distance,
@@ -17,10 +18,13 @@ from camplan_ros.geometry.vectors import (
     set_row,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.association import adopt_feet, assign, grouped, segments_of
-from camplan_ros.perception.memory import EMPTY
+from camplan_ros.perception.association import adopt_feet, assign
+from camplan_ros.perception.clusters import Clusterer
+from camplan_ros.perception.footprint import edges_of, keep_edges
+from camplan_ros.perception.memory import EMPTY, VoxelMemory
 from camplan_ros.perception.outline import outline_of
 from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.segments import grouped, segments_of
 from camplan_ros.perception.sightings import correct
 from camplan_ros.perception.sightlines import bin_in_sight, depth_beyond
 from camplan_ros.perception.stirring import (
@@ -29,6 +33,7 @@ from camplan_ros.perception.stirring import (
     INTRUDING,
     PROVEN,
     SLOW,
+    UNDECIDED,
     History,
     has_intruded,
     has_left,
@@ -41,40 +46,52 @@ from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
     TRACK_RECORD,
     begin,
+    has_passed_over,
     is_adrift,
     keep_level,
     predict,
-    was_underfoot,
 )
 from camplan_ros.world.ground import Ground, height_at
-from camplan_ros.world.movers import MOVER_COLUMNS
+from camplan_ros.world.movers import MOVER_COLUMNS, index_at
 from camplan_ros.world.seen import BIN, SeenSpace
 
 _MOST_TRACKS, _FEWEST_RETURNS = 512, 3
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
+_UNDERFOOT = 0.3  # metres
 _TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 
 
 class Tracker:
-    def __init__(self) -> None:
-        self._tracks = np.zeros(_MOST_TRACKS, TRACK_RECORD)
+    def __init__(self, cluster: Clusterer) -> None:
+        self._cluster, self._tracks = cluster, np.zeros(_MOST_TRACKS, TRACK_RECORD)
         self._count = self._numbered = 0
         self._now = -math.inf
         self._histories: dict[str, History] = {}  # by sensor: another's scans may all look elsewhere
 
     def update(
-        self, hits: Array, new: Array, scan: Scan, seen: SeenSpace, ground: Ground, stamp: float, sensor: str
+        self,
+        hits: Array,
+        memory: VoxelMemory,
+        scan: Scan,
+        seen: SeenSpace,
+        ground: Ground,
+        stamp: float,
+        sensor: str,
     ) -> None:
-        """Follow the hits numbered in `new`, and set their `track` and `moving`."""
+        """Follow the hits that are new to the `memory`, and set their `track` and `moving`."""
+        movers = index_at(self.movers(), stamp)
+        new = memory.new_among(hits, movers, stamp)
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
         history = self._histories.setdefault(sensor, History())
         if history.scans:
             tracks, eye = self._tracks[: self._count], as_vector(scan.sight.world_from_sensor[:3, 3])
             moving = _predict(tracks, elapsed, self._now)
-            points, starts = segments_of(hits, new)
-            verdicts = history.verdicts(hits, new, eye, seen, self._now)
+            points, starts = segments_of(hits, new, movers, scan.image.row_gap, self._cluster)
             numbers = points[:, HIT].astype(np.int64)
+            verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
+            suspects = np.flatnonzero(verdicts >= INTRUDING)
+            verdicts[suspects[memory.beside_still(hits, suspects, stamp)]] = UNDECIDED
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)
             points, starts = grouped(hits, numbers, owners, count)
             self._count, self._numbered = _follow(
@@ -154,14 +171,16 @@ def _follow(
         outline = outline_of(points, first, end, eye)
         floor = height_at(ground, outline.front)
         if group < old:
-            correct(track, points, first, end, eye, _is_cut(points, first, end, scan))
+            correct(track, points, first, end, scan, _is_cut(points, first, end, scan))
             keep_level(track, floor)
             track.seen_at = now
         else:
             begin(track, outline, now)
+            keep_edges(track, edges_of(points[first:end], row(track.state, 0), scan), ZERO)
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
-        if left or has_intruded(track, points, first, starts[group + 1], verdicts):
+        could_move = group >= old or track.stirrings >= PROVEN or norm(row(track.state, 1)) > SLOW
+        if could_move and (left or has_intruded(track, points, first, starts[group + 1], verdicts)):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
         elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, scan):
             track.drifts, track.stirred_at = track.drifts + 1, now
@@ -234,6 +253,9 @@ def _erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> No
         recent = now - voxel.born < _TRAIL
         for index in movers[:count] if voxel.obstacle or (recent and voxel.track) else movers[:0]:
             track = tracks[index]
-            trodden = (recent or track.stirrings < _JUST_STARTED) and was_underfoot(track, place_of(voxel))
+            # Beams cannot clear what is underfoot: the ground is too close behind.
+            height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
+            starting = track.stirrings < _JUST_STARTED
+            trodden = (recent or starting) and has_passed_over(track, place_of(voxel), height)
             if trodden or (recent and voxel.track == track.number):
                 voxel.state = EMPTY

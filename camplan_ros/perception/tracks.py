@@ -11,7 +11,6 @@ from camplan_ros.geometry.vectors import (
     Vector,
     along,
     dot,
-    left_and_up,
     norm,
     row,
     set_row,
@@ -21,12 +20,14 @@ from camplan_ros.geometry.vectors import (
 from camplan_ros.jit import lean_kernel
 from camplan_ros.perception.outline import ROUND, Outline, center_of
 
-MOST_CIRCLES = 16
+MOST_CIRCLES = EDGES = 16
+NORMALS = np.array([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(EDGES) * math.tau / EDGES])
 LEVEL, VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
 _ADRIFT, _DRIVING = 0.4, 3.5  # metres a second
 _GROUNDED = 0.3  # metres
+_TALLEST = 2.4  # metres, of a walker
 _SLIVER, _PAIR = 0.17, 0.6  # metres of radius: less than any walker; and more than most single things
 
 TRACK_RECORD = np.dtype(
@@ -35,7 +36,7 @@ TRACK_RECORD = np.dtype(
         ("doubt", np.float64, (2, 3)),  # variance of the place, covariance, variance of the speed
         ("half_width", np.float64),  # as the sensor sees it
         ("half_height", np.float64),
-        ("half_sides", np.float64, 2),  # of a long thing, along and across its travel
+        ("edges", np.float64, (EDGES, 2)),  # how far it reaches along each of the NORMALS, and how surely
         ("radius", np.float64),
         ("circles", np.float64, (MOST_CIRCLES, 3)),  # its footprint: x and y from the centre, and radius
         ("circle_count", np.int64),
@@ -44,6 +45,7 @@ TRACK_RECORD = np.dtype(
         ("stirred_at", np.float64),  # when it last took or left space
         ("number", np.int32),
         ("sightings", np.int32),
+        ("long_for", np.int32),  # sightings for which it still counts as long, as a cyclist is from behind
         ("steady", np.int32),  # how sure its width is, in sightings
         ("stirrings", np.int32),
         ("drifts", np.int32),  # scans in which it only seemed to move, which proves nothing
@@ -61,10 +63,9 @@ def begin(track: Any, outline: Outline, now: float) -> None:
     set_row(track.doubt, VERTICAL, (0.15**2, 0.0, 1.0))
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
-    track.half_sides[:] = min(track.radius, ROUND)
     track.seen_at, track.stirred_at, track.witness[0, 3] = now, -math.inf, -math.inf
     track.sightings = 1
-    track.stirrings = track.drifts = track.misses = track.circle_count = track.steady = 0
+    track.stirrings = track.drifts = track.misses = track.circle_count = track.steady = track.long_for = 0
 
 
 @lean_kernel
@@ -104,8 +105,8 @@ def is_upright(track: Any) -> bool:
 def is_adrift(track: Any, ground: float) -> bool:
     """Whether a ball or a walker has kept its size and a pace. It may be too slow to be seen taking space."""
     is_ball = is_aloft(track, ground) and track.half_height > 0.6 * track.radius
-    has_the_shape = track.radius > _SLIVER if is_upright(track) else is_ball
-    return has_the_shape and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+    has_the_shape = 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
+    return has_the_shape and track.radius > _SLIVER and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
 
 
 @lean_kernel
@@ -138,19 +139,20 @@ def outside(track: Any, point: Vector) -> float:
 def is_alongside(track: Any, point: Vector) -> bool:
     """Whether `point` lies on a car that the track follows. Its side, seen at a graze, comes in strips."""
     velocity, offset = row(track.state, 1), sub(point, row(track.state, 0))
-    if track.half_sides[0] <= ROUND or velocity[2] != 0.0 or norm(velocity) < _DRIVING:
+    if not track.long_for or velocity[2] != 0.0 or norm(velocity) < _DRIVING:
         return False
-    forward = unit(velocity)
-    ahead, aside = dot(offset, forward), dot(offset, left_and_up(forward)[0])
-    within = abs(ahead) < track.half_sides[0] + 1.2 and abs(aside) < track.half_sides[1] + 0.25
-    return within and abs(offset[2]) < track.half_height + 0.3
+    forward, spare = unit(velocity), 0.0
+    for edge in range(EDGES):
+        normal = row(NORMALS, edge)
+        spare = min(spare, track.edges[edge, 0] + 0.25 + 1.5 * abs(dot(normal, forward)) - dot(normal, offset))
+    return spare == 0.0 and abs(offset[2]) < track.half_height + 0.3
 
 
 @lean_kernel
-def was_underfoot(track: Any, point: Vector) -> bool:
-    """Whether it has just passed over `point`. Beams cannot clear that: the ground is too close behind."""
+def has_passed_over(track: Any, point: Vector, height: float) -> bool:
+    """Whether it has just passed over `point`, which is at most a `height` above its foot."""
     x, y, z = sub(point, row(track.state, 0))
-    if not -0.7 < z + track.half_height < 0.3:
+    if not -0.7 < z + track.half_height < height:
         return False
     back = -1.2 * track.state[1, 0], -1.2 * track.state[1, 1], 0.0
     share = min(max(dot((x, y, 0.0), back) / max(dot(back, back), 1e-9), 0.0), 1.0)
