@@ -47,7 +47,9 @@ def offset_of_edges(track: Any, edges: Array) -> Vector:
         xx, xy, yy, pull = _DAMPING, 0.0, _DAMPING, (0.0, 0.0, 0.0)
         for edge in range(EDGES):
             normal, moved = row(NORMALS, edge), edges[edge, 0] - track.edges[edge, 0]
-            weight = min(edges[edge, 1], track.edges[edge, 1]) / (1 + ((moved - dot(normal, offset)) / rough) ** 2)
+            weight = min(edges[edge, 1], track.edges[edge, 1]) / (
+                1 + ((moved - dot(normal, offset)) / rough) ** 2
+            )
             x, y, _ = normal
             xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
             pull = along(pull, normal, weight * moved)

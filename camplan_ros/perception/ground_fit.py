@@ -43,7 +43,7 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     places = _places(voxels, nearby, corner, scan_number)
     lowest, solid, bare = _lowest_points(places, 2 * half + 1)
     candidates, deepest = ground_candidates(lowest[..., 2].copy(), bare)
-    planes = _planes(lowest, solid, candidates, sub(sensor, corner))
+    planes = _planes(lowest, solid, candidates & bare, candidates, sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf, np.float32)
     on_ground = _classify(voxels, nearby, places, planes, deepest, heights)
     known = _fill(heights)
@@ -101,7 +101,10 @@ def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
         for axis, value in enumerate((place.x, place.y, place.z, np.float32(1))):
             sums[i, j, axis] += weight * value
         solid[i, j] |= place.state == SOLID
-        bare[i, j] &= not (place.state == SOLID and height[i, j] + _BARE + place.error < place.z < max(height[i, j], 0.0) + 2 * _BARE)
+        bare[i, j] &= not (
+            place.state == SOLID
+            and height[i, j] + _BARE + place.error < place.z < max(height[i, j], 0.0) + 2 * _BARE
+        )
     for i in range(size):
         for j in range(size):
             total = sums[i, j, 3]
@@ -142,18 +145,21 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
 
 
 @kernel
-def _planes(lowest: Array, solid: Array, candidates: Array, sensor: Vector) -> Array:
-    """A plane for each cell that has ground about it; else NaN."""
+def _planes(lowest: Array, solid: Array, bare: Array, candidates: Array, sensor: Vector) -> Array:
+    """A plane for each cell that has ground about it; else NaN.
+
+    The `bare` candidates come first: the foot of a wall lies above the ground, or in a puddle below it.
+    """
     size = len(lowest)
     planes = np.full((size, size, 3), np.nan, np.float32)
     points = np.empty((3, (2 * _WIDE_WINDOW + 1) ** 2))
     for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
         for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
             if solid[i, j]:
-                plane = _ground_plane(points, _window(lowest, candidates, i, j, _WINDOW, points), sensor)
-                if math.isnan(plane[0]):
-                    count = _window(lowest, candidates, i, j, _WIDE_WINDOW, points)
-                    plane = _ground_plane(points, count, sensor)
+                for cells, half in ((bare, _WINDOW), (bare, _WIDE_WINDOW), (candidates, _WINDOW)):
+                    plane = _ground_plane(points, _window(lowest, cells, i, j, half, points), sensor)
+                    if not math.isnan(plane[0]):
+                        break
                 planes[i, j, 0], planes[i, j, 1], planes[i, j, 2] = plane
     return planes
 

@@ -259,10 +259,11 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
             continue
         voxel, depth = voxels[number], depths[index]
         beyond = passed_by(seen_to[bins[index]], depth)
-        if beyond < _PASSED and voxel.obstacle and (depth < voxel.bulky_within or not voxel.lasting):
-            beyond = closely_passed(scan, column_of(offsets, index), depth)
+        close = closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle else 0.0
+        if depth < voxel.bulky_within or not voxel.lasting:
+            beyond = close if close >= _PASSED else beyond
         if beyond >= _PASSED:
-            voxel.evidence -= _doubt(voxel, depth, beyond)
+            voxel.evidence -= _doubt(voxel, depth, beyond, close >= _PASSED)
             voxel.state = EMPTY if voxel.evidence <= 0.0 else voxel.state
 
 
@@ -276,7 +277,9 @@ def _returns_needed(scan: Scan) -> Array:
     ranges = (np.arange(SHELLS + 1) + 0.5) * SHELL
     density = np.append(scan.image.specks, 0.0) / (sky * ranges**2 * SHELL)
     by_chance = density * (3 * VOXEL) ** 3 * _SPECK_SCANS
-    least = np.where(ranges < 1.5, 6.0, np.where(ranges < 3.0, 4.0, 3.0))  # speckle is densest near the sensor
+    least = np.where(
+        ranges < 1.5, 6.0, np.where(ranges < 3.0, 4.0, 3.0)
+    )  # speckle is densest near the sensor
     return np.floor(least + by_chance + _UNLIKELY * np.sqrt(by_chance))
 
 
@@ -307,10 +310,16 @@ def _has_support(voxels: Array, table: Table, number: int, needed: float) -> boo
 
 
 @lean_kernel
-def _doubt(voxel: Any, depth: float, beyond: float) -> float:
+def _doubt(voxel: Any, depth: float, beyond: float, densely: bool) -> float:
     """The evidence that a voxel at `depth` loses when beams go so far `beyond` it.
 
-    Beams pass either side of a thin thing, and a silent direction may not have been sampled.
+    Beams pass either side of a thin thing, less often if they lie `densely`, and a silent direction may not have been sampled.
     """
-    doubt = _HIT if depth < voxel.bulky_within else min(1.5, 2.0 / depth) if voxel.lasting else 1.5
+    doubt = (
+        _HIT
+        if depth < voxel.bulky_within
+        else min(1.5, (5.0 if densely else 2.0) / depth)
+        if voxel.lasting
+        else 1.5
+    )
     return doubt * (0.4 if beyond == math.inf else 1.0)

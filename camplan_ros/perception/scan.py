@@ -231,7 +231,9 @@ def _sift(
 def _own_range(sight: Sight) -> float:
     """Metres from the sensor, beyond which no return is too near or the vehicle's own."""
     to_body, height = distance(origin_of(sight.world_from_sensor), sight.body), sight.shape.height
-    return max(to_body + reach_of(sight.shape) + (height + _MAST) * (height > 0) + sight.skin, sight.min_range)
+    return max(
+        to_body + reach_of(sight.shape) + (height + _MAST) * (height > 0) + sight.skin, sight.min_range
+    )
 
 
 @lean_kernel

@@ -69,7 +69,9 @@ def _amid_change(hits: Array, new: Array, movers: SphereIndex) -> Array:
         hit = hits[new[block]]
         if block_of[block] == block and (
             (bulky[block] and balance[block] > 0.0)
-            or (len(movers.table) and nearest_surface(movers, place_of(hit), _NEAR_A_MOVER)[0] < _NEAR_A_MOVER)
+            or (
+                len(movers.table) and nearest_surface(movers, place_of(hit), _NEAR_A_MOVER)[0] < _NEAR_A_MOVER
+            )
         ):
             x, y, z = cell_from(block_key(hit.key, _BLOCK))
             for step in range(27):

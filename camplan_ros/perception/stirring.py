@@ -39,7 +39,7 @@ from camplan_ros.perception.sightlines import (
     passed_by,
 )
 from camplan_ros.perception.thin import HIT, place_of
-from camplan_ros.perception.tracks import is_upright, outside
+from camplan_ros.perception.tracks import is_alongside, is_upright, outside
 from camplan_ros.world.seen import BIN, SEEN_CELL, SeenSpace, is_seen
 
 # Beams that slip through slats or leaves stir a track now and then. So a mover is dodged as soon as
@@ -128,10 +128,11 @@ def _shows_empty(seen_to: float, depth: float, bulky_at: float) -> bool:
 
 
 @lean_kernel
-def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Array) -> int:
+def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Array, mover: Array) -> int:
     """Move what stays put in a wide group to its end, and return where that begins.
 
     A wall that comes into view beside a mover hangs together with it, but must be remembered.
+    `mover` holds the group's track if that is known to move, whose own side is no wall.
     """
     if first == end:
         return end
@@ -140,7 +141,8 @@ def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Ar
         return end
     for index in range(end - 1, first - 1, -1):
         number = int(points[index, HIT])
-        if verdicts[number] == _FAMILIAR or (verdicts[number] != INTRUDING and hits[number].repeated):
+        stays = verdicts[number] == _FAMILIAR or (verdicts[number] != INTRUDING and hits[number].repeated)
+        if stays and not (len(mover) and is_alongside(mover[0], row(points, index))):
             end -= 1
             swap_rows(points, index, end)
     return end

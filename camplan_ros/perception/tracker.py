@@ -10,11 +10,13 @@ import numpy as np
 from camplan_ros.geometry.vectors import (
     ZERO,
     Vector,
+    add,
     as_vector,
     distance,
     norm,
     origin_of,
     row,
+    scale,
     set_row,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
@@ -47,7 +49,10 @@ from camplan_ros.perception.tracks import (
     TRACK_RECORD,
     begin,
     has_passed_over,
+    has_travelled,
     is_adrift,
+    is_driving,
+    is_in_lane,
     keep_level,
     predict,
 )
@@ -58,6 +63,7 @@ from camplan_ros.world.seen import BIN, SeenSpace
 _MOST_TRACKS, _FEWEST_RETURNS = 512, 3
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
+_SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
 _UNDERFOOT = 0.3  # metres
 _TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 
@@ -122,7 +128,7 @@ class Tracker:
 def _stirred_within(track: Any, seconds: float, now: float) -> bool:
     return (
         track.stirrings + track.drifts >= CONVINCING
-        and track.sightings >= 3
+        and track.travelled
         and min(now, track.seen_at) - track.stirred_at < seconds
     )
 
@@ -158,7 +164,8 @@ def _follow(
     count, eye = 0, origin_of(scan.sight.world_from_sensor)
     for group in range(len(starts) - 1):
         first = starts[group]
-        end = without_walls(points, first, starts[group + 1], hits, verdicts)
+        moves = group < old and _stirred_within(tracks[group], _STILL_AFTER, now)
+        end = without_walls(points, first, starts[group + 1], hits, verdicts, tracks[group : group + moves])
         bulky = _a_bulky_point(points, first, end, hits)
         if group < old:
             tracks[count] = tracks[group]
@@ -179,11 +186,17 @@ def _follow(
             keep_edges(track, edges_of(points[first:end], row(track.state, 0), scan), ZERO)
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
-        could_move = group >= old or track.stirrings >= PROVEN or norm(row(track.state, 1)) > SLOW
-        if could_move and (left or has_intruded(track, points, first, starts[group + 1], verdicts)):
+        intruded = has_intruded(track, points, first, starts[group + 1], verdicts)
+        error = scan.sight.tilt_error * outline.range
+        if track.stirrings < PROVEN and now - track.stirred_at > _SUSPECTED:
+            track.stirrings = track.drifts = 0
+        if (left or intruded) and (
+            track.sightings < 3 or _is_proven(track, now) or has_travelled(track, error, now)
+        ):
             track.stirrings, track.stirred_at = track.stirrings + 1, now
         elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, scan):
             track.drifts, track.stirred_at = track.drifts + 1, now
+        track.travelled |= track.sightings >= 3 and has_travelled(track, error, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, _is_proven(track, now)
@@ -195,12 +208,15 @@ def _follow(
 
 @lean_kernel
 def _a_bulky_point(points: Array, first: int, end: int, hits: Array) -> int:
-    """The row of one near the middle of the list, or -1."""
-    for step in range(end - first):
-        index = first + ((end - first) // 2 + step) % (end - first)
-        if hits[int(points[index, HIT])].bulky:
-            return index
-    return -1
+    """The row of the one nearest to their middle, which beams are least likely to slip past; or -1."""
+    total, best, least = ZERO, -1, math.inf
+    for index in range(first, end):
+        total = add(total, row(points, index))
+    for index in range(first, end):
+        apart = distance(row(points, index), scale(total, 1 / (end - first)))
+        if apart < least and hits[int(points[index, HIT])].bulky:
+            best, least = index, apart
+    return best
 
 
 @lean_kernel
@@ -225,6 +241,8 @@ def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
 def _survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
     if not _stirred_within(track, _STILL_AFTER, now):
         return now - track.seen_at < 0.25
+    if track.stirrings + track.drifts < PROVEN:
+        return now - track.seen_at < _SUSPECTED / 2
     center: Vector = row(track.state, 0)
     track.misses += depth_beyond(scan, center) > CLEARLY
     if norm(row(track.state, 1)) < SLOW:
@@ -257,5 +275,7 @@ def _erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> No
             height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
             starting = track.stirrings < _JUST_STARTED
             trodden = (recent or starting) and has_passed_over(track, place_of(voxel), height)
+            lane = _TRAIL / 2 * norm(row(track.state, 1))
+            trodden |= is_driving(track) and is_in_lane(track, place_of(voxel), 0.0, lane)
             if trodden or (recent and voxel.track == track.number):
                 voxel.state = EMPTY

@@ -25,7 +25,8 @@ NORMALS = np.array([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(
 LEVEL, VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
-_ADRIFT, _DRIVING = 0.4, 3.5  # metres a second
+_CREEPING, _ADRIFT, _DRIVING = 0.2, 0.4, 2.0  # metres a second
+_LANE_SPARE = 0.25  # metres
 _GROUNDED = 0.3  # metres
 _TALLEST = 2.4  # metres, of a walker
 _SLIVER, _PAIR = 0.17, 0.6  # metres of radius: less than any walker; and more than most single things
@@ -41,6 +42,7 @@ TRACK_RECORD = np.dtype(
         ("circles", np.float64, (MOST_CIRCLES, 3)),  # its footprint: x and y from the centre, and radius
         ("circle_count", np.int64),
         ("witness", np.float64, (1, 5)),  # a point of its surface, when it was there, and its range
+        ("born_at", np.float64),
         ("seen_at", np.float64),
         ("stirred_at", np.float64),  # when it last took or left space
         ("number", np.int32),
@@ -50,6 +52,7 @@ TRACK_RECORD = np.dtype(
         ("stirrings", np.int32),
         ("drifts", np.int32),  # scans in which it only seemed to move, which proves nothing
         ("misses", np.int32),  # scans in a row that looked at its place and saw nothing
+        ("travelled", np.bool_),  # it has had a speed that no error of the pose explains
     ],
     align=True,
 )
@@ -64,7 +67,7 @@ def begin(track: Any, outline: Outline, now: float) -> None:
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
     track.seen_at, track.stirred_at, track.witness[0, 3] = now, -math.inf, -math.inf
-    track.sightings = 1
+    track.born_at, track.sightings, track.travelled = now, 1, False
     track.stirrings = track.drifts = track.misses = track.circle_count = track.steady = track.long_for = 0
 
 
@@ -106,7 +109,9 @@ def is_adrift(track: Any, ground: float) -> bool:
     """Whether a ball or a walker has kept its size and a pace. It may be too slow to be seen taking space."""
     is_ball = is_aloft(track, ground) and track.half_height > 0.6 * track.radius
     has_the_shape = 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
-    return has_the_shape and track.radius > _SLIVER and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+    return (
+        has_the_shape and track.radius > _SLIVER and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+    )
 
 
 @lean_kernel
@@ -136,16 +141,34 @@ def outside(track: Any, point: Vector) -> float:
 
 
 @lean_kernel
+def is_driving(track: Any) -> bool:
+    """Whether it is a car or a cyclist, whose side slides along itself and so seems to stand."""
+    return track.long_for > 0 and track.state[1, 2] == 0.0 and norm(row(track.state, 1)) > _DRIVING
+
+
+@lean_kernel
+def is_in_lane(track: Any, point: Vector, ahead: float, behind: float) -> bool:
+    """Whether `point` lies on its footprint, drawn out by so many metres `ahead` and `behind`."""
+    forward, offset = unit(row(track.state, 1)), sub(point, row(track.state, 0))
+    inside = -0.7 < offset[2] + track.half_height < 2 * track.half_height + 0.3
+    for edge in range(EDGES if inside else 0):
+        normal = row(NORMALS, edge)
+        lengthwise = max(ahead * dot(normal, forward), -behind * dot(normal, forward))
+        inside &= dot(normal, offset) < track.edges[edge, 0] + _LANE_SPARE + lengthwise
+    return inside
+
+
+@lean_kernel
 def is_alongside(track: Any, point: Vector) -> bool:
     """Whether `point` lies on a car that the track follows. Its side, seen at a graze, comes in strips."""
-    velocity, offset = row(track.state, 1), sub(point, row(track.state, 0))
-    if not track.long_for or velocity[2] != 0.0 or norm(velocity) < _DRIVING:
-        return False
-    forward, spare = unit(velocity), 0.0
-    for edge in range(EDGES):
-        normal = row(NORMALS, edge)
-        spare = min(spare, track.edges[edge, 0] + 0.25 + 1.5 * abs(dot(normal, forward)) - dot(normal, offset))
-    return spare == 0.0 and abs(offset[2]) < track.half_height + 0.3
+    return is_driving(track) and is_in_lane(track, point, 1.2, 1.2)
+
+
+@lean_kernel
+def has_travelled(track: Any, error: float, now: float) -> bool:
+    """Whether its speed is more than a misplacement by `error` metres could feign."""
+    x, y, z = row(track.state, 1)
+    return (norm((x, y, z / 2)) - _CREEPING) * min(now - track.born_at, 1.0) > error
 
 
 @lean_kernel
