@@ -1,5 +1,6 @@
 # A Hesai XT32 under HesaiLidar_ROS_2.0: points:=/lidar_points
 # Its azimuth 0 is along y. Leave the driver's transform at 0: it would move the zeros that stand for no return.
+# The view is from the PandarXT's angle correction file in HesaiLidar_SDK_2.0. An XT32M2X sees more.
 
 /**:
   ros__parameters:

@@ -1,4 +1,6 @@
 # A Velodyne VLP-16 under velodyne_pointcloud: points:=/velodyne_points
+# The view and the least range are from that package's VLP16db.yaml and its parameters for the VLP-16.
+# Do not use this preset for a Puck Hi-Res, whose vertical_fov is only 0.349.
 
 /**:
   ros__parameters:
