@@ -11,10 +11,10 @@ from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.geometry.vectors import ZERO, along, as_vector, sub
-from camplan_ros.inputs import Fault, carried_forward
+from camplan_ros.inputs import carried_forward
 from camplan_ros.motion.base import Motion
 from camplan_ros.motion.kinds import motion_for
-from camplan_ros.state import Status, VehicleState
+from camplan_ros.state import Fault, Status, VehicleState
 
 _STEP, _TURN = 0.5, 0.5  # metres and radians that odometry may differ by from one tick to the next
 _GAP = 0.25  # seconds between ticks

@@ -10,13 +10,11 @@ from camplan_ros.bounds import FARTHEST, FUTURE
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import Vector, along, as_vector, between
-from camplan_ros.state import Status, VehicleState
+from camplan_ros.state import Fault, Status, VehicleState
 from camplan_ros.world.snapshot import Snapshot
 
 ODOMETRY_TIMEOUT = 0.3  # seconds
 _SPIKE = 20.0  # radians a second; Gazebo reports far more where its quaternion changes sign
-
-Fault = tuple[Status, str]
 
 
 def carried_forward(
@@ -61,14 +59,15 @@ def ailing_sensor(snapshot: Snapshot, now: float, config: Config) -> tuple[str, 
         return "", (Status.SCAN_STALE, f"Holding: no scan{which} has come yet.")
     for name in (name for name in further if name not in scanning):
         return name, (Status.SCAN_STALE, f"Holding: no scan of {name!r} has come yet.")
-    for name, stamp, covered, *_ in snapshot.sensors:
-        timeout = config.view_of(name).timeout
-        if not -FUTURE <= now - stamp <= timeout:
-            reason = f"Stopping: the newest scan of {name!r} {_in_words(now - stamp, timeout)}"
-            return name, (Status.SCAN_STALE, reason)
-        if covered:
-            reason = f"Stopping: {name!r} shows nothing where there must be something. Uncover it."
-            return name, (Status.SENSOR_COVERED, reason)
+    for report in snapshot.sensors:
+        name, age, timeout = report.name, now - report.stamp, config.view_of(report.name).timeout
+        if not -FUTURE <= age <= timeout:
+            return name, (
+                Status.SCAN_STALE,
+                f"Stopping: the newest scan of {name!r} {_in_words(age, timeout)}",
+            )
+        if report.fault:
+            return name, report.fault
     return None
 
 

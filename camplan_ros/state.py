@@ -38,9 +38,13 @@ class Status(Enum):
     NOT_FOLLOWING = "The vehicle does not follow, so the setpoint waits near it. Is it armed and free?"
     SCAN_STALE = "Stopping: scans are missing or late."
     SENSOR_COVERED = "Stopping: the sensor shows nothing where there must be something. Is it covered?"
+    SENSOR_FAULT = "Stopping: the sensor's scans cannot be true."
     ODOMETRY_JUMPED = "Stopping: odometry has jumped, so the surroundings must be seen again."
     CLOCK_JUMPED = "Stopping: the clock has stepped back, so the surroundings must be seen again."
     ODOMETRY_STALE = "Stopping: odometry is missing, late or not finite."
+
+
+Fault = tuple[Status, str]  # why the vehicle must stop, and a sentence that names the source
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
-from camplan_ros.jit import Array, kernel
+from camplan_ros.geometry.angles import azimuth_and_elevation
+from camplan_ros.geometry.vectors import dot, norm, origin_of, set_row, sub, turned_into
+from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.memory import SOLID
+from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.perception.thin import place_of
-from camplan_ros.world.seen import BIN, COLUMNS
+from camplan_ros.world.ground import GROUND_CELL, Ground
+from camplan_ros.world.seen import BIN, COLUMNS, ROWS, bin_of
 
 _FEWEST_EXPECTED = 3  # bins that should have had a return, before their silence means anything
+_SHORT_RANGE = 0.5  # metres; what is nearer than so short a least range is at the body
+_WIDEST_SHADOW = 5  # bins either side of a voxel
+_SAMPLES = 8000  # voxels
 _NEXT_TO_NONE = 50  # times fewer returns than bins
 
 
@@ -39,6 +47,51 @@ def with_blind_sectors(scan: Scan, voxels: Array) -> Scan:
     return scan._replace(depths=np.where(blind[:, None] & np.isinf(scan.depths), 0.0, scan.depths))
 
 
+def with_blind_range(scan: Scan, voxels: Array) -> Scan:
+    """`scan`, seeing nothing behind what is known to be too near to return."""
+    if scan.sight.min_range < _SHORT_RANGE:
+        return scan
+    shadows = shadows_of(voxels, scan, scan.sight.min_range + 0.1, False)
+    return scan._replace(depths=np.where(np.isinf(scan.depths), shadows, scan.depths))
+
+
+@kernel
+def shadows_of(voxels: Array, scan: Scan, reach: float, only_walls: bool) -> Array:
+    """The range of the nearest known obstacle within `reach` in each bin, or inf."""
+    pose, shadows = scan.sight.world_from_sensor, np.full((COLUMNS, ROWS), np.inf)
+    for voxel in voxels:
+        offset = sub(place_of(voxel), origin_of(pose))
+        if voxel.obstacle and dot(offset, offset) < reach**2 and (is_wall(voxel) or not only_walls):
+            (column, line), depth = bin_of(*azimuth_and_elevation(turned_into(pose, offset))), norm(offset)
+            half = min(int(0.7 * VOXEL / (depth * BIN) + 0.5), _WIDEST_SHADOW)
+            for beside in range(column - half, column + half + 1):
+                for above in range(max(line - half, 0), min(line + half + 1, ROWS)):
+                    shadows[beside % COLUMNS, above] = min(shadows[beside % COLUMNS, above], depth)
+    return shadows
+
+
+@kernel
+def known_places(voxels: Array, ground: Ground, known: Array) -> Array:
+    """(K, 3): some places that are sure to return a beam, on walls and on the `known` cells of the ground."""
+    stride, cell_stride = 1 + len(voxels) // _SAMPLES, 1 + len(known) // 64
+    places, count = np.empty((_SAMPLES + 65**2, 3)), 0
+    for voxel in voxels[::stride]:
+        set_row(places, count, place_of(voxel))
+        count += is_wall(voxel)
+    for i in range(0, len(known), cell_stride):
+        for j in range(0, len(known), cell_stride):
+            x, y = ground.x + (i + 0.5) * GROUND_CELL, ground.y + (j + 0.5) * GROUND_CELL
+            set_row(places, count, (x, y, ground.heights[i, j]))
+            count += known[i, j]
+    return places[:count]
+
+
+@lean_kernel
+def is_wall(voxel: Any) -> bool:
+    """Whether it has stood for a while, on a surface that beams cannot miss."""
+    return voxel.obstacle & voxel.lasting & (voxel.bulky_within > 0.0)
+
+
 def _is_capped(scan: Scan) -> bool:
     """A laser must be blocked nearly all round: users mask whole sectors of one."""
     half_width, lowest, highest = scan.sight.fov
@@ -56,6 +109,6 @@ def _expected(voxels: Array, scan: Scan, share_of_reach: float, only_ground: boo
     for voxel in voxels:
         if voxel.state == SOLID and not (only_ground and voxel.obstacle):
             column, row, depth = bin_in_sight(scan, place_of(voxel))
-            if column >= 0 and depth < share_of_reach * scan.sight.reach:
+            if column >= 0 and depth < share_of_reach * scan.sight.sure_reach:
                 expected[column, row] = True
     return expected

@@ -167,7 +167,7 @@ def _new_among(
 def _beside_still(voxels: Array, table: Table, hits: Array, numbers: Array, stamp: float) -> Array:
     beside = np.zeros(len(numbers), np.bool_)
     for index, number in enumerate(numbers):
-        for probe in range(len(_NEIGHBORS) * min(1 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
+        for probe in range(len(_NEIGHBORS) * min(2 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
             other = _neighbor(table, hits[number].key, probe % len(_NEIGHBORS), 1 + probe // len(_NEIGHBORS))
             if _is_settled(voxels, other, stamp) and voxels[other].obstacle and voxels[other].lasting:
                 beside[index] = True

@@ -11,15 +11,20 @@ from camplan_ros.checks import checked_number, checked_spheres
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.jit import Array
-from camplan_ros.perception.blindness import is_covered, with_blind_sectors
+from camplan_ros.perception.blindness import is_covered, known_places, with_blind_range, with_blind_sectors
 from camplan_ros.perception.clusters import clusterer
+from camplan_ros.perception.coverage import Coverage
 from camplan_ros.perception.deskew import Sweep
 from camplan_ros.perception.feeds import Feeds
 from camplan_ros.perception.floor_sight import FloorSight
+from camplan_ros.perception.health import SensorHealth
+from camplan_ros.perception.holes import with_holes
 from camplan_ros.perception.layer import Layer
 from camplan_ros.perception.roster import Roster
-from camplan_ros.perception.scan import Scan, read_scan
+from camplan_ros.perception.scan import Scan, checked_points, read_scan
+from camplan_ros.perception.sightlines import count_passed
 from camplan_ros.perception.steps import Steps
+from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.movers import NO_MOVERS
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
@@ -33,6 +38,8 @@ class Perception:
         self.config = config
         self._cluster = clusterer(config.perception.clusterer)
         self.snapshot, self._valid_since = Snapshot.empty(), -np.inf
+        self._healths: dict[str, SensorHealth] = {}
+        self._coverages: dict[str, Coverage] = {}
         self._compile()
         self.reset()
         self._layers[config.sensor.vertical_fov == 0] = Layer(self._cluster)  # ahead of the first scan
@@ -62,19 +69,22 @@ class Perception:
         """Take in (N, 3) `points` of the sensor's frame. A repeated or overtaken scan changes nothing.
 
         `body_position` and `body_yaw` are the vehicle's at `stamp`, and by default the sensor's. `view`
-        describes this sensor, in place of its parameters. Raises CamplanError.
+        describes this sensor, in place of its parameters. A `sweep` deskews the points. `holes` are the
+        (K, 3) directions of a depth image's invalid pixels. Raises CamplanError.
         """
-        stamp = checked_number("stamp", stamp)
+        stamp, points = checked_number("stamp", stamp), checked_points(points)
         view = view or self.config.view_of(sensor)
         scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
         if self._is_news(sensor, stamp):
-            voxels = self._layers[scan.sight.planar].voxels
-            covered = is_covered(scan, voxels)
-            if not covered:
-                self._take_in(
-                    with_blind_sectors(scan, voxels), stamp + (sweep.middle if sweep else 0.0), sensor
-                )
-            self._report(SensorReport(sensor, stamp, covered))
+            health = self._healths.setdefault(sensor, SensorHealth(sensor))
+            coverage = self._coverages.setdefault(sensor, Coverage(sensor))
+            usable, fault = health.check(
+                points, coverage.limited(scan), self._layers[scan.sight.planar].voxels
+            )
+            if usable:
+                scan = self._as_far_as_seen(scan, coverage, holes)
+                self._take_in(scan, stamp + (sweep.middle if sweep else 0.0), sensor)
+            self._report(SensorReport(sensor, stamp, fault, notice=coverage.notice))
         return self.snapshot
 
     def observe_spheres(
@@ -84,7 +94,7 @@ class Perception:
         stamp, spheres = checked_number("stamp", stamp), checked_spheres(centers, radii, velocities)
         if self._is_news(source, stamp):
             self._gather_spheres(reindex=self._feeds.take(source, spheres, stamp))
-            self._report(SensorReport(source, stamp, covered=False, scans=False))
+            self._report(SensorReport(source, stamp, scans=False))
         return self.snapshot
 
     def forget_before(self, stamp: float) -> None:
@@ -116,6 +126,14 @@ class Perception:
         moving = [NO_MOVERS, *(layer.moving for layer in layers), *self._feeds.moving]
         self.snapshot = self.snapshot._replace(movers=np.concatenate(moving))
 
+    def _as_far_as_seen(self, scan: Scan, coverage: Coverage, holes: Array | None) -> Scan:
+        """`scan`, claiming no open space where its silence has another cause."""
+        layer = self._layers[scan.sight.planar]
+        if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.known_ground)):
+            layer.visibility, self._floor = Visibility(), FloorSight()
+        scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
+        return scan if holes is None else with_holes(scan, holes, layer.voxels, layer.ground)
+
     def _take_in(self, scan: Scan, stamp: float, sensor: str) -> None:
         layer, vehicle = self._layers[scan.sight.planar], self.config.vehicle
         changed = layer.take_in(scan, stamp, self.config, sensor)
@@ -138,6 +156,7 @@ class Perception:
         scan, layer = read_scan(wall, np.eye(4), None, Config()), self._layers[False]
         still = Sweep.of(np.zeros(len(wall), np.float32), lambda _: np.eye(4))
         self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
-        self._take_in(scan, 0.1, "")
+        self._take_in(self._as_far_as_seen(scan, Coverage(""), wall), 0.1, "")
+        count_passed(scan, wall)
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

@@ -53,6 +53,15 @@ def depth_beyond(scan: Scan, point: Vector) -> float:
 
 
 @lean_kernel
+def count_passed(scan: Scan, points: Array) -> int:
+    """How many of the (N, 3) `points` the scan shows to be empty."""
+    count = 0
+    for index in range(len(points)):
+        count += depth_beyond(scan, row(points, index)) > 0.1
+    return count
+
+
+@lean_kernel
 def closely_passed(scan: Scan, offset: Vector, depth: float) -> float:
     """How far the beams next to an `offset` in sight went past it. The ground behind hides less from them."""
     azimuth, elevation = azimuth_and_elevation(turned_into(scan.sight.world_from_sensor, offset))

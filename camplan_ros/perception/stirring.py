@@ -28,6 +28,7 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.capsule_fit import fit_capsule
 from camplan_ros.perception.directions import column_of, new_columns, set_column
 from camplan_ros.perception.outline import ROUND
 from camplan_ros.perception.scan import DROPPED, Scan
@@ -47,7 +48,11 @@ from camplan_ros.world.seen import BIN, SEEN_CELL, SeenSpace, is_seen
 CONVINCING, PROVEN = 2, 3  # scans in which it has stirred
 CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometry's jitter
 SLOW = 0.3  # metres a second
-UNDECIDED, _FAMILIAR, INTRUDING, _AMID_SEEN = range(4)
+_UNDECIDED, _FAMILIAR, ATTACHED, INTRUDING, _AMID_SEEN = range(5)
+_MOST_ATTACHED = 0.3  # the share of its hits that may lie beside what stands, for a thing to be its own
+_FEWEST_INTRUDING = 3  # hits
+_BODY = 40  # hits, which are no fringe whatever else is attached to them
+_SMOOTH = 0.85  # the share of a ball's points that lie on it
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 _FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
 
@@ -67,7 +72,7 @@ class History:
         """What the past says of the place of each hit that is numbered in `new`."""
         ages = [now - stamp for stamp, _ in self.scans]
         picks = {min(range(len(ages)), key=lambda pick: abs(ages[pick] - age)) for age in _LOOKING_BACK}
-        verdicts, (numbers, offsets) = np.full(len(hits), UNDECIDED, np.int8), _bulky_among(hits, new, eye)
+        verdicts, (numbers, offsets) = np.full(len(hits), _UNDECIDED, np.int8), _bulky_among(hits, new, eye)
         for pick in sorted(picks):
             numbers = _look_back(numbers, offsets, eye, self.scans[pick][1], verdicts)
         _look_about(hits, numbers, seen, verdicts)
@@ -95,12 +100,12 @@ def _look_back(numbers: Array, offsets: Array, eye: Vector, past: Scan, verdicts
     nearest, seen_to, count = past.image.nearest.ravel(), past.depths.ravel(), 0
     for index in range(len(numbers)):
         direction, depth, offset = bins[index], depths[index], column_of(offsets, index)
-        verdict = INTRUDING if _shows_empty(seen_to[direction], depth, norm(offset)) else UNDECIDED
+        verdict = INTRUDING if _shows_empty(seen_to[direction], depth, norm(offset)) else _UNDECIDED
         verdict = _FAMILIAR if abs(nearest[direction] - depth) < CLEARLY / 2 else verdict
-        verdict = UNDECIDED if direction == DROPPED else verdict  # which has read the last bin, in vain
+        verdict = _UNDECIDED if direction == DROPPED else verdict  # which has read the last bin, in vain
         verdicts[numbers[index]], numbers[count] = verdict, numbers[index]
         set_column(offsets, count, offset)
-        count += verdict == UNDECIDED
+        count += verdict == _UNDECIDED
     return numbers[:count]
 
 
@@ -149,6 +154,15 @@ def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Ar
 
 
 @lean_kernel
+def is_detached(points: Array, verdicts: Array) -> bool:
+    """Whether they are a thing of their own. The fringe of a still thing shifts as it comes into view."""
+    attached = 0
+    for index in range(len(points)):
+        attached += verdicts[int(points[index, HIT])] == ATTACHED
+    return attached <= _MOST_ATTACHED * len(points) or len(points) - attached > _BODY
+
+
+@lean_kernel
 def has_intruded(track: Any, points: Array, first: int, end: int, verdicts: Array) -> bool:
     intruding = familiar = 0
     for index in range(first, end):
@@ -156,7 +170,7 @@ def has_intruded(track: Any, points: Array, first: int, end: int, verdicts: Arra
         # What has stopped stays amid seen space for ever, so that can only start a suspicion.
         intruding += verdict == INTRUDING or (verdict == _AMID_SEEN and track.stirrings < PROVEN)
         familiar += verdict == _FAMILIAR
-    return intruding >= max(2, 0.03 * (end - first), 0.4 * familiar)
+    return intruding >= max(_FEWEST_INTRUDING, 0.03 * (end - first), 0.4 * familiar)
 
 
 @lean_kernel
@@ -179,12 +193,14 @@ def has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> b
 
 
 @lean_kernel
-def stands_clear(track: Any, scan: Scan) -> bool:
+def stands_clear(track: Any, points: Array, scan: Scan) -> bool:
     """Whether beams pass it both across and in height. A patch of a wall or a trunk can seem to drift too.
 
     Others may crowd a ball on one side of each, but a walker must show both flanks.
     """
     center, upright = row(track.state, 0), is_upright(track)
+    if not upright and fit_capsule(points, 0, len(points), center, track.half_width, 0.0)[1] < _SMOOTH:
+        return False  # as leaves are not
     offset = sub(center, origin_of(scan.sight.world_from_sensor))
     (left, up), blur = left_and_up(unit(offset)), 2.5 * BIN * norm(offset)
     height = max(track.radius, track.half_height) + blur

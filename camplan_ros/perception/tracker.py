@@ -30,15 +30,16 @@ from camplan_ros.perception.segments import grouped, segments_of
 from camplan_ros.perception.sightings import correct
 from camplan_ros.perception.sightlines import bin_in_sight, depth_beyond
 from camplan_ros.perception.stirring import (
+    ATTACHED,
     CLEARLY,
     CONVINCING,
     INTRUDING,
     PROVEN,
     SLOW,
-    UNDECIDED,
     History,
     has_intruded,
     has_left,
+    is_detached,
     stands_clear,
     without_walls,
 )
@@ -64,6 +65,7 @@ _MOST_TRACKS, _FEWEST_RETURNS = 512, 3
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
+_SMALLEST = 0.3  # metres of radius and half height together
 _UNDERFOOT = 0.3  # metres
 _TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 
@@ -96,8 +98,7 @@ class Tracker:
             points, starts = segments_of(hits, new, movers, scan.image.row_gap, self._cluster)
             numbers = points[:, HIT].astype(np.int64)
             verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
-            suspects = np.flatnonzero(verdicts >= INTRUDING)
-            verdicts[suspects[memory.beside_still(hits, suspects, stamp)]] = UNDECIDED
+            verdicts[numbers[memory.beside_still(hits, numbers, stamp)]] = ATTACHED
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)
             points, starts = grouped(hits, numbers, owners, count)
             self._count, self._numbered = _follow(
@@ -129,7 +130,8 @@ def _stirred_within(track: Any, seconds: float, now: float) -> bool:
     return (
         track.stirrings + track.drifts >= CONVINCING
         and track.travelled
-        and min(now, track.seen_at) - track.stirred_at < seconds
+        and min(now, track.seen_at) - track.stirred_at
+        < (seconds if track.stirrings >= PROVEN else _SUSPECTED)
     )
 
 
@@ -186,17 +188,9 @@ def _follow(
             keep_edges(track, edges_of(points[first:end], row(track.state, 0), scan), ZERO)
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
-        intruded = has_intruded(track, points, first, starts[group + 1], verdicts)
-        error = scan.sight.tilt_error * outline.range
-        if track.stirrings < PROVEN and now - track.stirred_at > _SUSPECTED:
-            track.stirrings = track.drifts = 0
-        if (left or intruded) and (
-            track.sightings < 3 or _is_proven(track, now) or has_travelled(track, error, now)
-        ):
-            track.stirrings, track.stirred_at = track.stirrings + 1, now
-        elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, scan):
-            track.drifts, track.stirred_at = track.drifts + 1, now
-        track.travelled |= track.sightings >= 3 and has_travelled(track, error, now)
+        stirred = left or has_intruded(track, points, first, starts[group + 1], verdicts)
+        if _is_proven(track, now) or is_detached(points[first : starts[group + 1]], verdicts):
+            _weigh_evidence(track, points[first:end], stirred, scan, floor, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, _is_proven(track, now)
@@ -204,6 +198,19 @@ def _follow(
             fit_footprint(track, points, first, end)
         count += 1
     return count, numbered
+
+
+@lean_kernel
+def _weigh_evidence(track: Any, points: Array, stirred: bool, scan: Scan, floor: float, now: float) -> None:
+    error = scan.sight.tilt_error * distance(row(points, 0), origin_of(scan.sight.world_from_sensor))
+    travels = has_travelled(track, error, now)
+    if track.stirrings < PROVEN and now - track.stirred_at > _SUSPECTED:
+        track.stirrings = track.drifts = 0
+    if stirred and (travels or track.sightings < 3 or _is_proven(track, now)):
+        track.stirrings, track.stirred_at = track.stirrings + 1, now
+    elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, points, scan):
+        track.drifts, track.stirred_at = track.drifts + 1, now
+    track.travelled |= travels and track.sightings >= 3 and track.radius + track.half_height > _SMALLEST
 
 
 @lean_kernel

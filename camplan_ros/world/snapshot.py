@@ -9,6 +9,7 @@ import numpy as np
 
 from camplan_ros.geometry.sphere_index import NO_SPHERES, RADIUS, SphereIndex
 from camplan_ros.jit import Array
+from camplan_ros.state import Fault
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS, VELOCITY
 from camplan_ros.world.seen import SeenSpace
@@ -25,7 +26,7 @@ class Spheres(NamedTuple):
 class SensorReport(NamedTuple):
     name: str
     stamp: float  # of its latest scan, in seconds
-    covered: bool
+    fault: Fault | None = None
     scans: bool = True  # or else it feeds spheres
     notice: str = ""  # how it differs from its parameters, for the log
 

@@ -1,0 +1,79 @@
+"""Finds the faults for which a sensor's scans cannot be trusted at all."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.geometry.transforms import moved
+from camplan_ros.jit import Array
+from camplan_ros.perception.blindness import is_covered
+from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.sightlines import count_passed
+from camplan_ros.state import Fault, Status
+
+_TOO_FAR = 400.0  # metres, for most returns; in millimetres that is arm's length
+_MOVED, _TURNED = 0.15, 0.05  # metres and radians, from which a cloud should have changed
+_SAMPLES, _CONTRADICTED = 2000, 3  # returns of a repeated cloud that are checked, and that must be missing
+_FLAWLESS = 1e-3  # metres off its plane, within which only a simulator's floor lies
+
+
+class SensorHealth:
+    """One bad scan is passed over. The second in a row is a fault, as is one that no good scan came before."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._has_returned = self._was_bad = self._was_silent = False
+        self._cloud, self._first_taken_from = np.empty((0, 3), np.float32), np.eye(4)
+
+    def check(self, cloud: Array, scan: Scan, voxels: Array) -> tuple[bool, Fault | None]:
+        """Whether the `scan` that was read from `cloud` may be used; and the sensor's fault, if it has one."""
+        fault = self._fault_of(cloud, scan, voxels)
+        lasting, self._was_bad = self._was_bad or not self._has_returned, fault is not None
+        self._was_silent = self._was_bad and not scan.returns
+        self._has_returned |= fault is None
+        return fault is None, fault if lasting else None
+
+    def _fault_of(self, cloud: Array, scan: Scan, voxels: Array) -> Fault | None:
+        name = repr(self._name)
+        if not (scan.returns or self._has_returned):
+            return Status.SENSOR_COVERED, (
+                f"Holding: no scan of {name} has had a valid return yet. Uncover it, check its driver, "
+                "or start within its range of the ground or a wall."
+            )
+        if (self._was_silent and not scan.returns) or is_covered(scan, voxels):
+            reason = f"Stopping: {name} shows nothing where there must be something. Uncover it."
+            return Status.SENSOR_COVERED, reason
+        depths = scan.image.nearest[np.isfinite(scan.image.nearest)]
+        if 2 * np.count_nonzero(depths > _TOO_FAR) > len(depths):
+            return Status.SENSOR_FAULT, (
+                f"Holding: most returns of {name} are over {_TOO_FAR:g} m away, so its points seem to be in "
+                "millimetres. Have the driver send metres."
+            )
+        if self._is_frozen(cloud, scan):
+            reason = f"Stopping: {name} repeats one scan though the vehicle has moved. Restart its driver."
+            return Status.SENSOR_FAULT, reason
+        return None
+
+    def _is_frozen(self, cloud: Array, scan: Scan) -> bool:
+        sample, pose = cloud[:: len(cloud) // (5 * _SAMPLES) + 1], scan.sight.world_from_sensor
+        if not (scan.returns and sample.tobytes() == self._cloud.tobytes()):
+            self._cloud, self._first_taken_from = sample.copy(), pose.copy()
+            return False
+        motion = self._first_taken_from @ np.linalg.inv(pose)
+        shift = math.dist(self._first_taken_from[:3, 3], pose[:3, 3])
+        has_moved = shift > _MOVED or np.trace(motion[:3, :3]) < 1 + 2 * math.cos(_TURNED)
+        return self._was_bad or (has_moved and np.isfinite(sample).any() and _should_change(scan, motion))
+
+
+def _should_change(scan: Scan, motion: Array) -> bool:
+    """Whether a 4x4 `motion` of the world would show. Along a simulator's flawless floor or tunnel, none does."""
+    points = scan.points
+    points = points[:: len(points) // _SAMPLES + 1]
+    missing = sum(count_passed(scan, moved(each, points)) for each in (motion, np.linalg.inv(motion)))
+    if missing >= _CONTRADICTED or len(points) < 40 or scan.sight.planar:
+        return missing >= _CONTRADICTED
+    floor = points[np.argsort(points[:, 2])[: len(points) // 10]]
+    spread = np.linalg.svd(floor - floor.mean(axis=0), compute_uv=False)[-1] / math.sqrt(len(floor))
+    return bool(spread > _FLAWLESS)
