@@ -62,5 +62,5 @@ gazebo-environment: .gazebo/ready
 environment: $(READY)
 	@scripts/open3d_libraries.sh $(BIN)/python
 
-$(READY): setup.py constraints.txt scripts/make_venv.sh
+$(READY): setup.py constraints.txt scripts/make_venv.sh scripts/make_tf2_msgs.sh
 	scripts/make_venv.sh $(PYTHON) $@

@@ -35,5 +35,7 @@ if [ -n "${ROS_DISTRO:-}" ]; then
     .venv/bin/python -m pip install --quiet --editable '.[view,walkers,test,dev]' "numpy==$numpy.*" 'coverage>=7.6.1'
 else
     .venv/bin/python -m pip install --quiet --editable '.[ros,view,walkers,test,dev]' --constraint constraints.txt
+    "$(dirname "$0")/make_tf2_msgs.sh" .venv/bin/python ||
+        echo "tf2_msgs could not be generated. The node runs without tf, and the tests of tf are skipped." >&2
 fi
 touch "$marker"
