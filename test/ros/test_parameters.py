@@ -1,5 +1,7 @@
 """A list and a map's name, through ROS's own parser and parameter store."""
 
+from functools import partial
+
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
@@ -10,6 +12,7 @@ from rclpy.parameter import Parameter
 from camplan_ros import Config
 from camplan_ros.files.parameters import write_parameters
 from camplan_ros.ros.parameters import Tuning, declare_config
+from camplan_ros.ros.startup import node_with_ordered_parameters
 
 ZONES = "fence.keep_out"
 
@@ -61,3 +64,27 @@ def test_zones_are_set_refused_and_cleared_in_flight(ros_node):
     assert set_zones([5, 0, 2]).successful
     assert set_zones([]).successful
     assert [config.fence.keep_out for config in configs] == [(4, 0, 1), (5, 0, 2), ()]
+
+
+@pytest.mark.parametrize(
+    ("sections", "reach"),
+    [
+        (["/**", "camplan", "/**"], 3),
+        (["-p", "/camplan", "/**"], 3),
+        (["/**", "camplan", "-p"], 3),
+        (["camplan", "/**", "camplan"], 3),
+        (["/**", "camplan", "another"], 2),
+    ],
+)
+def test_the_last_file_wins_under_whatever_name(ros_node, tmp_path, sections, reach):
+    arguments = ["--ros-args"]
+    for value, section in enumerate(sections, start=1):
+        file = tmp_path / f"{value}.yaml"
+        file.write_text(
+            f"{section}:\n  ros__parameters:\n    sensor.max_range: {value}\n    fence.keep_out: []\n"
+        )
+        arguments += ["-p", f"sensor.max_range:={value}"] if section == "-p" else ["--params-file", str(file)]
+    make = partial(rclpy.create_node, "camplan", context=ros_node.context, cli_args=arguments)
+    node = node_with_ordered_parameters(make, arguments)
+    assert declare_config(node).sensor.max_range == reach
+    node.destroy_node()
