@@ -45,7 +45,7 @@ def test_every_import_is_a_declared_dependency():
     keys = {element.text.removeprefix("python3-") for element in MANIFEST.findall("exec_depend")}
     only_from_pip = {"numba", "open3d", "mcap", "rosbags", "shapely", "viser"}
     one_adapters = {"pymavlink", "serial", "mavros_msgs", "px4_msgs"}
-    key_of = {"tf2_ros": "tf2_ros_py", "tf2_py": "tf2_ros_py", "gz": "ros_gz_sim"}
+    key_of = {"gz": "ros_gz_sim"}
     needed = {key_of.get(name, name.lower()) for name in imported - sys.stdlib_module_names - {"camplan_ros"}}
     assert {"sensor_msgs", *only_from_pip} <= needed <= keys | only_from_pip | one_adapters
 

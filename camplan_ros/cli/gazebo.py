@@ -140,7 +140,7 @@ def crew(name: str, bridge: bool, **choices: Any) -> None:
     """Be the launch file's helper node: relay cmd_vel, publish tf, take off, and send the subject."""
     with refusing():
         vehicles = _fleet(follows=_world(name, choices["kind"]).has_subject, **choices)
-        _require("tf2_ros", "Source ROS 2.")
+        _require("tf2_msgs", "Source ROS 2.")
         if bridge:
             _require("gz.transport14", "Install Gazebo Ionic's Python bindings, or use ros_gz_bridge.")
         from camplan_ros.ros.gazebo.crew import run_crew

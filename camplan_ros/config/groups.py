@@ -94,6 +94,9 @@ class SensorConfig:
         ("auto", "forward", "optical"), "Whether its clouds, or its images' frame, have x or z forward."
     )
     clock: str = a_choice(("host", "own"), "Whose clock stamps its messages: the node's, or one of its own.")
+    deskew: bool = a_switch(
+        True, "The node places each point at its own time; false if the driver has done so.", live=False
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,6 +152,9 @@ class OdometryConfig:
         0.0, "rad", -3.15, 3.15, "The tilt of its frame from level, as of a lidar's mount.", live=False
     )
     pitch: float = a_number(0.0, "rad", -1.58, 1.58, "Positive if that frame's x points down.", live=False)
+    yaw: float = a_number(
+        0.0, "rad", -6.3, 6.3, "How far left of ahead its child frame faces; if 0, tf tells.", live=False
+    )
     clock: str = a_choice(("host", "own"), "Whose clock stamps it: the node's, or another, as a lidar's.")
 
 
@@ -249,4 +255,8 @@ class MapConfig:
     )
     units: str = a_choice(("m", "cm", "mm", "in", "ft"), "Of a mesh's or a cloud's coordinates.")
     up: str = a_choice(("auto", "z", "y"), "Their upward axis; auto is y for glTF, and z for all else.")
+    origin_yaw: str = a_choice(
+        ("auto", "apply", "ignore"),
+        "Whether a Nav2 map's origin turns it; auto ignores it if `frame` is set.",
+    )
     frame: str = a_frame("The frame that the node's map is in; if empty, the odometry's.")

@@ -17,10 +17,10 @@ from camplan_ros.doctor.reading import Reading
 from camplan_ros.doctor.tilt import check_tilt
 from camplan_ros.doctor.twist import check_twist
 from camplan_ros.doctor.wiring import check_wiring
-from camplan_ros.messages.frames import Tree
+from camplan_ros.messages.transforms import TransformTree
 
 
-def examine(heard: Heard, tree: Tree, config: Config) -> list[Fault | Unchecked]:
+def examine(heard: Heard, tree: TransformTree, config: Config) -> list[Fault | Unchecked]:
     """What the node, with this `config`, would make of what was `heard`."""
     findings = [*check_map(config.map), *check_wiring(heard, config)]
     if mixed := list(check_use_sim_time(heard)):

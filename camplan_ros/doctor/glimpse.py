@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -60,11 +60,15 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class Sighting:
-    """A sensor's glimpses, of which there is at least one. No mount has a part in `placed_by_odometry`."""
+    """A sensor's glimpses, of which there is at least one. No mount has a part in `placed_by_odometry`.
+
+    `child_from_body` is the 3x3 turn of the vehicle in the odometry's child frame.
+    """
 
     stream: Stream
     glimpses: list[Glimpse]
     placed_by_odometry: bool = False
+    child_from_body: Array = field(default_factory=lambda: np.eye(3))
 
     @property
     def topic(self) -> str:

@@ -9,13 +9,11 @@ from camplan_ros.doctor.findings import rounded
 from camplan_ros.doctor.glimpse import Sighting
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.jit import Array
-from camplan_ros.messages.poses import rotation_of, turn_of
 
 
 def mount_settings(sighting: Sighting, body_from_sensor: Array, config: Config) -> dict[str, float | str]:
     """Those that differ from `config`. The 4x4 pose is the sensor's with x forward."""
-    # A mount is given in the odometry's child frame, which is as tilted as the odometry's own.
-    child_from_body = rotation_of(turn_of(config.odometry.roll, config.odometry.pitch, 0.0)).T
+    child_from_body = sighting.child_from_body  # A mount is given in the odometry's child frame.
     turn, (x, y, z) = child_from_body @ body_from_sensor[:3, :3], child_from_body @ body_from_sensor[:3, 3]
     yaw = yaw_of(turn)
     pitch = math.atan2(-turn[2, 0], math.hypot(turn[0, 0], turn[1, 0]))

@@ -16,11 +16,12 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.messages.cloud_queue import CloudQueue
 from camplan_ros.messages.depth_queue import DepthQueue
 from camplan_ros.messages.detections import DetectionQueue
-from camplan_ros.messages.frames import Frames, NoTransformError, Tree
+from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
 from camplan_ros.messages.scans import Scan
 from camplan_ros.messages.stamps import frame_name
+from camplan_ros.messages.transforms import NoTransformError, TransformTree
 
 _MOST_POINTS = 60_000
 
@@ -37,11 +38,11 @@ class _Feed:
 class Reading:
     """`accepted` holds the odometry that the node would take, by its stamp on the node's clock."""
 
-    def __init__(self, heard: Heard, sensors: list[Stream], tree: Tree, config: Config) -> None:
+    def __init__(self, heard: Heard, sensors: list[Stream], tree: TransformTree, config: Config) -> None:
         self.accepted: dict[float, Any] = {}
         self._config, self._odom = config, heard.streams["odom"]
         self._refusals: dict[str, str] = {}
-        self._odometry = OdometryHistory(config.odometry)
+        self._odometry = OdometryHistory(config.odometry, tree)
         self._frames = Frames(tree, self._odometry)
         self._feeds = {stream.name: _Feed(stream, self._queue_for(stream)) for stream in sensors}
         for info in (each for each in heard.streams.values() if each.describes and each.arrivals):
@@ -66,7 +67,8 @@ class Reading:
         shown = (
             (feed, [each for each in feed.glimpses if len(each.points)]) for feed in self._feeds.values()
         )
-        return [Sighting(feed.stream, each, self._needs_no_mount(feed)) for feed, each in shown if each]
+        turn = self._odometry.body_from_base[:3, :3]
+        return [Sighting(feed.stream, each, self._needs_no_mount(feed), turn) for feed, each in shown if each]
 
     def check(self) -> Findings:
         yield from (_refused(topic, refusal) for topic, refusal in self._refusals.items())
@@ -78,7 +80,9 @@ class Reading:
     def _queue_for(self, stream: Stream) -> CloudQueue[Any]:
         if stream.name == "spheres":
             return DetectionQueue(self._odometry, self._frames, self._config)
-        return queue_for(stream.type_name, stream.name, self._odometry, self._frames, self._config)
+        return queue_for(
+            stream.type_name, stream.name, self._odometry, self._frames, self._config, stream.topic
+        )
 
     def _add_lens(self, info: Stream) -> None:
         feed = self._feeds.get(info.describes)
@@ -121,6 +125,9 @@ class Reading:
 
     def _check_feed(self, feed: _Feed) -> Findings:
         topic = feed.stream.topic
+        if feed.queue.notice:
+            why, _, cure = feed.queue.notice.rpartition(". ")
+            yield Fault("times", f"The points on {topic} are not deskewed. {why}.", cure)
         if feed.queue.missing_transform and not feed.was_placed:
             yield self._unplaced(feed)
         elif not feed.was_placed:

@@ -20,7 +20,8 @@ _BALL, _VELOCITY = (*_AXES, "radius"), ("vx", "vy", "vz")
 SPHERE_FIELDS = (*_BALL, *_VELOCITY)
 _TYPES = dict(enumerate(map(np.dtype, ("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8")), start=1))
 _FLOATS = (7, 8)  # PointField's datatypes
-_UNITLESS = ("id", "interest")  # the fields that may be integers
+TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time", "time_offset")
+_INTEGERS = ("id", "interest", *TIME_FIELDS)  # the fields that may be such
 
 
 def points_of(cloud: Any) -> Array:
@@ -91,7 +92,7 @@ def _fields(cloud: Any, names: tuple[str, ...]) -> list[Any]:
 
 
 def _check_field(field: Any, point_step: int) -> None:
-    if field.datatype not in (_TYPES if field.name in _UNITLESS else _FLOATS):
+    if field.datatype not in (_TYPES if field.name in _INTEGERS else _FLOATS):
         raise CamplanError(
             f"Its field {field.name!r} has datatype {field.datatype}, but must be FLOAT32 (7) or "
             "FLOAT64 (8). Have the driver publish metres as floats."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,17 +37,33 @@ class Lens(NamedTuple):
         return *across, math.atan2(top, self.fy), math.atan2(self.height - top, self.fy)
 
 
-def lens_of(info: Any) -> Lens:
-    """By the projection of the rectified image, or else by the camera's matrix. Raises CamplanError."""
+def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
+    """By the projection of the rectified image, or else by the camera's matrix. Raises CamplanError.
+
+    Both are for the whole sensor, of which the image is the `roi`, reduced by `binning`. Some drivers state
+    the reduced size, or matrices, as well; so of the readings that fit the `size`, the most central wins.
+    """
     projection, matrix = (info.p, info.k) if hasattr(info, "k") else (info.P, info.K)  # ROS 1 has capitals
     values = [projection[i] for i in (0, 5, 2, 6)] if projection[0] else [matrix[i] for i in (0, 4, 2, 5)]
-    lens = Lens(info.width, info.height, *map(float, values))
-    if not all(_NARROWEST <= edge <= _WIDEST for edge in lens.edges):
+    whole, roi = Lens(info.width, info.height, *map(float, values)), info.roi
+    across, down = max(info.binning_x, 1), max(info.binning_y, 1)
+    reduced = Lens(
+        (roi.width or whole.width) // across,
+        (roi.height or whole.height) // down,
+        whole.fx / across,
+        whole.fy / down,
+        (whole.cx - roi.x_offset) / across,
+        (whole.cy - roi.y_offset) / down,
+    )
+    readings = reduced, reduced._replace(width=whole.width, height=whole.height), whole
+    sound = [lens for lens in readings if all(_NARROWEST <= edge <= _WIDEST for edge in lens.edges)]
+    if not sound:
         raise CamplanError(
-            f"Its fx, fy, cx and cy are {[*lens[2:]]} for {lens.width} x {lens.height} pixels, but must put "
-            "each edge 3 to 80 degrees from the optical axis. Calibrate the camera."
+            f"Its fx, fy, cx and cy are {[*reduced[2:]]} for {reduced.width} x {reduced.height} pixels, but "
+            "must put each edge 3 to 80 degrees from the optical axis. Calibrate the camera."
         )
-    return lens
+    fitting = [lens for lens in sound if lens[:2] == size] or sound[:1]
+    return min(fitting, key=lambda lens: math.hypot(lens.cx - lens.width / 2, lens.cy - lens.height / 2))
 
 
 def check_image(image: Any, lens: Lens) -> None:
@@ -71,19 +88,35 @@ def check_image(image: Any, lens: Lens) -> None:
         )
 
 
-def points_of_depth(image: Any, lens: Lens) -> Array:
-    """The (N, 3) points of a checked image, with x forward and z up. Those with no return are not finite."""
+def points_of_depth(image: Any, lens: Lens) -> tuple[Array, Array]:
+    """The (N, 3) points of a checked image, with x forward and z up; and the (K, 3) directions of its holes.
+
+    A hole is a pixel of 0 or NaN, which is invalid. Its point is NaN, as is one with nothing in range.
+    """
     kind, unit = _ENCODINGS[image.encoding]
     pixel = np.dtype(kind).newbyteorder(">" if image.is_bigendian else "<")
     shape = image.height, image.width
     pixels: Array = np.ndarray(shape, pixel, buffer=image.data, strides=(image.step, pixel.itemsize))
-    points = np.empty((*shape, 3), np.float32)
+    rays = _rays_of(lens)
     with np.errstate(invalid="ignore", over="ignore"):
-        depths = pixels * np.float32(unit)
-        points[..., 0] = depths = np.where(depths > 0, depths, np.where(depths < 0, UNSEEN, np.nan))
-        points[..., 1] = depths * ((lens.cx - np.arange(image.width)) / lens.fx)
-        points[..., 2] = depths * ((lens.cy - np.arange(image.height)) / lens.fy)[:, None]
-    return points.reshape(-1, 3)
+        depths = (pixels * np.float32(unit)).ravel()
+        is_hole = ~(np.abs(depths) > 0)
+        holes = rays.take(np.flatnonzero(is_hole), axis=0)
+        depths[depths < 0] = UNSEEN
+        depths[is_hole | (depths == np.inf)] = np.nan
+        points = np.empty_like(rays)
+        for axis in range(3):
+            points[:, axis] = depths * rays[:, axis]
+    return points, holes
+
+
+@lru_cache(maxsize=8)
+def _rays_of(lens: Lens) -> Array:
+    """(N, 3): each pixel's point at a depth of 1."""
+    rays = np.ones((lens.height, lens.width, 3), np.float32)
+    rays[..., 1] = (lens.cx - np.arange(lens.width)) / lens.fx
+    rays[..., 2] = ((lens.cy - np.arange(lens.height)) / lens.fy)[:, None]
+    return rays.reshape(-1, 3)
 
 
 def view_of(lens: Lens, sensor: SensorConfig) -> SensorConfig:

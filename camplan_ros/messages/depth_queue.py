@@ -10,42 +10,41 @@ from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, is_optical
-from camplan_ros.messages.cloud_queue import CloudQueue
+from camplan_ros.messages.cloud_queue import CloudQueue, Taken
 from camplan_ros.messages.depth import Lens, check_image, lens_of, points_of_depth, view_of
 from camplan_ros.messages.scans import Scan
-from camplan_ros.messages.stamps import frame_name
 
 
 class DepthQueue(CloudQueue[Scan]):
     """The latest CameraInfo serves for all images."""
 
     contents = "depth images"
-    _lens: Lens | None = None
+    _info: Any = None
 
     @property
     def has_lens(self) -> bool:
-        return self._lens is not None
+        return self._info is not None
 
     def add_info(self, info: Any) -> None:
         """Raises CamplanError."""
-        self._lens = lens_of(info)
+        lens_of(info)
+        self._info = info
 
     def _check(self, image: Any) -> None:
         self._lens_for(image)
 
     def _lens_for(self, image: Any) -> Lens:
-        if self._lens is None:
+        if self._info is None:
             raise CamplanError("No camera_info has come to say where its pixels look. Publish or remap it.")
-        check_image(image, self._lens)
-        return self._lens
+        lens = lens_of(self._info, (image.width, image.height))
+        check_image(image, lens)
+        return lens
 
-    def _placed(self, stamp: float, image: Any, world_from_body: Array, sensor: SensorConfig) -> Scan:
-        lens = self._lens_for(image)
-        world_from_camera = world_from_body @ self._body_from(
-            frame_name(image.header.frame_id), stamp, sensor
-        )
-        vehicle = self._odometry.upright(world_from_body)
-        return Scan(points_of_depth(image, lens), world_from_camera, stamp, vehicle, view_of(lens, sensor))
+    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Scan:
+        lens, vehicle = self._lens_for(taken.message), self._odometry.upright(world_from_body)
+        world_from_camera = world_from_body @ self._body_from(taken.frame, taken.stamp, sensor)
+        points, holes = points_of_depth(taken.message, lens)
+        return Scan(points, world_from_camera, taken.stamp, vehicle, view_of(lens, sensor), holes=holes)
 
     def _body_from(self, frame: str, stamp: float, sensor: SensorConfig) -> Array:
         """The camera's pose with x forward. Unlike a cloud, an image cannot show its frame's axes."""

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from camplan_ros.config import SensorConfig
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.cloud_queue import CloudQueue
+from camplan_ros.messages.cloud_queue import CloudQueue, Taken
 from camplan_ros.messages.clouds import spheres_of
-from camplan_ros.messages.stamps import frame_name, stamp_of
+from camplan_ros.messages.stamps import stamp_of
 from camplan_ros.world.snapshot import Spheres
 
 
@@ -25,15 +25,14 @@ class DetectionQueue(CloudQueue[Detection]):
 
     contents = "spheres"
 
-    def _stamp_of(self, header: Any, now: float) -> float:
+    def _stamp_of(self, header: Any, last: float, now: float) -> float:
         return stamp_of(header, now)  # A detector is not the sensor, and has not its clock.
 
     def _check(self, cloud: Any) -> None:
         spheres_of(cloud)
 
-    def _placed(self, stamp: float, cloud: Any, world_from_body: Array, sensor: SensorConfig) -> Detection:
-        frame = frame_name(cloud.header.frame_id)
-        world_from_frame = self._placer.world_from(frame, stamp, world_from_body, sensor)
-        centers, radii, velocities = spheres_of(cloud)
+    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Detection:
+        world_from_frame = self._placer.world_from(taken.frame, taken.stamp, world_from_body, sensor)
+        centers, radii, velocities = spheres_of(taken.message)
         turned = velocities @ world_from_frame[:3, :3].T
-        return Detection(Spheres(moved(world_from_frame, centers), radii, turned), stamp)
+        return Detection(Spheres(moved(world_from_frame, centers), radii, turned), taken.stamp)

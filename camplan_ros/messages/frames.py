@@ -2,60 +2,40 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from itertools import takewhile
 
 import numpy as np
 
-from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.messages.odometry import OdometryHistory
-
-BASES = ("base_link", "base_footprint")  # REP 105 and 120; the odometry may name a frame beneath them
-
-
-class NoTransformError(CamplanError):
-    """Two frames are not connected, or not yet. The text ends in a cure."""
-
-    def or_else(self, cure: str) -> str:
-        """The text, with a second cure that needs no tf."""
-        return f"{str(self).removesuffix('.')}, or {cure}."
-
-
-class Transform(NamedTuple):
-    pose: Array  # 4x4
-    stamp: float  # seconds; 0 if it is static
-
-
-class Tree(Protocol):
-    """What tf has said, live or in a recording."""
-
-    def look_up(self, base: str, frame: str, stamp: float | None = None) -> Transform:
-        """The pose of `frame` in `base` at `stamp`, or by default its latest. Raises NoTransformError."""
-
-    def parents(self) -> dict[str, str]:
-        """The parent of each frame that has one."""
-
-    def forget(self) -> None:
-        """Drop all but the static transforms, which are not sent again."""
+from camplan_ros.messages.transforms import BASES, NoTransformError, Transform, TransformTree, lineage
 
 
 class Frames:
     """The world and the body are the frames of `odometry`, and `tree` has the rest."""
 
-    def __init__(self, tree: Tree, odometry: OdometryHistory) -> None:
+    def __init__(self, tree: TransformTree, odometry: OdometryHistory) -> None:
         self._tree, self._odometry = tree, odometry
 
     def forget(self) -> None:
         self._tree.forget()
 
     def world_from(self, frame: str, stamp: float | None = None) -> Array:
-        """The 4x4 pose of `frame` at `stamp`, or its latest if tf has none that new."""
+        """The 4x4 pose of `frame` at `stamp`, or its latest if tf has none that new.
+
+        Raises NoTransformError, also once a transform on the way has stopped coming.
+        """
         if frame == self._odometry.world_frame:
             return np.eye(4)
         base, levelling = self._odometry.frame, self._odometry.levelling
         if frame == base:
             return levelling.copy()
         latest = self._tree.look_up(base, frame)
+        if latest.stale_link:
+            raise NoTransformError(
+                f"The transform from {latest.stale_link} has stopped coming. Restart the localiser or other "
+                "node that sends it, or publish it on /tf_static if it never changes."
+            )
         is_past = stamp is not None and stamp < latest.stamp
         return levelling @ (self._tree.look_up(base, frame, stamp) if is_past else latest).pose
 
@@ -82,10 +62,13 @@ class Frames:
         if frame in (world, body, self._odometry.world_frame):
             return frame == body != world
         parents = self._tree.parents()
-        if not parents or frame in _lineage(world, parents):
-            return False
-        is_carried = any(each == body or each.endswith(BASES) for each in _lineage(frame, parents))
-        return is_carried or self._latest_stamp(body, frame) == 0
+        above_world = lineage(world, parents)
+        # KISS-ICP hangs its frame under the vehicle, which so need not give up the parent that it has.
+        is_inverted = any(each == body or each.endswith(BASES) for each in above_world[1:])
+        scene = [world] if is_inverted else above_world
+        carriers = list(takewhile(lambda each: each not in scene, lineage(frame, parents)))
+        is_carried = bool(parents) and any(each == body or each.endswith(BASES) for each in carriers)
+        return is_carried or any(self._latest_stamp(body, each) == 0 for each in carriers)
 
     def is_in_scene(self, frame: str) -> bool:
         """Whether `frame` is known to stay behind as the vehicle moves."""
@@ -93,7 +76,8 @@ class Frames:
         if frame in (world, self._odometry.world_frame):
             return True
         parents = self._tree.parents()
-        is_known = any(_lineage(frame, parents) & _lineage(base, parents) for base in (world, body) if base)
+        roots = {lineage(base, parents)[-1] for base in (world, body) if base}
+        is_known = not roots.isdisjoint(lineage(frame, parents))
         return is_known and not self.is_on_vehicle(frame)
 
     def _latest_stamp(self, base: str, frame: str) -> float | None:
@@ -101,11 +85,3 @@ class Frames:
             return self._tree.look_up(base, frame).stamp
         except NoTransformError:
             return None
-
-
-def _lineage(frame: str, parents: dict[str, str]) -> set[str]:
-    """`frame` and all above it."""
-    lineage = {frame}
-    while (frame := parents.get(frame, frame)) not in lineage:
-        lineage.add(frame)
-    return lineage

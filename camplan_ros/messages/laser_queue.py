@@ -1,22 +1,28 @@
-"""Pairs each LaserScan with its scanner's pose in the middle of the sweep."""
+"""Pairs each LaserScan with its scanner's pose at the time of each beam."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
-from camplan_ros.messages.cloud_queue import CloudQueue
-from camplan_ros.messages.lasers import check_scan, fan_of, time_to_middle
+from camplan_ros.messages.cloud_queue import CloudQueue, Taken
+from camplan_ros.messages.laser_misses import Misses
+from camplan_ros.messages.lasers import beam_times, check_scan, fan_of
 from camplan_ros.messages.scans import Scan
-from camplan_ros.messages.stamps import frame_name
 
 
 class LaserQueue(CloudQueue[Scan]):
     contents = "laser scans"
+
+    def forget(self) -> None:
+        super().forget()
+        self._misses = Misses()
 
     def _check(self, scan: Any) -> None:
         if not self._vehicle.wheeled:
@@ -26,14 +32,23 @@ class LaserQueue(CloudQueue[Scan]):
             )
         check_scan(scan)
 
-    def _delay(self, scan: Any) -> float:
-        return time_to_middle(scan)
+    def _times_of(self, scan: Any) -> Array | None:
+        return beam_times(scan)
 
-    def _placed(self, stamp: float, scan: Any, world_from_body: Array, sensor: SensorConfig) -> Scan:
-        frame = frame_name(scan.header.frame_id)
-        is_mounted = frame == self._placer.mounted_frame
-        body_from_laser = self._placer.body_from_mount if is_mounted else self._frames.body_from(frame, stamp)
+    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Scan:
         sensor = replace(sensor, vertical_fov=0.0) if self._is_further else sensor  # its group is all its own
-        fan, world_from_fan = fan_of(scan, sensor), world_from_body @ body_from_laser
-        world_from_fan[:3, :3] = world_from_fan[:3, :3] @ about_z(fan.middle)
-        return Scan(fan.points, world_from_fan, stamp, self._odometry.upright(world_from_body), fan.view)
+        fan, laser_from_fan = fan_of(taken.message, sensor, self._misses), np.eye(4)
+        laser_from_fan[:3, :3], self.doubt = about_z(fan.middle), self._misses.doubt
+
+        def body_from_fan(stamp: float) -> Array:
+            return self._placer.body_from(taken.frame, stamp) @ laser_from_fan
+
+        if taken.times is not None:
+            taken = taken._replace(times=taken.times[fan.beams])
+        world_from_fan, sweep = (
+            world_from_body @ body_from_fan(taken.stamp),
+            self._sweep_of(taken, body_from_fan),
+        )
+        return Scan(
+            fan.points, world_from_fan, taken.stamp, self._odometry.upright(world_from_body), fan.view, sweep
+        )

@@ -12,19 +12,24 @@ from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
+from camplan_ros.messages.laser_misses import Misses
+from camplan_ros.perception.deskew import LONGEST_SWEEP
 
 _MOST_BEAMS = 100_000
 _WIDEST_STEP = math.radians(5)  # Perception would take the space between sparser beams for open.
 _MISCOUNT = 0.02  # of the sweep, and one beam more: drivers whose motor's speed varies are that far out
-_LONGEST_SWEEP = 0.5  # seconds
 
 
 class Fan(NamedTuple):
-    """(N, 3) `points` and their `view`, in the scanner's frame turned about its z by `middle` radians."""
+    """(N, 3) `points` and their `view`, in the scanner's frame turned about its z by `middle` radians.
+
+    `beams` marks those of the scan that the points are of.
+    """
 
     points: Array
     view: SensorConfig
     middle: float
+    beams: Array
 
 
 def check_scan(scan: Any) -> None:
@@ -55,13 +60,18 @@ def check_scan(scan: Any) -> None:
         )
 
 
-def time_to_middle(scan: Any) -> float:
-    """Seconds from the scan's stamp, which is its first beam's, to its middle one; 0 if it does not say."""
-    sweep = scan.time_increment * (len(scan.ranges) - 1)
-    return sweep / 2 if 0 < sweep <= _LONGEST_SWEEP else 0.0
+def beam_times(scan: Any) -> Array | None:
+    """Seconds from the stamp, which is the first beam's; None if it does not say. Raises CamplanError."""
+    count, step = len(scan.ranges), scan.time_increment
+    if not abs(step) * (count - 1) <= LONGEST_SWEEP:
+        raise CamplanError(
+            f"Its time_increment is {step:g}, but must be the seconds from beam to beam, and its {count:,} "
+            f"beams must take {LONGEST_SWEEP:g} s at most."
+        )
+    return (step * np.arange(count)).astype(np.float32) if step else None
 
 
-def fan_of(scan: Any, sensor: SensorConfig) -> Fan:
+def fan_of(scan: Any, sensor: SensorConfig, misses: Misses | None = None) -> Fan:
     """A checked scan as Perception takes it, with its view centred on x. Raises CamplanError."""
     count, step = len(scan.ranges), scan.angle_increment
     is_round = (count + 1) * abs(step) >= (1 - _MISCOUNT) * math.tau
@@ -70,7 +80,8 @@ def fan_of(scan: Any, sensor: SensorConfig) -> Fan:
     angles = scan.angle_min - middle + step * np.arange(count)
     beams = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(count)])
     in_view = beams[:, 0] >= math.cos(view.horizontal_fov / 2)
-    return Fan((beams * _depths_of(scan)[:, None])[in_view], view, middle)
+    depths = (misses or Misses()).depths_of(scan, view.max_range)
+    return Fan((beams * depths[:, None])[in_view], view, middle, in_view)
 
 
 def _view_of(scan: Any, width: float, sensor: SensorConfig) -> SensorConfig:
@@ -90,16 +101,3 @@ def _view_of(scan: Any, width: float, sensor: SensorConfig) -> SensorConfig:
         vertical_fov=0.0,
         vertical_fov_center=0.0,
     )
-
-
-def _depths_of(scan: Any) -> Array:
-    """The ranges, with NaN for a beam that met nothing and UNSEEN for one that measured nothing.
-
-    A miss is not given as a far return, which would clear memory at once: some drivers also send
-    infinity for a dark surface, and for a covered window.
-    """
-    ranges = np.asarray(scan.ranges, np.float32)
-    nearest, farthest = np.float32(scan.range_min), np.float32(scan.range_max)
-    missed = (ranges == np.inf) | (ranges == farthest)
-    measured = (ranges >= nearest) & (ranges > UNSEEN) & (ranges < farthest)
-    return np.where(missed, np.nan, np.where(measured, ranges, UNSEEN))

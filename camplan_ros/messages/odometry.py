@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 from collections import deque
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.clocks import OwnClock
 from camplan_ros.messages.poses import pose_of, rotation_of, slerp, turn_of, xyz_of, xyzw_of
 from camplan_ros.messages.stamps import OLDEST, frame_name, seconds_of, stamp_of
+from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.messages.twist import PoseRates
 from camplan_ros.state import VehicleState
 
@@ -30,6 +32,7 @@ class _Sample(NamedTuple):
     spin: float  # rad/s about any axis
     state: VehicleState
     stamp: float
+    written: float  # the stamp in its header, which may be on another clock
 
 
 class OdometryHistory:
@@ -37,12 +40,15 @@ class OdometryHistory:
 
     `frame` is the odometry's own, and `body_frame` its child. All results are in `world_frame`. That is
     `frame`, or if that is tilted a level one with the same origin, in which it has the pose `levelling`.
+    The vehicle is at the child's origin, and faces as `base_frame` does, which `tree` may show to be another.
     """
 
-    def __init__(self, config: OdometryConfig | None = None) -> None:
+    def __init__(self, config: OdometryConfig | None = None, tree: TransformTree | None = None) -> None:
         self._config = config = config or OdometryConfig()
-        self.frame = self.world_frame = self.body_frame = ""
+        self.frame = self.world_frame = self.body_frame = self.base_frame = ""
         self.levelling = pose_of((0, 0, 0), turn_of(config.roll, config.pitch, 0.0))
+        self.body_from_base = pose_of((0, 0, 0), turn_of(config.roll, config.pitch, config.yaw)).T
+        self._tree = None if config.yaw else tree
         self.clock, self._rates = OwnClock(), PoseRates()
         self._samples: deque[_Sample] = deque()
         self._twist_agreed_at = -math.inf
@@ -79,10 +85,11 @@ class OdometryHistory:
             stamp = stamp_of(message.header, now, "odometry.clock")
         self.frame, self.body_frame = frames
         self.world_frame = f"{self.frame}_level" if self._config.roll or self._config.pitch else self.frame
+        self._find_base()
         if stamp > self.newest_stamp:
             state = self._state_of(vectors, xyzw, stamp, written or stamp)
             spin = max(math.hypot(*vectors[2]), abs(state.yaw_rate))
-            self._samples.append(_Sample(vectors[0], xyzw, spin, state, stamp))
+            self._samples.append(_Sample(vectors[0], xyzw, spin, state, stamp, written))
         while self._samples[0].stamp < self.newest_stamp - OLDEST:
             self._samples.popleft()
 
@@ -106,8 +113,27 @@ class OdometryHistory:
         return self.levelling @ pose_of(position, slerp(before.xyzw, after.xyzw, share))
 
     def upright(self, world_from_body: Array) -> Array:
-        """The vehicle's own pose. A tilted frame is where a tilted sensor began, and that is the child."""
-        return world_from_body @ self.levelling.T
+        """The vehicle's own pose, with x forward, where the child may be a lidar that is tilted or turned."""
+        return world_from_body @ self.body_from_base
+
+    def registered_at(self, written: float, duration: float) -> float | None:
+        """The stamp of the pose that was made from a sweep, with that stamp and `duration`, if one was.
+
+        KISS-ICP sends one pose a sweep, with no twist, and copies the cloud's header to it.
+        """
+        if self._config.twist == "none":
+            for after, before in pairwise(reversed(self._samples)):
+                if after.written <= written:
+                    is_alone = after.written == written and written - before.written > 0.75 * duration
+                    return after.stamp if is_alone else None
+        return None
+
+    def _find_base(self) -> None:
+        self.base_frame = self.body_frame
+        if self._tree:
+            self.base_frame, body_from_base = self._tree.base_of(self.body_frame, self.frame)
+            if self.base_frame != self.body_frame:
+                self.body_from_base[:3, :3] = body_from_base[:3, :3]
 
     def _frames_of(self, message: Any) -> tuple[str, str]:
         frames = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
@@ -124,7 +150,7 @@ class OdometryHistory:
         """Rates go by the stamp as it was `written`, which no estimate of a clock's offset disturbs."""
         level, twist = self.levelling[:3, :3], self._config.twist
         world_from_body = level @ rotation_of(xyzw)
-        position, forward = level @ vectors[0], world_from_body @ level[0]
+        position, forward = level @ vectors[0], world_from_body @ self.body_from_base[:3, 0]
         yaw = math.atan2(forward[1], forward[0])
         moving, turning = self._rates.add(written, position, yaw)
         world_from_twist = world_from_body if twist == "body" and self.body_frame != self.frame else level

@@ -30,6 +30,10 @@ class Placer:
             return True
         return frame != self.mounted_frame and not is_optical(frame) and self._frames.is_in_scene(frame)
 
+    def body_from(self, frame: str, stamp: float) -> Array:
+        """The 4x4 pose at `stamp` of a `frame` on the vehicle. Raises NoTransformError."""
+        return self.body_from_mount if frame == self.mounted_frame else self._frames.body_from(frame, stamp)
+
     def world_from(self, frame: str, stamp: float, world_from_body: Array, sensor: SensorConfig) -> Array:
         """The 4x4 pose of a detector's `frame` at `stamp`, given the vehicle's. Raises NoTransformError."""
         if self.stays_behind(frame):

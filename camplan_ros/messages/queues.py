@@ -8,6 +8,7 @@ from camplan_ros.messages.depth_queue import DepthQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.laser_queue import LaserQueue
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.point_times import is_deskewed
 from camplan_ros.messages.scans import Scan, ScanQueue
 
 QUEUES: dict[str, type[CloudQueue[Scan]]] = {
@@ -18,7 +19,9 @@ QUEUES: dict[str, type[CloudQueue[Scan]]] = {
 
 
 def queue_for(
-    type_name: str, sensor: str, odometry: OdometryHistory, frames: Frames, config: Config
+    type_name: str, sensor: str, odometry: OdometryHistory, frames: Frames, config: Config, topic: str = ""
 ) -> CloudQueue[Scan]:
     """`type_name` is one of QUEUES. Give its `take` the parameters `config.view_of(sensor)`."""
-    return QUEUES[type_name](odometry, frames, config, sensor)
+    queue = QUEUES[type_name](odometry, frames, config, sensor)
+    queue.deskews &= not is_deskewed(topic)
+    return queue

@@ -1,27 +1,38 @@
-"""Pairs each cloud with its sensor's pose at the cloud's own stamp."""
+"""Pairs each cloud with its sensor's pose at the time of each of its points."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, Axes, is_optical, turned_forward
-from camplan_ros.messages.cloud_queue import CloudQueue
+from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, Axes, is_optical
+from camplan_ros.messages.cloud_queue import CloudQueue, Taken
 from camplan_ros.messages.clouds import check_layout, points_of
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.point_times import times_of
 from camplan_ros.messages.stamps import frame_name
+from camplan_ros.messages.too_near import with_too_near_marked
+from camplan_ros.perception.deskew import Sweep
+from camplan_ros.perception.perception import Perception
+from camplan_ros.world.snapshot import Snapshot
+
+_NEAREST = 1.5 * UNSEEN  # metres; with a lesser min_range, what marks a direction unseen would be a return
+_FAST_LIO = ("camera_init", "body")  # its frames; a cloud in the second is one that it has deskewed
 
 
 class Scan(NamedTuple):
     """Points in the sensor's frame with x forward, their time, and the 4x4 poses of sensor and vehicle.
 
-    `view` is the sensor's own, if the message states one.
+    `view` is the sensor's own, if the message states one. With a `sweep`, `stamp` is the middle of that.
+    `holes` are the (K, 3) directions of a depth image's invalid pixels.
     """
 
     points: Array
@@ -29,6 +40,8 @@ class Scan(NamedTuple):
     stamp: float
     world_from_body: Array
     view: SensorConfig | None = None
+    sweep: Sweep | None = None
+    holes: Array | None = None
 
     @property
     def body_position(self) -> Array:
@@ -38,9 +51,32 @@ class Scan(NamedTuple):
     def body_yaw(self) -> float:
         return yaw_of(self.world_from_body)
 
+    def world_points(self, chosen: Array) -> Array:
+        """(K, 3): the points with those indices in the world frame, each placed at its own time."""
+        points, sweep = self.points[chosen], self.sweep
+        if sweep is None or sweep.first == sweep.last:
+            return moved(self.world_from_sensor, points)
+        knots = np.linspace(sweep.first, sweep.last, len(sweep.poses))
+        weights = [np.interp(sweep.times[chosen], knots, one) for one in np.eye(len(knots))]
+        return np.einsum("kn,kni->ni", weights, [moved(pose, points) for pose in sweep.poses])
+
+    def show_to(self, perception: Perception, sensor: str) -> Snapshot:
+        """Raises CamplanError."""
+        return perception.observe(
+            self.points,
+            self.world_from_sensor,
+            self.stamp,
+            sensor=sensor,
+            body_position=self.body_position,
+            body_yaw=self.body_yaw,
+            view=self.view,
+            sweep=self.sweep,
+            holes=self.holes,
+        )
+
 
 class ScanQueue(CloudQueue[Scan]):
-    """Only the newest cloud is ever decoded."""
+    """Only the newest cloud's points are ever decoded."""
 
     contents = "clouds"
 
@@ -51,33 +87,35 @@ class ScanQueue(CloudQueue[Scan]):
     def _check(self, cloud: Any) -> None:
         check_layout(cloud)
 
-    def _placed(self, stamp: float, cloud: Any, world_from_body: Array, sensor: SensorConfig) -> Scan:
+    def _times_of(self, cloud: Any) -> Array | None:
         frame = frame_name(cloud.header.frame_id)
-        is_mounted = frame == self._placer.mounted_frame
-        body_from_sensor = self._placer.body_from_mount if is_mounted else np.eye(4)
+        is_deskewed = (self._odometry.frame, frame) == _FAST_LIO or self._placer.stays_behind(frame)
+        return None if is_deskewed else times_of(cloud)
+
+    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Scan:
+        cloud, frame, stamp = taken.message, taken.frame, taken.stamp
+        is_mounted, vehicle = frame == self._placer.mounted_frame, self._odometry.upright(world_from_body)
         if self._placer.stays_behind(frame):
             # A registered cloud. Its frame's origin is not where it was seen from.
             world_from_frame = self._frames.world_from(frame, stamp)
-            sensor_from_frame = np.linalg.inv(world_from_body @ body_from_sensor) @ world_from_frame
-            points = moved(sensor_from_frame, _returns(points_of(cloud)))
-        elif is_mounted or frame == self._odometry.body_frame:
-            points, _ = self._looking_forward(cloud, frame, sensor, placed_by_tf=False)
-        else:
-            body_from_sensor = self._frames.body_from(frame, stamp)
-            points, were_optical = self._looking_forward(cloud, frame, sensor, placed_by_tf=True)
-            if were_optical or is_optical(frame):
-                body_from_sensor = body_from_sensor @ OPTICAL_FROM_FORWARD
-        return Scan(
-            points, world_from_body @ body_from_sensor, stamp, self._odometry.upright(world_from_body)
-        )
-
-    def _looking_forward(
-        self, cloud: Any, frame: str, sensor: SensorConfig, *, placed_by_tf: bool
-    ) -> tuple[Array, bool]:
-        """The points with x forward, and whether they had to be turned for that."""
+            world_from_sensor = world_from_body @ (self._placer.body_from_mount if is_mounted else np.eye(4))
+            points = moved(np.linalg.inv(world_from_sensor) @ world_from_frame, _returns(points_of(cloud)))
+            return Scan(points, world_from_sensor, stamp, vehicle)
+        by_tf = not is_mounted and frame != self._odometry.body_frame
+        self._placer.body_from(frame, taken.end)  # A cloud that must wait for tf is not worth decoding.
         points = points_of(cloud)
-        optical = self._axes.are_optical(points, frame, sensor, placed_by_tf=placed_by_tf)
-        return turned_forward(points) if optical else points, optical
+        optical = self._axes.are_optical(points, frame, sensor, placed_by_tf=by_tf)
+        turn = OPTICAL_FROM_FORWARD if by_tf and (optical or is_optical(frame)) else np.eye(4)
+
+        def body_from_sensor(moment: float) -> Array:
+            return self._placer.body_from(frame, moment) @ turn
+
+        points = with_too_near_marked(points, cloud.height, sensor, optical=optical)
+        if taken.times is not None and len(points) > len(taken.times):
+            taken = taken._replace(times=np.pad(taken.times, (0, len(points) - len(taken.times))))
+        sweep = self._sweep_of(taken, body_from_sensor)
+        view = replace(sensor, min_range=_NEAREST) if sensor.min_range < _NEAREST else None
+        return Scan(points, world_from_body @ body_from_sensor(stamp), stamp, vehicle, view, sweep)
 
 
 def _returns(points: Array) -> Array:

@@ -12,10 +12,11 @@ from camplan_ros.config import MountConfig, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.frames import Frames, NoTransformError
+from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.placing import Placer
 from camplan_ros.messages.subjects import Update
+from camplan_ros.messages.transforms import NoTransformError
 from camplan_ros.pilot import Pilot
 
 _MOST_WAITING = 128

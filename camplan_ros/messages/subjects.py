@@ -10,9 +10,9 @@ from camplan_ros.checks import checked_number, checked_position
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import columns_of
-from camplan_ros.messages.frames import Transform
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.stamps import checked_stamp, frame_name, stamp_of
+from camplan_ros.messages.transforms import Transform
 from camplan_ros.tasks.subjects import MAX_SUBJECTS
 
 _TARGET_NAME = "target"

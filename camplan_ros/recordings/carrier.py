@@ -13,13 +13,12 @@ import numpy as np
 from camplan_ros.config import Config, MountConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.frames import BASES
 from camplan_ros.messages.odometry import LONGEST_GAP, OdometryHistory
 from camplan_ros.messages.stamps import OLDEST, frame_name
+from camplan_ros.messages.transforms import BASES, TransformTree, lineage
 from camplan_ros.recordings.bag import Bag, Topic
 from camplan_ros.recordings.clock import Clock
 from camplan_ros.recordings.topics import Choice
-from camplan_ros.recordings.transforms import RecordedTree
 
 _SPACING = 0.2  # seconds between the places of a track
 _TF_PATIENCE = 3.0  # seconds after the first scan by which tf has named every frame
@@ -68,14 +67,14 @@ class Stand:
 
 def standing_body(bag: Bag, choice: Choice, clock: Clock, config: Config) -> tuple[str, Config]:
     """The frame that odometry would have named, and `config` with a mount if that is the sensor's own."""
-    tree, sensor = RecordedTree(), frame_name(bag.first(choice.leader)[1].header.frame_id)
+    tree, sensor = TransformTree(lambda: clock.start), frame_name(bag.first(choice.leader)[1].header.frame_id)
     for record in takewhile(
         lambda each: each.time < clock.began + _TF_PATIENCE, bag.records(choice.transforms)
     ):
         with suppress(CamplanError):
-            tree.add(bag.message_of(record), record.topic)
-    lineage = tree.lineage(sensor)
-    body = next((frame for frame in reversed(lineage) if frame.endswith(BASES)), lineage[-1])
+            tree.add(bag.message_of(record), static=record.is_static)
+    above = lineage(sensor, tree.parents())
+    body = next((frame for frame in reversed(above) if frame.endswith(BASES)), above[-1])
     if config.mount.frame:
         return body if body.endswith(BASES) else BASES[0], config
     # A mount looks ahead whatever its frame's axes, whereas an optical frame would look at the sky.

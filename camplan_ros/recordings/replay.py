@@ -13,6 +13,8 @@ from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.stamps import NEWEST
+from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.pilot import Pilot
 from camplan_ros.recordings.bag import Bag
 from camplan_ros.recordings.carrier import Stand, Track, standing_body
@@ -23,7 +25,6 @@ from camplan_ros.recordings.log import Log, Tick
 from camplan_ros.recordings.salvage import Record
 from camplan_ros.recordings.senses import Senses
 from camplan_ros.recordings.topics import Choice
-from camplan_ros.recordings.transforms import RecordedTree
 from camplan_ros.state import Setpoint, VehicleState
 from camplan_ros.viewer.reel import Moment, caption_of
 
@@ -45,7 +46,8 @@ class Replay:
     def __init__(self, bag: Bag, choice: Choice, config: Config) -> None:
         self._bag, self._choice, self._clock = bag, choice, Clock(bag, choice, config)
         self._log = Log(notes=[*choice.notes, *filter(None, [self._clock.note])])
-        self._odometry, self._tree = OdometryHistory(config.odometry), RecordedTree()
+        self._tree = TransformTree(lambda: self._now)
+        self._odometry = OdometryHistory(config.odometry, self._tree if choice.odometry else None)
         self._track = Track(bag, choice.odometry, self._clock, config) if choice.odometry else None
         self._stand: Stand | None = None
         if not choice.odometry:
@@ -67,7 +69,8 @@ class Replay:
             except CamplanError as error:
                 self._log.add_fault(record.topic, str(error))
             on_message()
-        self._tick_until(self._now + max(_RUN_OUT, 1 / self._config.control.rate))
+        sweep = NEWEST if self._stand else 0.0  # The last may end that long after its stamp.
+        self._tick_until(self._now + sweep + max(_RUN_OUT, 1 / self._config.control.rate))
         self._log.notes += [*filter(None, [self._bag.damage]), *self._senses.troubles()]
         if not self._log.moments:
             raise CamplanError("\n".join(["Not one scan could be used.", *self._log.warnings]))
@@ -76,7 +79,7 @@ class Replay:
     def _take(self, record: Record, message: Any) -> None:
         self._tick_until(self._clock.time_of(record, message))
         if record.kind in TRANSFORMS:
-            self._tree.add(message, record.topic)
+            self._tree.add(message, static=record.is_static)
         elif record.kind == ODOMETRY:
             self._odometry.add(message, self._now)
         elif record.time >= self._clock.began or record.kind == CAMERA_INFO:

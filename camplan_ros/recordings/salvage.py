@@ -22,6 +22,11 @@ class Record(NamedTuple):
     time: float
     data: bytes
 
+    @property
+    def is_static(self) -> bool:
+        """Whether the transforms in it hold for good."""
+        return self.topic.endswith("tf_static")
+
 
 def _ros1_records(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:

@@ -10,10 +10,10 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.depth_queue import DepthQueue
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.notices import Notices
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
 from camplan_ros.messages.scans import Scan
@@ -35,8 +35,10 @@ class Senses:
     ) -> None:
         self.perception, self._log = Perception(config), log
         self._queues = {
-            each: queue_for(each.topic.kind, each.name, odometry, frames, config) for each in sensors
+            each: queue_for(each.topic.kind, each.name, odometry, frames, config, each.topic.name)
+            for each in sensors
         }
+        self._notices = Notices(lambda text: log.notes.append(text))
         self._latest: dict[Sensor, Scan] = {}
         self._unplaced: dict[Sensor, str] = {}
         self.obstacles = self.perception.snapshot.obstacles
@@ -68,6 +70,8 @@ class Senses:
         refused = {topic for topic, _ in self._log.faults}
         for sensor in self._queues:
             topic = sensor.topic.name
+            if doubt := self._queues[sensor].doubt:
+                yield f"{topic}: {doubt}"
             if sensor in self._unplaced:
                 yield f"{topic}: {self._unplaced[sensor]}"
             elif sensor not in self._latest and topic not in refused:
@@ -76,22 +80,17 @@ class Senses:
     def _observe(self, sensor: Sensor, scan: Scan) -> float:
         """The seconds that it took."""
         began = time.perf_counter()
-        snapshot = self.perception.observe(
-            scan.points,
-            scan.world_from_sensor,
-            scan.stamp,
-            sensor=sensor.name,
-            body_position=scan.body_position,
-            body_yaw=scan.body_yaw,
-            view=scan.view,
-        )
+        snapshot = scan.show_to(self.perception, sensor.name)
         seconds = time.perf_counter() - began
         self._latest[sensor], self.obstacles = scan, snapshot.obstacles
+        queue, topic = self._queues[sensor], sensor.topic.name
+        self._notices.add(topic, queue.notice)
+        self._notices.add_learnt(topic, sensor.name, snapshot)
         return seconds
 
 
 def _drawn(scan: Scan) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         ranges = np.linalg.norm(scan.points, axis=1)
-    returns = scan.points[(ranges > _NEAREST_DRAWN) & (ranges < LONGEST_REACH)]
-    return moved(scan.world_from_sensor, at_most(_MOST_POINTS, returns))
+    returns = np.flatnonzero((ranges > _NEAREST_DRAWN) & (ranges < LONGEST_REACH))
+    return scan.world_points(at_most(_MOST_POINTS, returns))

@@ -49,7 +49,7 @@ class CmdVel:
     def _publish(self, command: Array, now: float) -> None:
         x, y, z, yaw_rate = command.tolist()
         twist = Twist(linear=Vector3(x=x, y=y, z=z), angular=Vector3(z=yaw_rate))
-        header = header_at(now, self._odometry.body_frame)
+        header = header_at(now, self._odometry.base_frame)
         self._publisher.publish(TwistStamped(header=header, twist=twist) if self._stamped else twist)
 
     def _check_subscribers(self) -> None:

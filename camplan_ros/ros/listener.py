@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import rclpy
@@ -27,10 +28,10 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.messages.stamps import seconds_of
 from camplan_ros.ros.parameters import declare_config
 from camplan_ros.ros.pipe import resolved_topics
+from camplan_ros.ros.startup import NO_EVENTS, node_with_ordered_parameters
 from camplan_ros.ros.tf import LiveTree
 
 _KINDS = {ODOMETRY: Odometry, CLOUD: PointCloud2, LASER: LaserScan, IMAGE: Image, CAMERA_INFO: CameraInfo}
-_NO_EVENTS = "/parameter_events:=/_camplan_doctor/unread"  # They would pass for the real node's.
 _PATIENCE = 5.0  # seconds for DDS to find the publishers
 _LOOK_PERIOD = 0.1  # seconds between looks at the graph
 _DEPTH, _LARGE_DEPTH = 500, 30  # so that a busy machine does not make this listener lose messages
@@ -72,7 +73,8 @@ def _set_up(ros_arguments: list[str], context: Context) -> _Setup:
     """For a moment this has the node's own name, as parameters and remappings may be addressed to that."""
     try:
         rclpy.init(args=ros_arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
-        node = _mute_node("camplan", context, cli_args=["--ros-args", "-r", _NO_EVENTS])
+        make = partial(_mute_node, "camplan", context, cli_args=["--ros-args", "-r", NO_EVENTS])
+        node = node_with_ordered_parameters(make, ros_arguments)
     except Exception as error:  # rclpy has no public base class for these.
         raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
     try:
@@ -118,6 +120,8 @@ class Listener:
         heard, node = self.heard, self._node
         heard.ended = time.time()
         self._catch_up()
+        ended = self.tree.clock()
+        self.tree.clock = lambda: ended  # or tf would seem to fall silent while the checks run
         for topic, _ in node.get_topic_names_and_types():
             heard.publishers[topic] = self._endpoints(node.get_publishers_info_by_topic(topic))
             heard.subscribers[topic] = self._endpoints(node.get_subscriptions_info_by_topic(topic))

@@ -21,6 +21,7 @@ from sensor_msgs.msg import PointCloud2
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.notices import Notices
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.perception.perception import Perception
 from camplan_ros.ros.clock import Rewinds, every
@@ -46,9 +47,11 @@ class PerceptionLoop:
 
     def __init__(self, node: Node, perception: Perception, parent: Parent) -> None:
         self._node, self._perception, self._parent = node, perception, parent
-        config, self._odometry = perception.config, OdometryHistory(perception.config.odometry)
-        self._frames, self._rewinds = Frames(LiveTree(node), self._odometry), Rewinds()
+        config, tree = perception.config, LiveTree(node)
+        self._odometry = OdometryHistory(config.odometry, tree)
+        self._frames, self._rewinds = Frames(tree, self._odometry), Rewinds()
         self._scan_time = self._detection_due = 0.0
+        self._notices = Notices(lambda text: node.get_logger().warning(text))
         self._display = Display(node, self._odometry, self._frames)
         placing = self._odometry, self._frames, config
         self._sensors = SensorFeeds(node, *placing)
@@ -87,17 +90,11 @@ class PerceptionLoop:
         try:
             if scan := feed.queue.take(self._perception.config.view_of(feed.name)):
                 started = time.perf_counter()
-                self._perception.observe(
-                    scan.points,
-                    scan.world_from_sensor,
-                    scan.stamp,
-                    sensor=feed.name,
-                    body_position=scan.body_position,
-                    body_yaw=scan.body_yaw,
-                    view=scan.view,
-                )
+                snapshot = scan.show_to(self._perception, feed.name)
                 self._scan_time = time.perf_counter() - started
                 self._share(scan.stamp)
+                self._notices.add(feed.source.topic, feed.queue.notice)
+                self._notices.add_learnt(feed.source.topic, feed.name, snapshot)
         except CamplanError as error:
             feed.source.refuse(error)
 

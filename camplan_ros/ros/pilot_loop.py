@@ -50,8 +50,8 @@ class PilotLoop:
         routing: RoutingProcess | None,
     ) -> None:
         self._node, self._perception = node, perception
-        self._odometry, self._rewinds = OdometryHistory(config.odometry), Rewinds()
         tree = LiveTree(node)
+        self._odometry, self._rewinds = OdometryHistory(config.odometry, tree), Rewinds()
         self._frames = Frames(tree, self._odometry)
         self._tasks = Tasks(pilot, self._odometry, self._frames)
         self._setpoint: Setpoint | None = None
@@ -62,7 +62,7 @@ class PilotLoop:
         self._routing = Routing(routing, node.get_logger()) if routing else None
         self._status = StatusTopic(node)
         self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
-        self._odom = OdometryFeed(node, self._odometry, tree, self._now).source
+        self._odom = OdometryFeed(node, self._odometry, self._now).source
         self._requests = Requests(node, self._tasks, self._frames)
         self._tuning = Tuning(node, config, self._reconfigure)
         self._report(_BEFORE_TICKS)
@@ -165,6 +165,8 @@ class PilotLoop:
             return self._senses.blame(status, reason, now, config)
         if status in _AWAITING_UPDATES and (dropped := self._requests.dropped_update(now)):
             return blaming(*dropped, status, reason)._replace(finished=setpoint.finished)
+        if hindrance := self._senses.hindrance(status, setpoint.position, now):
+            return blaming(*hindrance, status, reason)._replace(finished=setpoint.finished)
         return Condition(status, reason, finished=setpoint.finished)
 
     def _display(self) -> None:

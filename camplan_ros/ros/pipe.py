@@ -73,6 +73,7 @@ class Supply(NamedTuple):
     refused: int = 0
     trouble: str = ""
     lacks_transform: bool = False
+    doubt: str = ""  # why open space may count as unseen
 
 
 class Report(NamedTuple):

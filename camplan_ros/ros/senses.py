@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from camplan_ros.config import Config
 from camplan_ros.inputs import ailing_sensor
+from camplan_ros.jit import Array
 from camplan_ros.ros.perception_process import PerceptionProcess
 from camplan_ros.ros.pipe import DEPTH, POINTS, SCAN, SPHERES, main_sensor, topic_of
 from camplan_ros.ros.status import Condition, Lack, blaming
 from camplan_ros.state import Status
 from camplan_ros.world.snapshot import SensorReport, Snapshot
+
+_HINDERED = (Status.LOOKING, Status.BLOCKED, Status.NO_PATH)
+_UNDER_WAY = (Status.MOVING, Status.SEARCHING, *_HINDERED)
+_PROGRESS, _PATIENCE = 0.2, 3.0  # metres, within that many seconds
 
 
 class Senses:
@@ -22,6 +29,7 @@ class Senses:
         self._usable = [name for name in (POINTS, SCAN, DEPTH, SPHERES) if wheeled or name != SCAN]
         self._needed: set[str] = set()
         self._jumped_at = -math.inf
+        self._stood: tuple[Array, float] = np.full(3, math.inf), 0.0  # where, and since when
 
     def refresh(self) -> Snapshot:
         """The newest Snapshot that still holds, in which a needed topic that is missing counts as stale."""
@@ -51,6 +59,16 @@ class Senses:
         if supply.lacks_transform:
             return Condition(Lack.NO_TRANSFORM, supply.trouble, topic)
         return blaming(topic, supply.trouble, status, reason)
+
+    def hindrance(self, status: Status, position: Array, now: float) -> tuple[str, str] | None:
+        """While the vehicle gets nowhere: the topic of a sensor that may leave open space unseen, and why."""
+        place, since = self._stood
+        if status not in _UNDER_WAY or math.dist(position, place) > _PROGRESS:
+            self._stood = position, (since := now)
+        if status not in _HINDERED and now - since < _PATIENCE:
+            return None
+        supplies, topics = self._perception.report.supplies, self._perception.topics
+        return next(((topics[topic_of(name)], each.doubt) for name, each in supplies if each.doubt), None)
 
     def _at_fault(self, now: float, config: Config) -> str:
         if (ailing := ailing_sensor(self.snapshot, now, config)) and ailing[0]:

@@ -42,7 +42,7 @@ class SensorFeed:
             trouble = f"Images on {source.topic} wait for {self._info.topic}. {self._info.trouble}".strip()
         if not trouble and queue.lacks_odometry:
             trouble = f"Messages on {source.topic} wait for odometry of their time on {odometry_topic}."
-        return Supply(source.received, source.refused, trouble, bool(queue.missing_transform))
+        return Supply(source.received, source.refused, trouble, bool(queue.missing_transform), queue.doubt)
 
     def _take(self, message: Any) -> None:
         if isinstance(self.queue, DepthQueue) and not self.queue.has_lens:

@@ -14,7 +14,7 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
 from camplan_ros.ros.clock import every
 from camplan_ros.ros.inputs import type_name_of
-from camplan_ros.ros.pipe import DEPTH, POINTS, SCAN, Supply, main_sensor
+from camplan_ros.ros.pipe import DEPTH, POINTS, SCAN, Supply, main_sensor, topic_of
 from camplan_ros.ros.sensor_feed import SENSOR_TYPES, SensorFeed, published_type
 
 _LOOK_PERIOD = 0.25  # seconds
@@ -54,7 +54,8 @@ class SensorFeeds:
                 return False
             return any(feed.source.received for feed in self._feeds if feed.name != SCAN)
 
-        queue = queue_for(type_name_of(kind), name, *self._placing, self._config)
+        topic = self._node.resolve_topic_name(topic_of(name))
+        queue = queue_for(type_name_of(kind), name, *self._placing, self._config, topic)
         self._feeds.append(
             SensorFeed(self._node, name, kind, queue, optional=optional, is_ignored=is_ignored)
         )

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.frames import NoTransformError
+from camplan_ros.messages.transforms import NoTransformError
 from camplan_ros.state import Status
 
 

@@ -1,71 +1,67 @@
-"""The live tree of transforms, by tf2_ros if that is installed."""
+"""/tf and /tf_static, by their message alone: tf2_ros is missing from some installations that have it."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from typing import Any
 
 from geometry_msgs.msg import Quaternion, TransformStamped
 from rclpy.node import Node
-from rclpy.time import Time
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.frames import NoTransformError, Transform
-from camplan_ros.messages.poses import pose_of, quaternion_of, xyz_of, xyzw_of
-from camplan_ros.messages.stamps import seconds_of
+from camplan_ros.messages.poses import quaternion_of
+from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at, now_of
 
 try:
-    import tf2_ros
+    from tf2_msgs.msg import TFMessage
 except ImportError:
-    tf2_ros = None
+    TFMessage = None
 
-_POSTDATED = 3.0  # seconds; a localiser stamps its correction up to about one ahead
-_PARENTS = re.compile(r"^(\S+): *\n +parent: '(.*)'", re.MULTILINE)
+_DEPTH = 100  # as tf2's own listener has
+_WARNING_PERIOD = 5.0  # seconds
 
 
-class LiveTree:
-    """Listens to tf while the node spins."""
+class LiveTree(TransformTree):
+    """Listens to tf while the node spins; unless `moving`, only to the static transforms."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, *, moving: bool = True) -> None:
+        advice = f"on {node.resolve_topic_name('/tf')}. Publish one"
+        super().__init__(lambda: now_of(node), advice if TFMessage else "without tf2_msgs. Install that")
         self._node = node
-        self._buffer = tf2_ros.Buffer() if tf2_ros else None
-        self._listener = tf2_ros.TransformListener(self._buffer, node) if tf2_ros else None
-        self._broadcaster: Any = None
+        if TFMessage:
+            latched = QoSProfile(depth=_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            node.create_subscription(TFMessage, "/tf_static", lambda each: self._take(each, True), latched)
+            if moving:
+                node.create_subscription(TFMessage, "/tf", lambda each: self._take(each, False), _DEPTH)
 
-    def forget(self) -> None:
-        if self._buffer:
-            self._buffer.clear()
-
-    def announce(self, parent: str, child: str, parent_from_child: Array) -> None:
-        """Publish for good that `child` has the origin of `parent`, and is turned so."""
-        if tf2_ros:
-            message = TransformStamped(header=header_at(now_of(self._node), parent), child_frame_id=child)
-            message.transform.rotation = filled(Quaternion, quaternion_of(parent_from_child))
-            self._broadcaster = self._broadcaster or tf2_ros.StaticTransformBroadcaster(self._node)
-            self._broadcaster.sendTransform(message)
-
-    def parents(self) -> dict[str, str]:
-        return dict(_PARENTS.findall(self._buffer.all_frames_as_yaml())) if self._buffer else {}
-
-    def look_up(self, base: str, frame: str, stamp: float | None = None) -> Transform:
-        missing = f"There is no transform from {frame!r} to {base!r}"
-        if not self._buffer:
-            raise NoTransformError(f"{missing}, as tf2_ros is not installed. Install it.")
+    def _take(self, message: Any, static: bool) -> None:
         try:
-            found = self._buffer.lookup_transform(base, frame, Time(nanoseconds=round((stamp or 0) * 1e9)))
-        except tf2_ros.ExtrapolationException as error:
-            raise NoTransformError(
-                f"{missing} for the time needed. Publish it steadily, on this node's clock."
-            ) from error
-        except tf2_ros.TransformException as error:
-            topic = self._node.resolve_topic_name("/tf")
-            raise NoTransformError(f"{missing} on {topic}. Publish one.") from error
-        if seconds_of(found.header.stamp) > now_of(self._node) + _POSTDATED:
-            self.forget()  # One left over from before a reset of the clock would hide all that follow.
-            raise NoTransformError(f"{missing} on this node's clock. Set use_sim_time alike on every node.")
-        position, turn = found.transform.translation, found.transform.rotation
-        return Transform(
-            pose_of(xyz_of(position), xyzw_of(turn, "Check tf.")), seconds_of(found.header.stamp)
-        )
+            self.add(message, static=static)
+        except CamplanError as error:
+            text = f"Dropped a transform. {error}"
+            self._node.get_logger().warning(text, throttle_duration_sec=_WARNING_PERIOD)
+
+
+class Broadcaster:
+    """Publishes on /tf, or for good on /tf_static. Without tf2_msgs it does nothing."""
+
+    def __init__(self, node: Node, *, static: bool = False) -> None:
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        topic, qos = ("/tf_static", latched) if static else ("/tf", _DEPTH)
+        self._publisher = node.create_publisher(TFMessage, topic, qos) if TFMessage else None
+
+    def send(self, transforms: Iterable[TransformStamped]) -> None:
+        """A static message replaces the last, so send all static transforms in one."""
+        if self._publisher:
+            self._publisher.publish(TFMessage(transforms=list(transforms)))
+
+
+def turn_between(parent: str, child: str, parent_from_child: Array, stamp: float) -> TransformStamped:
+    """`child` has the origin of `parent`, and is turned so."""
+    message = TransformStamped(header=header_at(stamp, parent), child_frame_id=child)
+    message.transform.rotation = filled(Quaternion, quaternion_of(parent_from_child))
+    return message

@@ -1,4 +1,4 @@
-"""Messages as rosbags gives them, and a tf tree that stands still."""
+"""Messages as rosbags gives them."""
 
 from dataclasses import fields
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from camplan_ros.messages.frames import NoTransformError, Transform
+from camplan_ros.messages.transforms import TransformTree
 
 typesys = pytest.importorskip("rosbags.typesys")
 
@@ -63,19 +63,49 @@ def odometry(stamp, matrix, velocity=(0, 0, 0), frame="odom", child="base_link")
     )
 
 
-def cloud(points, stamp, frame="base_link"):
-    points = np.ascontiguousarray(points, np.float32).reshape(-1, 3)
-    axes = [message("sensor_msgs/PointField", name=n, offset=4 * i, datatype=7) for i, n in enumerate("xyz")]
-    layout = {"height": 1, "width": len(points), "point_step": 12, "row_step": points.nbytes, "fields": axes}
-    data = points.view(np.uint8).ravel()
+def cloud(points, stamp, frame="base_link", height=1, **columns):
+    """`columns` are further fields, packed after x, y and z."""
+    columns = dict(zip("xyz", np.asarray(points, np.float32).reshape(-1, 3).T, strict=True)) | columns
+    records = np.rec.fromarrays(list(columns.values()), names=list(columns))
+    datatypes = {"uint32": 6, "float32": 7, "float64": 8}
+    fields = [
+        message("sensor_msgs/PointField", name=name, offset=offset, datatype=datatypes[kind.name])
+        for name, (kind, offset) in records.dtype.fields.items()
+    ]
+    layout = {
+        "height": height,
+        "width": len(records) // height,
+        "point_step": records.itemsize,
+        "row_step": 0,
+    }
+    data = np.frombuffer(records.tobytes(), np.uint8)
     return message(
-        "sensor_msgs/PointCloud2", header=header(stamp, frame), data=data, is_bigendian=False, **layout
+        "sensor_msgs/PointCloud2",
+        header=header(stamp, frame),
+        data=data,
+        fields=fields,
+        is_bigendian=False,
+        **layout,
     )
 
 
-def camera_info(width=8, height=6, focal=5.0, center=(3.5, 2.5)):
+def laser_scan(ranges, stamp, frame="base_link", time_increment=0.0):
+    """A full turn from straight ahead, that reaches from 0.1 to 12 m."""
+    step = 2 * np.pi / len(ranges)
+    angles = {"angle_min": 0.0, "angle_max": 2 * np.pi - step, "angle_increment": step}
+    fields = {"ranges": ranges, "range_min": 0.1, "range_max": 12.0, "time_increment": time_increment}
+    return message("sensor_msgs/LaserScan", header=header(stamp, frame), **angles, **fields)
+
+
+def camera_info(width=8, height=6, focal=5.0, center=(3.5, 2.5), binning=0, roi=(0, 0, 0, 0)):
     matrix = np.array([focal, 0, center[0], 0, focal, center[1], 0, 0, 1])
-    return message("sensor_msgs/CameraInfo", width=width, height=height, k=matrix, p=np.zeros(12))
+    region = dict(zip(("x_offset", "y_offset", "width", "height"), roi, strict=True))
+    cut = {
+        "binning_x": binning,
+        "binning_y": binning,
+        "roi": message("sensor_msgs/RegionOfInterest", **region),
+    }
+    return message("sensor_msgs/CameraInfo", width=width, height=height, k=matrix, p=np.zeros(12), **cut)
 
 
 def image(pixels, encoding, stamp=100.0, frame="optical", padding=0):
@@ -102,16 +132,18 @@ def detections(rows, stamp=100.0, *, in_box=True):
     return message("vision_msgs/Detection3DArray", header=header(stamp, "camera"), detections=found)
 
 
-class StaticTree:
-    """Each frame is given as its parent and its pose there."""
+def transforms(stamp=0.0, **frames):
+    """A TFMessage. Each frame is given as its parent and its pose there."""
+    rows = []
+    for frame, (parent, matrix) in frames.items():
+        place = _pose_message(matrix)
+        transform = message("geometry_msgs/Transform", translation=place.position, rotation=place.orientation)
+        fields = {"header": header(stamp, parent), "child_frame_id": frame, "transform": transform}
+        rows.append(message("geometry_msgs/TransformStamped", **fields))
+    return message("tf2_msgs/TFMessage", transforms=rows)
 
-    def __init__(self, **frames):
-        self._frames = frames
 
-    def parents(self):
-        return {frame: parent for frame, (parent, _) in self._frames.items()}
-
-    def look_up(self, base, frame, stamp=None):
-        if self.parents().get(frame) != base:
-            raise NoTransformError(f"There is no transform from {frame!r} to {base!r}. Publish one.")
-        return Transform(self._frames[frame][1], 0.0)
+def static_tree(clock=lambda: 1000.0, **frames):
+    tree = TransformTree(clock)
+    tree.add(transforms(**frames), static=True)
+    return tree

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from bag_messages import StaticTree, camera_info, image, message, odometry, pose, typesys
+from bag_messages import camera_info, image, message, odometry, pose, static_tree, typesys
 
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
@@ -30,7 +30,7 @@ def scan_of(picture, parameters=(), info=None, **frames):
     config, history = Config.from_dict(dict(parameters)), OdometryHistory()
     history.add(odometry(100.0, pose((1, 0, 0))), 100.0)
     queue = queue_for(
-        "sensor_msgs/msg/Image", "depth", history, Frames(StaticTree(**frames), history), config
+        "sensor_msgs/msg/Image", "depth", history, Frames(static_tree(**frames), history), config
     )
     queue.add_info(info or camera_info())
     queue.add(picture, 100.0)
@@ -42,16 +42,45 @@ def scan_of(picture, parameters=(), info=None, **frames):
     [("<u2", 2000, "16UC1"), (">u2", 2000, "16UC1"), ("<f4", 2, "32FC1"), (">f4", 2, "32FC1")],
 )
 def test_a_pixel_is_placed_by_its_depth_along_the_axis(kind, value, encoding):
-    points = points_of_depth(image(one_return(kind, value), encoding, padding=3), LENS)
+    points, _ = points_of_depth(image(one_return(kind, value), encoding, padding=3), LENS)
     assert points[0] == pytest.approx([2, 1.4, 1])
     assert np.isnan(points[1:]).all()
 
 
-@pytest.mark.parametrize(("value", "depth"), [(-np.inf, 0), (np.inf, np.inf), (np.nan, np.inf)])
+@pytest.mark.parametrize(("value", "depth"), [(-np.inf, 0), (np.inf, np.inf)])
 def test_too_near_is_unseen_and_too_far_is_open(value, depth):
-    points = points_of_depth(image(np.full((6, 8), value, "f4"), "32FC1"), LENS)
+    points, _ = points_of_depth(image(np.full((6, 8), value, "f4"), "32FC1"), LENS)
     scan = read_scan(points, np.eye(4), (-5, 0, 0), Config(), view=view_of(LENS, SensorConfig(min_range=0)))
     assert (scan.returns, scan.depths[bin_of(0.1, 0.1)]) == (0, depth)
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "is_hole"),
+    [("u2", 0, True), ("f4", 0, True), ("f4", np.nan, True), ("f4", np.inf, False), ("f4", -np.inf, False)],
+)
+def test_only_an_invalid_pixel_is_a_hole(kind, value, is_hole):
+    pixels = np.full((6, 8), 2, kind)
+    pixels[0, 0] = value
+    scan = scan_of(image(pixels, {"u2": "16UC1", "f4": "32FC1"}[kind], frame="base_link"))
+    np.testing.assert_allclose(scan.holes, np.array([[1, 0.7, 0.5]])[: int(is_hole)], rtol=1e-6)
+    assert np.isnan(scan.points[0]).all() == (value != -np.inf)
+
+
+@pytest.mark.parametrize(
+    "info",
+    [
+        camera_info(16, 12, 10.0, (7, 5), binning=2),
+        camera_info(20, 10, 5.0, (9.5, 3.5), roi=(6, 1, 8, 6)),
+        camera_info(40, 20, 10.0, (19, 7), binning=2, roi=(12, 2, 16, 12)),
+        camera_info(8, 6, 10.0, (7, 5), binning=2),
+        camera_info(binning=2),
+    ],
+    ids=["binned", "cropped", "both", "the size is reduced already", "the matrix is too"],
+)
+def test_binning_and_a_region_of_interest_move_no_point(info):
+    scan = scan_of(image(one_return(), "32FC1", frame="base_link"), info=info)
+    assert scan.points[0] == pytest.approx([2, 1.4, 1])
+    assert scan.view.horizontal_fov == pytest.approx(2 * math.atan(0.8))
 
 
 def test_the_view_lies_within_the_image_even_off_centre():
@@ -66,7 +95,8 @@ def test_the_view_lies_within_the_image_even_off_centre():
 def test_the_projection_of_a_ros_1_camera_goes_before_its_matrix():
     store = typesys.get_typestore(typesys.Stores.ROS1_NOETIC)
     projection = np.array([4.0, 0, 3, 0, 0, 4.5, 2, 0, 0, 0, 1, 0])
-    info = message("sensor_msgs/CameraInfo", store, width=8, height=6, K=camera_info().k, P=projection)
+    rest = {"width": 8, "height": 6, "binning_x": 0, "binning_y": 0, "roi": camera_info().roi}
+    info = message("sensor_msgs/CameraInfo", store, K=camera_info().k, P=projection, **rest)
     assert lens_of(info) == (8, 6, 4, 4.5, 3, 2)
 
 

@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from bag_messages import StaticTree, detections, odometry, pose
+from bag_messages import detections, odometry, pose, static_tree
 
 from camplan_ros.config import TargetConfig
 from camplan_ros.errors import CamplanError
@@ -49,7 +49,7 @@ def test_an_id_that_is_given_twice_is_refused():
 def test_a_subjects_frame_needs_no_more_of_tf_than_its_parent():
     history = OdometryHistory()
     history.add(odometry(100.0, pose()), 100.0)
-    frames = Frames(StaticTree(tag=("camera", pose((0, 0, 3)))), history)
+    frames = Frames(static_tree(tag=("camera", pose((0, 0, 3)))), history)
     base, transform = frames.latest("tag")
     assert (base, transform.pose[2, 3]) == ("camera", 3)
     with pytest.raises(CamplanError, match="no transform from 'dog' to 'odom'"):

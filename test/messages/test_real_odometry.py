@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 import pytest
-from bag_messages import StaticTree, cloud, odometry, pose
+from bag_messages import cloud, odometry, pose, static_tree
 
 from camplan_ros import Config, Status
 from camplan_ros.config import OdometryConfig
@@ -84,7 +84,7 @@ def test_a_tilted_frame_is_levelled_for_the_state_and_for_clouds_in_any_frame(tw
     assert (*state.position, *state.velocity) == pytest.approx((*vehicle[:3, 3], *velocity))
     assert state.yaw == pytest.approx(3.4 - math.tau)
 
-    frames = Frames(StaticTree(camera_init=("map", None), map=("camera_init", map_in_tilted)), history)
+    frames = Frames(static_tree(camera_init=("map", np.linalg.inv(map_in_tilted))), history)
     world_from = {"body": lidar, "camera_init": TILT, "map": TILT @ map_in_tilted}.get(frame, np.eye(4))
     queue = ScanQueue(history, frames, config)
     queue.add(cloud(moved(np.linalg.inv(world_from), np.array([[5, 6, 0]])), EPOCH, frame), EPOCH)
@@ -97,7 +97,7 @@ def test_a_tilted_frame_is_levelled_for_the_state_and_for_clouds_in_any_frame(tw
 def queue_of(parameters, sensor=""):
     config = Config.from_dict(parameters)
     history = OdometryHistory(config.odometry)
-    return history, ScanQueue(history, Frames(StaticTree(), history), config, sensor), config.view_of(sensor)
+    return history, ScanQueue(history, Frames(static_tree(), history), config, sensor), config.view_of(sensor)
 
 
 def test_a_sensors_own_clock_is_followed_through_delays_and_a_restart():
@@ -154,7 +154,7 @@ def test_the_forest_is_flown_on_odometry_at_10_hz_100_ms_late_with_no_twist():
     config = Config.from_dict(scene.config.to_dict() | {"odometry.twist": "none"})
     simulation, perception, pilot = Simulation(scene), Perception(config), Pilot(config)
     history, under_way = OdometryHistory(config.odometry), deque()
-    queue = ScanQueue(history, Frames(StaticTree(), history), config)
+    queue = ScanQueue(history, Frames(static_tree(), history), config)
     pilot.set_target(scene.goal, EPOCH)
     setpoint, statuses, clearance = None, [], math.inf
     for tick in range(1000):

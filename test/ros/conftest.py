@@ -34,8 +34,12 @@ def ros_node(monkeypatch):
 
 
 @pytest.fixture
-def tf2_ros():
-    return pytest.importorskip("tf2_ros", reason="needs tf2_ros, which the ROS wheels lack")
+def tf(ros_node):
+    """Sends transforms from the test's node."""
+    pytest.importorskip("tf2_msgs.msg", reason="needs tf2_msgs: run scripts/make_tf2_msgs.sh")
+    from ros_messages import Tf
+
+    return Tf(ros_node)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry, Path
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 
@@ -119,6 +120,31 @@ def transform(parent, child, position=(0, 0, 0), rpy=(0, 0, 0), stamp=0.0):
     xyzw = Rotation.from_euler("xyz", rpy).as_quat().tolist()
     message.transform.rotation = Quaternion(**dict(zip("xyzw", xyzw, strict=True)))
     return message
+
+
+class Tf:
+    """With the QoS of tf2's broadcasters, and apart from the code under test."""
+
+    def __init__(self, node):
+        from tf2_msgs.msg import TFMessage
+
+        self._node, self._kind, self._fixed, self._publishers = node, TFMessage, [], {}
+
+    def fix(self, *transforms):
+        self._fixed += transforms
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._publisher("/tf_static", latched).publish(self._kind(transforms=self._fixed))
+
+    def send(self, *transforms, topic="/tf"):
+        self._publisher(topic, 100).publish(self._kind(transforms=list(transforms)))
+
+    def until_heard(self):
+        spin_until(self._node, self._publisher("/tf", 100).get_subscription_count)
+
+    def _publisher(self, topic, qos):
+        if topic not in self._publishers:
+            self._publishers[topic] = self._node.create_publisher(self._kind, topic, qos)
+        return self._publishers[topic]
 
 
 def as_array(vector):

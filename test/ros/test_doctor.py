@@ -258,8 +258,8 @@ def test_a_file_that_ros_skips(ros_node, tmp_path, block, kinds):
         assert [fault.kind for fault in check_file(path, listener.config)] == kinds
 
 
-def test_an_optical_frame_on_tf_without_its_quarter_turns(tf2_ros, ros_node, visit):
-    tf2_ros.StaticTransformBroadcaster(ros_node).sendTransform(transform("base_link", "camera_optical"))
+def test_an_optical_frame_on_tf_without_its_quarter_turns(tf, ros_node, visit):
+    tf.fix(transform("base_link", "camera_optical"))
     seen = visit(Robot([Odom(), Camera(frame="camera_optical")]), frames=["camera_optical"])
     assert "lacks the quarter turns" in seen.text
     assert seen.cured().faults == []

@@ -57,7 +57,7 @@ def test_two_meet_head_on_and_pass_but_hold_for_one_that_they_cannot_place(start
     west.until_status("ARRIVED")
 
 
-def test_the_shared_frame_is_placed_through_tf(tf2_ros, start):
+def test_the_shared_frame_is_placed_through_tf(tf, start):
     rig = start(*BLIND, "-p", "fleet.frame:=map", "-r", "/fleet:=/team")
     rig.next_cloud = None
     rig.listen(Marker, "/team")
@@ -67,7 +67,7 @@ def test_the_shared_frame_is_placed_through_tf(tf2_ros, start):
 
     team = rig.node.create_publisher(Marker, "/team", 10)
     quarter_turn = transform("map", "odom", (20, 10, 0), (0, 0, np.pi / 2))
-    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(quarter_turn)
+    tf.fix(quarter_turn)
     rig.until(lambda: rig.heard["team"])
     assert as_array(rig.heard["team"][0].points[0]) == pytest.approx([20, 10, 1.5])
     rig.node.create_timer(0.1, lambda: team.publish(peer(rig, frame="map", place=(20.0, 14.0, 1.5))))

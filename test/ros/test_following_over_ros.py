@@ -109,10 +109,10 @@ def test_it_takes_off_watches_the_most_interesting_and_lands(start):
     rig.until(lambda: "/drone/subjects. target.distance is 0" in rig.log)
 
 
-def test_a_subject_is_placed_by_tf(tf2_ros, start):
+def test_a_subject_is_placed_by_tf(tf, start):
     rig = started(start)
     frames = [transform("map", "odom", (20, 0, 0)), transform("base_link", "eye", rpy=(0, 0, math.pi / 2))]
-    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(frames)
+    tf.fix(*frames)
     tracker, place = Tracker(rig, rig.target), np.array([0, 4, 0.5])
     tracker.make = lambda: target((place[1] - rig.position[1], rig.position[0], 0.5 - rig.position[2]), "eye")
     rig.until(lambda: looks_at(rig, place))

@@ -1,15 +1,19 @@
 """Goals, fences and clouds in other frames, on the real node."""
 
+import math
+from functools import partial
+
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from rig import PILLAR, START, lidar_scan
-from ros_messages import cloud, target, transform
+from ros_messages import XYZ, cloud, target, transform
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
+from camplan_ros.geometry.angles import about_z
 from camplan_ros.messages.clouds import points_of
 
 
@@ -31,11 +35,11 @@ def test_it_holds_for_each_missing_transform_and_names_it_once(start):
     assert rig.log.count("from 'map'") == rig.log.count("from 'mast'") == 1
 
 
-def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf2_ros, start):
+def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf, start):
     rig = start("-p", "fence.frame:=map", "-p", "fence.max_z:=12", "-r", "/tf:=tf")
     rig.listen(PointCloud2, "/drone/obstacles")
     backwards = transform("base_link", "lidar", (0.1, 0, 0), (0, 0, np.pi))
-    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(backwards)
+    tf.fix(backwards)
     rig.next_cloud = lambda: cloud(
         lidar_scan(rig.position + np.array([0.1, 0, 0])) * (-1, -1, 1), frame="lidar"
     )
@@ -47,11 +51,9 @@ def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf2_ros, start):
     assert np.abs(rig.flown()[0] - START).max() < 1e-6
     assert np.linalg.norm(points_of(rig.heard["obstacles"][-1])[:, :2] - PILLAR, axis=1).max() < 0.6
 
-    from tf2_msgs.msg import TFMessage
-
-    tf, odom_in_map = rig.node.create_publisher(TFMessage, "/drone/tf", 10), [20.0, 0, 10]
+    odom_in_map = [20.0, 0, 10]
     rig.node.create_timer(
-        0.1, lambda: tf.publish(TFMessage(transforms=[transform("map", "odom", odom_in_map, stamp=rig.now)]))
+        0.1, lambda: tf.send(transform("map", "odom", odom_in_map, stamp=rig.now), topic="/drone/tf")
     )
     rig.until(lambda: rig.position[1] < -1)
     odom_in_map[0] += 1
@@ -73,13 +75,43 @@ def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf2_ros, start):
     assert rig.position - here == pytest.approx([-0.9, 0, -0.5], abs=0.25), "it is placed once, not chased"
 
 
-def test_the_fence_and_its_zones_turn_with_their_frame(tf2_ros, start):
+def test_it_sees_from_a_turning_joint_and_holds_while_the_localiser_is_dead(tf, start):
+    def seen_from_the_turret():
+        """With times that are of no use."""
+        points = lidar_scan(rig.position) @ about_z(rig.now % math.tau)
+        message = cloud(points, (*XYZ, ("time", 12, "f4")), 16, frame="turret")
+        np.frombuffer(message.data, "f4")[3::4] = np.linspace(0, 100, len(points))
+        return message
+
+    def localise():
+        tf.send(transform("map", "odom", (20, 0, 0), stamp=rig.now + 1))
+
+    rig = start()
+    rig.listen(PointCloud2, "/drone/obstacles")
+    rig.next_cloud = seen_from_the_turret
+    turret = partial(transform, "base_link", "turret")
+    rig.node.create_timer(0.05, lambda: tf.send(turret(rpy=(0, 0, rig.now % math.tau), stamp=rig.now)))
+    localiser = rig.node.create_timer(0.1, localise)
+    rig.until_ready()
+    rig.wait_for("obstacles", 15)
+    assert np.linalg.norm(points_of(rig.heard["obstacles"][-1])[:, :2] - PILLAR, axis=1).max() < 0.6
+    rig.ask(rig.target, target((-500, 0, 1.5), frame="map"))
+    rig.until_speed(2)
+    localiser.cancel()
+    rig.until_status("NO_TRANSFORM", "from 'odom' to 'map' has stopped coming")
+    rig.until_speed(0)
+    localiser.reset()
+    rig.until_speed(2)
+    assert rig.log.count("has stopped coming") == rig.log.count("Its field 'time' runs from") == 1
+
+
+def test_the_fence_and_its_zones_turn_with_their_frame(tf, start):
     fence = ["-p", "fence.frame:=map", "-p", "fence.max_y:=14", "-p", "fence.keep_out:=[20, 12, 1]"]
     rig = start("-p", "sensor.required:=false", *fence)
     rig.next_cloud = None
     rig.listen(MarkerArray, "/drone/markers")
     quarter_turn = transform("map", "odom", (20, 10, 0), (0, 0, np.pi / 2))
-    tf2_ros.StaticTransformBroadcaster(rig.node).sendTransform(quarter_turn)
+    tf.fix(quarter_turn)
     rig.until_ready()
     rig.ask(rig.target, target((9, 0, 1.5)))
     rig.until_finished()

@@ -80,10 +80,8 @@ def test_the_mount_places_any_sweep_either_way_up(ros_node, sweep, roll):
 
 
 @pytest.mark.parametrize("rpy", [(0, 0, -math.pi / 2), (math.pi, 0, 0), (0, math.pi, 0)])
-def test_tf_places_a_scanner_either_way_up(tf2_ros, ros_node, rpy):
-    tf2_ros.StaticTransformBroadcaster(ros_node).sendTransform(
-        transform("base_link", "laser", (0.2, 0, 0.3), rpy)
-    )
+def test_tf_places_a_scanner_either_way_up(tf, ros_node, rpy):
+    tf.fix(transform("base_link", "laser", (0.2, 0, 0.3), rpy))
     Rover(ros_node).check_post(pose((0.2, 0, 0.3), rpy), *SWEEPS["off centre"])
 
 
@@ -96,6 +94,7 @@ def test_a_scan_is_placed_in_the_middle_of_its_sweep(ros_node, time_increment, y
     rover.move(0.25, yaw=0.25)
     scan = rover.see(laser_scan(np.ones(360), stamp=rover.epoch, time_increment=time_increment))
     assert scan.body_yaw == pytest.approx(yaw, abs=1e-5)
+    assert ("time_increment" in rover.queue.notice) == (not time_increment < 1)
 
 
 def test_a_return_is_an_obstacle():

@@ -18,8 +18,8 @@ from ros_messages import odometry
 from camplan_ros import Config, VehicleState
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.pilot import Pilot
-from camplan_ros.recordings.transforms import RecordedTree
 from camplan_ros.ros import routing_process
 from camplan_ros.ros.routing import Routing
 from camplan_ros.ros.routing_process import Occasion, Question, RoutingProcess
@@ -96,7 +96,7 @@ def test_tilted_odometry_places_the_map_as_it_does_the_fence(frame):
     config = Config.from_dict(parameters)
     history, pilot = OdometryHistory(config.odometry), Pilot(config)
     history.add(odometry(1.0, (0, 0, 1)), 1.0)
-    tasks = Tasks(pilot, history, Frames(RecordedTree(), history))
+    tasks = Tasks(pilot, history, Frames(TransformTree(lambda: 0.0), history))
     assert tasks.place(1.0, 1.0, None) is None
     pilot.step(Snapshot.empty(), history.state(), 1.0)
     world_from_map = np.linalg.inv(pilot.itinerary.inquiry.map_from_world)

@@ -1,6 +1,7 @@
 """A pole at (5, 0) stays there, whatever frame shows it and however the vehicle turns."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.scans import ScanQueue
-from camplan_ros.ros import tf
 from camplan_ros.ros.stamps import now_of
 from camplan_ros.ros.tf import LiveTree
 
@@ -46,6 +46,10 @@ class Vehicle:
 
     def see(self, stamp, points, frame="base_link"):
         self.queue.add(cloud(points, stamp=self.epoch + stamp, frame=frame), now_of(self.node))
+
+    def places(self, frame):
+        with suppress(CamplanError):
+            return self.frames.world_from(frame).any()
 
     def until_scan(self, sensor=LIDAR):
         scans = []
@@ -93,8 +97,9 @@ def test_a_cloud_with_no_frame_is_refused(vehicle):
 
 
 @pytest.mark.parametrize("has_tf", [True, False])
-def test_an_unknown_frame_is_never_taken_for_the_vehicles(ros_node, request, monkeypatch, has_tf):
-    monkeypatch.setattr(tf, "tf2_ros", request.getfixturevalue("tf2_ros") if has_tf else None)
+def test_an_unknown_frame_is_never_taken_for_the_vehicles(ros_node, monkeypatch, has_tf):
+    if not has_tf:
+        monkeypatch.setattr("camplan_ros.ros.tf.TFMessage", None)
     vehicle = Vehicle(ros_node)
     for stamp, is_a_fault in ((0.0, False), (0.25, False), (0.5, True)):
         vehicle.move(stamp)
@@ -132,9 +137,9 @@ def test_the_mount_places_a_cloud_with_no_tf(ros_node, frame, points_turn, axes)
         ("camera", OPTICAL, OPTICAL, CAMERA),
     ],
 )
-def test_tf_places_a_cloud(tf2_ros, vehicle, frame, frame_turn, points_turn, sensor):
+def test_tf_places_a_cloud(tf, vehicle, frame, frame_turn, points_turn, sensor):
     chain = [transform("base_link", "mast", PLACE, TILT), transform("mast", frame, rpy=frame_turn)]
-    tf2_ros.StaticTransformBroadcaster(vehicle.node).sendTransform(chain)
+    tf.fix(*chain)
     vehicle.check_pole(frame, pose(PLACE, TILT) @ pose(rpy=points_turn), sensor)
 
 
@@ -146,37 +151,35 @@ def test_a_cloud_that_could_be_either_way_is_read_as_the_last_was(ros_node):
         assert vehicle.queue.take(CAMERA).points[0].tolist() == points[0]
 
 
-def test_a_cloud_waits_for_its_gimbal(tf2_ros, vehicle):
-    broadcaster = tf2_ros.TransformBroadcaster(vehicle.node)
-    spin_until(vehicle.node, broadcaster.pub_tf.get_subscription_count)
-    broadcaster.sendTransform(transform("base_link", "gimbal", stamp=vehicle.epoch))
+def test_a_cloud_waits_for_its_gimbal(tf, vehicle):
+    tf.until_heard()
+    tf.send(transform("base_link", "gimbal", stamp=vehicle.epoch))
     vehicle.move(0.5)
     spin_until(vehicle.node, lambda: vehicle.frames.is_on_vehicle("gimbal"))
     vehicle.see(0.5, [[1, 0, 0]], "gimbal")
     assert vehicle.queue.take(LIDAR) is None
-    broadcaster.sendTransform(transform("base_link", "gimbal", rpy=(0, 0, 1), stamp=vehicle.epoch + 1))
+    tf.send(transform("base_link", "gimbal", rpy=(0, 0, 1), stamp=vehicle.epoch + 1))
     np.testing.assert_allclose(
         vehicle.until_scan().world_from_sensor, pose((1, 0, 0), (0, 0, 0.5)), atol=1e-6
     )
 
 
-def test_a_cloud_in_the_map_is_seen_from_the_vehicle_and_not_from_the_maps_origin(tf2_ros, vehicle):
-    tf2_ros.StaticTransformBroadcaster(vehicle.node).sendTransform(transform("map", "odom", (100, 0, 0)))
+def test_a_cloud_in_the_map_is_seen_from_the_vehicle_and_not_from_the_maps_origin(tf, vehicle):
+    tf.fix(transform("map", "odom", (100, 0, 0)))
     vehicle.move(0.0, yaw=math.pi / 2)
     vehicle.see(0.0, [[101, 4, 0]], "map")
     np.testing.assert_allclose(vehicle.until_scan().points, [[4, 0, 0]], atol=1e-6)
 
 
-def test_a_transform_from_before_a_reset_does_not_hide_those_that_follow(tf2_ros, vehicle):
-    broadcaster = tf2_ros.TransformBroadcaster(vehicle.node)
-    spin_until(vehicle.node, broadcaster.pub_tf.get_subscription_count)
+def test_a_transform_from_before_a_reset_does_not_hide_those_that_follow(tf, vehicle):
+    tf.until_heard()
     vehicle.move(0.0)
-    broadcaster.sendTransform(transform("map", "odom", (9, 0, 0), stamp=vehicle.epoch + 500))
+    tf.send(transform("map", "odom", (9, 0, 0), stamp=vehicle.epoch + 500))
     spin_until(vehicle.node, lambda: vehicle.frames.is_in_scene("map"))
     with pytest.raises(CamplanError, match="Set use_sim_time alike"):
         vehicle.frames.world_from("map")
-    broadcaster.sendTransform(transform("map", "odom", (1, 0, 0), stamp=vehicle.epoch))
-    spin_until(vehicle.node, lambda: vehicle.frames.is_in_scene("map"))
+    tf.send(transform("map", "odom", (1, 0, 0), stamp=vehicle.epoch))
+    spin_until(vehicle.node, lambda: vehicle.places("map"))
     assert vehicle.frames.world_from("map")[0, 3] == -1
 
 
@@ -189,7 +192,7 @@ def test_a_detectors_spheres_are_moved_and_their_velocities_only_turned(
 ):
     if by_tf:
         chain = [transform("base_link", "mast", PLACE, TILT), transform("mast", frame, rpy=frame_turn)]
-        request.getfixturevalue("tf2_ros").StaticTransformBroadcaster(vehicle.node).sendTransform(chain)
+        request.getfixturevalue("tf").fix(*chain)
         spin_until(
             vehicle.node, lambda: vehicle.move(0.0, yaw=0.7).any() and vehicle.frames.is_on_vehicle(frame)
         )

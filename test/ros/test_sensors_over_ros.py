@@ -11,7 +11,6 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from rig import NODE, PILLAR, PILLAR_RADIUS, START, Rig, lidar_scan
 from ros_messages import camera_info, cloud, depth_image, odometry, ranges_to, transform
-from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from test_scans import pose
 
@@ -19,6 +18,7 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.ros.pipe import resolved_topics
 from camplan_ros.ros.stamps import header_at
+from camplan_ros.ros.tf import LiveTree
 
 PRESETS = Path(__file__).parents[2] / "config" / "sensors"
 WIDTH, HEIGHT, FOCAL = 96, 72, 50.0
@@ -151,24 +151,16 @@ def test_tilted_lidar_odometry_is_flown_level(start):
     assert {message.header.frame_id for message in rig.heard["setpoint"]} == {"camera_init_level"}
 
 
-def test_a_tf_frame_is_followed_and_tf_learns_of_the_level_frame(tf2_ros, start):
+def test_a_tf_frame_is_followed_and_tf_learns_of_the_level_frame(tf, start):
     rig = on_lidar_odometry(start, "target.distance:=3", "target.frame:=dog")
-    buffer, broadcaster = tf2_ros.Buffer(), tf2_ros.TransformBroadcaster(rig.node)
-    listener = tf2_ros.TransformListener(buffer, rig.node)
+    tree = LiveTree(rig.node)
     rig.until_status("IDLE", saying="The subject 'dog' cannot be placed")
     dog = np.array([-5.0, 0, 1.5])
     place = dog @ TILT[:3, :3]
-    timer = rig.node.create_timer(
-        0.1, lambda: broadcaster.sendTransform(transform("camera_init", "dog", place, stamp=rig.now))
-    )
+    timer = rig.node.create_timer(0.1, lambda: tf.send(transform("camera_init", "dog", place, stamp=rig.now)))
     rig.until(lambda: math.dist(rig.position, (-2, 0, 1.5)) < 0.4)
     assert rig.status["subject"] == "dog"
-    turn = listener.buffer.lookup_transform(
-        "camera_init_level", "camera_init", tf2_ros.Time()
-    ).transform.rotation
-    assert Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix() == pytest.approx(
-        TILT[:3, :3], abs=1e-6
-    )
+    assert tree.look_up("camera_init_level", "camera_init").pose == pytest.approx(TILT, abs=1e-6)
     timer.cancel()
     rig.until_status("SUBJECT_LOST")
 

@@ -11,12 +11,12 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from geometry_msgs.msg import Twist
-from ros_messages import laser_scan, route, target, transform
-from rover import POST, Rover
+from ros_messages import laser_scan, odometry, route, target, transform
+from rover import LASER_AHEAD, POST, Rover
 from sensor_msgs.msg import LaserScan
 
 from camplan_ros.files.parameters import read_parameters
-from camplan_ros.geometry.angles import wrapped
+from camplan_ros.geometry.angles import about_z, wrapped
 
 CONFIG = Path(__file__).parents[2] / "config"
 DIFFERENTIAL = "--params-file", str(CONFIG / "differential.yaml")
@@ -116,17 +116,63 @@ def test_it_keeps_its_pace_along_a_plan_that_is_made_again_and_again(start):
     assert math.dist(rover.pose[:2], end) < 0.16
 
 
-def test_a_turtlebot_turns_to_a_goal_behind_it_in_the_map(tf2_ros, start):
+def test_a_turtlebot_turns_to_a_goal_behind_it_in_the_map(tf, start):
     rover = start("--params-file", str(CONFIG / "turtlebot4.yaml"), kind=Rover)
-    tf2_ros.StaticTransformBroadcaster(rover.node).sendTransform(
-        transform("map", "odom", (10, 5, 0), (0, 0, math.pi / 2))
-    )
+    tf.fix(transform("map", "odom", (10, 5, 0), (0, 0, math.pi / 2)))
     rover.until_ready()
     rover.ask(rover.goal_pose, target((10, 4.4, 0), frame="map", yaw=-math.pi / 2))
     rover.until_finished()
     assert math.dist(rover.pose[:2], (-0.6, 0)) < 0.16
     assert abs(wrapped(rover.pose[2] - math.pi)) < 0.1
     assert rover.commands[:, 0].min() >= 0
+
+
+class OnKissIcp(Rover):
+    """Its odometry is that of a lidar's frame that faces backwards, and hangs under that frame in tf."""
+
+    tf = None
+
+    def scan(self):
+        message = super().scan()
+        message.header.frame_id = "scanner"
+        return message
+
+    def _send_odometry(self):
+        self.sends_odometry = False
+        super()._send_odometry()
+        (x, y, yaw), stamp = self.pose, self._moved_at
+        self.odom.publish(odometry(stamp, (x, y, 0), yaw + math.pi, frame="odom_lidar", child="os_lidar"))
+        if self.tf:
+            place = about_z(-yaw) @ (x, y, 0)
+            self.tf.send(transform("os_lidar", "odom_lidar", place, (0, 0, math.pi - yaw), stamp))
+
+
+def test_on_kiss_icp_it_drives_ahead_to_a_goal_that_was_given_in_base_link(tf, start):
+    parameters = "--params-file", str(CONFIG / "turtlebot4.yaml"), "-p", "odometry.twist:=none"
+    rover = start(*parameters, "-p", "target.use_heading:=false", kind=OnKissIcp)
+    scanner = transform("base_link", "scanner", (LASER_AHEAD, 0, 0), (math.pi, 0, 0))
+    tf.fix(transform("base_link", "os_lidar", rpy=(0, 0, math.pi)), scanner)
+    rover.tf = tf
+    rover.until_ready()
+    rover.until(lambda: "faces as 'base_link' does" in rover.log)
+    rover.ask(rover.target, target((0.6, 0, 0), frame="base_link"))
+    rover.until_finished()
+    assert math.dist(rover.pose[:2], (0.6, 0)) < 0.16
+    assert rover.heard["cmd_vel"][-1].header.frame_id == "base_link"
+
+
+def test_a_laser_whose_misses_may_be_faults_is_named_as_the_cause(start):
+    def scan():
+        message = rover.scan()
+        ranges = np.frombuffer(message.ranges, np.float32)
+        ranges[ranges == np.inf] = np.nan
+        return message
+
+    rover = start("--params-file", str(CONFIG / "turtlebot4.yaml"), kind=Rover)
+    rover.next_scan = scan
+    rover.until_ready()
+    rover.ask(rover.target, target((-3, 0, 0)))
+    rover.until(lambda: "The laser sends NaN" in rover.status["message"], 30)
 
 
 def test_a_multirotor_says_why_a_laser_will_not_do_and_flies_on_clouds_beside_one(start):

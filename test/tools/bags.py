@@ -29,9 +29,11 @@ class Recorder:
             self.writer = rosbag2.Writer(self.path, version=8, storage_plugin=plugin)
 
     def cloud(self, time, points, topic="/points", frame="base_link", stamp=None):
-        data = np.ascontiguousarray(points, "<f4").view(np.uint8).ravel()
-        fields = [self._new("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate("xyz")]
-        header, layout = self._header(stamp or time, frame), (False, 12, len(data), data, False)
+        """A fourth column of `points` is a Velodyne's time."""
+        data, names = np.ascontiguousarray(points, "<f4").view(np.uint8).ravel(), ("x", "y", "z", "time")
+        names = names[: np.shape(points)[1]]
+        fields = [self._new("sensor_msgs/PointField", axis, 4 * i, 7, 1) for i, axis in enumerate(names)]
+        header, layout = self._header(stamp or time, frame), (False, 4 * len(names), len(data), data, False)
         self.add(time, topic, self._new("sensor_msgs/PointCloud2", header, 1, len(points), fields, *layout))
 
     def laser(self, time, distance, topic="/scan", frame="laser"):

@@ -62,6 +62,20 @@ def approach(recorder, *, blackout=(), turn_rate=0.0, twist=SPEED):
     return recorder
 
 
+def test_a_sweep_is_deskewed_and_bad_times_are_told_of_once(tmp_path):
+    recorder, times = Recorder(tmp_path), np.linspace(-0.1, 0, len(SEEN))
+    for time in np.arange(51) / 50:
+        recorder.odometry(time, (SPEED * time, 0, HEIGHT), SPEED)
+    for time in np.arange(2, 10) / 10:
+        taken, told = (times, times) if time < 0.65 else (0 * times, 50 * times)
+        recorder.cloud(time, np.column_stack([SEEN - np.outer(time + taken, (SPEED, 0, 0)), told]))
+    log = played(recorder.save())
+    assert np.vstack([moment.points for moment in log.moments])[:, 0] == pytest.approx(WALL_X, abs=0.002)
+    assert log.moments[2].spheres[:, 0] == pytest.approx(WALL_X, abs=0.02)
+    (warning,) = log.warnings
+    assert warning.startswith("/points: Its field 'time' runs from -5")
+
+
 @pytest.mark.parametrize(("storage", "turn_rate"), [("bag", 0.0), ("mcap", 1.0), ("sqlite3", 0.0)])
 def test_odometry_and_tf_put_the_wall_where_it_stood(tmp_path, storage, turn_rate):
     log = played(approach(Recorder(tmp_path, storage), turn_rate=turn_rate).save())

@@ -26,11 +26,7 @@ from camplan_ros.ros.autopilots.own_odometry import OwnOdometry
 from camplan_ros.ros.clock import every, why_no_time
 from camplan_ros.ros.inputs import Input
 from camplan_ros.ros.stamps import now_of
-
-try:
-    from tf2_ros import TransformBroadcaster
-except ImportError:
-    TransformBroadcaster = None
+from camplan_ros.ros.tf import Broadcaster
 
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported
@@ -46,7 +42,7 @@ class Adapter:
         self._vehicle = Vehicle(self._publish_pose)
         link = connect(self._vehicle)
         self._odometry = node.create_publisher(Odometry, "autopilot/odom", 10)
-        self._tf = TransformBroadcaster(node) if TransformBroadcaster else None
+        self._tf = Broadcaster(node)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._status = node.create_publisher(DiagnosticStatus, "autopilot/status", latched)
 
@@ -103,8 +99,7 @@ class Adapter:
     def _publish_pose(self, pose: Pose) -> None:
         odometry = odometry_of(pose, *self._frames)
         self._odometry.publish(odometry)
-        if self._tf:
-            self._tf.sendTransform(transform_of(odometry))
+        self._tf.send([transform_of(odometry)])
 
     def _compare(self, own: Pose) -> None:
         if self._planner.alignment and (autopilots := self._vehicle.pose_at(own.stamp)):

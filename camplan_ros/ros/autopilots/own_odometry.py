@@ -17,21 +17,22 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.ros.clock import Rewinds, every
 from camplan_ros.ros.inputs import Input
 from camplan_ros.ros.stamps import now_of
+from camplan_ros.ros.tf import LiveTree
 
-_NAMES = ["odometry.roll", "odometry.pitch", "odometry.clock"]
+_NAMES = ["odometry.roll", "odometry.pitch", "odometry.yaw", "odometry.clock"]
 _FULL_NAME = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 _ASKING_PERIOD = 1.0  # seconds; the planner may restart with other parameters
 
 
 class OwnOdometry:
-    """Hands the vehicle's level poses to `take`. It asks the planner for its tilt and clock."""
+    """Hands the vehicle's level poses to `take`. It asks the planner for its angles and clock."""
 
     def __init__(self, node: Node, take: Callable[[Pose], None]) -> None:
         self._node, self._take, self._rewinds = node, take, Rewinds()
         self._planner = ""
         self._client: Any = None
         self._config: OdometryConfig | None = None
-        self._history = OdometryHistory()
+        self._history, self._tree = OdometryHistory(), LiveTree(node, moving=False)
         self._source = Input(node, Odometry, "odom", self._take_message, depth=10)
         every(_ASKING_PERIOD, node, self._ask)
 
@@ -56,10 +57,12 @@ class OwnOdometry:
 
     def _configure(self, answer: Any) -> None:
         if len(values := answer.result().values) == len(_NAMES):
-            roll, pitch, clock = values[0].double_value, values[1].double_value, values[2].string_value
-            config = OdometryConfig(twist="none", roll=roll, pitch=pitch, clock=clock)
+            roll, pitch, yaw = (value.double_value for value in values[:3])
+            config = OdometryConfig(
+                twist="none", roll=roll, pitch=pitch, yaw=yaw, clock=values[3].string_value
+            )
             if config != self._config:
-                self._config, self._history = config, OdometryHistory(config)
+                self._config, self._history = config, OdometryHistory(config, self._tree)
 
     def _take_message(self, message: Odometry) -> None:
         history, now = self._history, now_of(self._node)

@@ -15,11 +15,11 @@ from rclpy.task import Future
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
-from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
 
 from camplan_ros.ros.gazebo.autopilot import Autopilot
 from camplan_ros.ros.gazebo.beacon import Beacon
 from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.tf import Broadcaster
 
 _RETRY_TIME = 1.0  # seconds
 _SPIN_TIME = 0.1
@@ -70,16 +70,16 @@ class _TakeOff:
 
 
 def _broadcast_frames(node: Node, vehicles: Sequence[Vehicle]) -> None:
-    moving = TransformBroadcaster(node)
+    moving = Broadcaster(node)
 
     def send(odometry: Odometry) -> None:
         place, attitude = odometry.pose.pose.position, odometry.pose.pose.orientation
         pose = Transform(translation=Vector3(x=place.x, y=place.y, z=place.z), rotation=attitude)
-        moving.sendTransform(
-            TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id, transform=pose)
+        moving.send(
+            [TransformStamped(header=odometry.header, child_frame_id=odometry.child_frame_id, transform=pose)]
         )
 
-    StaticTransformBroadcaster(node).sendTransform([_mount(vehicle) for vehicle in vehicles])
+    Broadcaster(node, static=True).send([_mount(vehicle) for vehicle in vehicles])
     for vehicle in vehicles:
         node.create_subscription(Odometry, vehicle.ros_name("odom"), send, 1)
 

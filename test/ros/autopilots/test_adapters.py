@@ -23,6 +23,7 @@ from stand_in import LEGS, StandIn, about_down
 from camplan_ros import Config
 from camplan_ros.autopilots.settings import Settings
 from camplan_ros.files.parameters import read_parameters
+from camplan_ros.ros.tf import LiveTree
 from camplan_ros.sim.catalog import load_scene
 
 CONFIG = Path(__file__).parents[3] / "config"
@@ -119,13 +120,12 @@ def test_it_reads_tilted_odometry_on_another_clock_as_the_node_does(airfield):
     assert drone.position == pytest.approx([3, 3, -2], abs=0.3)
 
 
-def test_the_pose_goes_out_on_tf(airfield, ros_node, tf2_ros):
-    buffer = tf2_ros.Buffer()
-    tf2_ros.TransformListener(buffer, ros_node)
+def test_the_pose_goes_out_on_tf(airfield, ros_node, tf):
+    tree = LiveTree(ros_node)
     field = airfield("mavlink", StandIn(height=1.5, yaw=math.pi / 2))
-    field.until(lambda: buffer.can_transform("odom", "base_link", tf2_ros.Time()))
-    found = buffer.lookup_transform("odom", "base_link", tf2_ros.Time()).transform
-    assert [*as_array(found.translation), abs(found.rotation.w)] == pytest.approx([0, 0, 1.5, 1], abs=1e-6)
+    field.until(lambda: "base_link" in tree.parents())
+    found = tree.look_up("odom", "base_link").pose
+    assert [*found[:3, 3], found[0, 0]] == pytest.approx([0, 0, 1.5, 1], abs=1e-6)
 
 
 def refusal(*command):
