@@ -31,7 +31,7 @@ def read_map(source: MapConfig) -> PriorMap:
     path = map_path(source)
     with reading(path):
         if path.suffix.lower() in DOCUMENTS:
-            corners = read_occupancy(path)
+            corners = read_occupancy(path, source)
             _check_size(corners, "Check its resolution, which is in metres a pixel.")
             return PriorMap.of_triangles(corners, flat=True)
         if path.suffix.lower() not in SURFACES:

@@ -5,6 +5,7 @@ A cell is free where Nav2's map server finds it so. All else is solid: occupied,
 
 from __future__ import annotations
 
+import logging
 import math
 import warnings
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from camplan_ros.config import MapConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.mesh import MAX_TRIANGLES
@@ -35,11 +37,12 @@ def image_path(path: Path) -> Path:
     return _image_path(path, _description(path))
 
 
-def read_occupancy(path: Path) -> Array:
+def read_occupancy(path: Path, source: MapConfig) -> Array:
     """(T, 3, 3) corners that fill what is solid, in a box round all that is free. Call it in `reading`."""
     description = _description(path)
     resolution = description.number("resolution", low=1e-4, high=100)
     x, y, yaw = description.numbers("origin", "x, y, yaw")
+    yaw = yaw if yaw and _is_turned(path, yaw, source) else 0.0
     free = _free_cells(_image_path(path, description), description)[::-1]  # the origin is at the bottom left
     rows, columns = np.flatnonzero(free.any(axis=1)), np.flatnonzero(free.any(axis=0))
     if not len(rows):
@@ -50,6 +53,18 @@ def read_occupancy(path: Path) -> Array:
     quads = ((quads + np.array([columns[0], rows[0]]) - 1) * resolution) @ turn + (x, y)
     corners = np.concatenate([quads[:-1, _HALVES].reshape(-1, 3, 2), _wedges(quads[-1])])
     return np.pad(corners, ((0, 0), (0, 0), (0, 1)))
+
+
+def _is_turned(path: Path, yaw: float, source: MapConfig) -> bool:
+    """AMCL and Nav2's costmaps ignore the origin's yaw, so in their frame the map lies unturned."""
+    if source.origin_yaw != "auto":
+        return source.origin_yaw == "apply"
+    done = (
+        f"is ignored in {source.frame!r}, as by" if source.frame else "turns the map, though it is ignored by"
+    )
+    text = "The yaw of the origin in %s, %g, %s AMCL and Nav2's costmaps. To choose, set map.origin_yaw."
+    logging.getLogger(__name__).warning(text, path, yaw, done)
+    return not source.frame
 
 
 def _description(path: Path) -> Section:

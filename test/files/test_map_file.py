@@ -207,6 +207,21 @@ def test_a_nav2_map_is_solid_wherever_no_cell_is_free(tmp_path_factory, seed, ya
 
 
 @pytest.mark.parametrize(
+    ("keys", "is_turned"),
+    [
+        ({}, True),
+        ({"frame": "map"}, False),
+        ({"origin_yaw": "ignore"}, False),
+        ({"frame": "map", "origin_yaw": "apply"}, True),
+    ],
+)
+def test_in_a_localisers_frame_a_map_lies_as_in_nav2s_costmap(tmp_path, caplog, keys, is_turned):
+    prior = read(nav2(tmp_path, np.full((1, 4), 254, np.uint8), origin=[3, -5, math.pi / 2]), **keys)
+    assert prior.bounds.mean(axis=0)[:2] == pytest.approx((2.5, -3) if is_turned else (5, -4.5))
+    assert ("map.origin_yaw" in caplog.text) == ("origin_yaw" not in keys)
+
+
+@pytest.mark.parametrize(
     ("pixels", "keys", "free"),
     [
         (np.uint8([0, 205, 206, 255]), {}, [2, 3]),
