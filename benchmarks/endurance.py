@@ -69,7 +69,7 @@ class EndlessFlight:
                 self._enter(plot)
             for scan in simulation.new_scans():
                 began = time.perf_counter()
-                navigator.observe(scan.points, scan.world_from_sensor, scan.stamp)
+                navigator.observe(scan.points, scan.world_from_sensor, scan.stamp, times=scan.times)
                 window.scan_times.append(time.perf_counter() - began)
             began = time.perf_counter()
             setpoint = navigator.step(simulation.odometry(), simulation.time)

@@ -90,7 +90,7 @@ class Shuttle:
         self._clock.publish(Clock(clock=header_at(self.epoch + now, "").stamp))
         self.odometry.carry([odometry_message(simulation, self.epoch)], now)
         self.clouds.carry(
-            [cloud_message(s.points, self.epoch + s.stamp) for s in simulation.new_scans()], now
+            [cloud_message(s, simulation.sensor.model, self.epoch) for s in simulation.new_scans()], now
         )
         # When this process has been kept waiting, the clock falls behind; it does not race to catch up.
         self._due = max(self._due + self._period, time.monotonic() + self._period / 2)

@@ -92,7 +92,7 @@ def _fly(simulation: Simulation, times: Times) -> None:
             navigator.set_target(position, stamp)
         for scan in simulation.new_scans():
             began = time.perf_counter()
-            navigator.observe(scan.points, scan.world_from_sensor, scan.stamp)
+            navigator.observe(scan.points, scan.world_from_sensor, scan.stamp, times=scan.times)
             times.scans.append(1e3 * (time.perf_counter() - began))
         busy, began = time.thread_time(), time.perf_counter()
         setpoint = navigator.step(simulation.odometry(), simulation.time)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from camplan_ros import Config, Navigator, VehicleState
+from camplan_ros.files.sensor import SensorModel
 from camplan_ros.sim.catalog import load_scene
 from camplan_ros.sim.simulation import Simulation
 from rows import Figure, timed
@@ -60,7 +61,7 @@ def _fly(navigator: Navigator, feed: Feed) -> None:
 
 def _points(count: int) -> tuple[Config, Feed]:
     scene, rows = load_scene("forest"), round(np.sqrt(count / 8))
-    simulation = Simulation(replace(scene, sensor=replace(scene.sensor, rows=rows, columns=count // rows)))
+    simulation = Simulation(replace(scene, sensor=SensorModel(rows=rows, columns=count // rows)))
     scans = [simulation.scan() for _ in range(INPUTS)]
 
     def feed(navigator: Navigator, number: int) -> None:

@@ -50,6 +50,15 @@ class Section:
     def section(self, key: str, keys: Sequence[str]) -> Section:
         return Section(self.values.get(key), self.name_of(key), keys)
 
+    def sections(self, key: str, keys: Sequence[str], most: int) -> list[Section]:
+        """The entries of a list, which may be left out."""
+        entries = self.values.get(key)
+        if entries is None:
+            return []
+        if not isinstance(entries, (list, tuple)) or len(entries) > most:
+            self.refuse(key, f"a list of up to {most:,}, with a dash before each entry")
+        return [Section(entry, f"{self.name_of(key)}[{index}]", keys) for index, entry in enumerate(entries)]
+
     def number(
         self, key: str, default: float | None = None, *, low: float = -FARTHEST, high: float = FARTHEST
     ) -> float:
@@ -80,6 +89,16 @@ class Section:
         is_list = isinstance(value, (list, tuple)) and len(value) == len(names.split(","))
         if not is_list or not all(_is_number(number, low, high) for number in value):
             self.refuse(key, f"[{names}], each a number from {low:g} to {high:g}")
+        return tuple(float(number) for number in value)
+
+    def series(self, key: str, most: int, *, low: float, high: float) -> tuple[float, ...]:
+        """A list of any length from 1 to `most`."""
+        value = self.values.get(key)
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
+        value = value if isinstance(value, (list, tuple)) else ()
+        if not 0 < len(value) <= most or not all(_is_number(number, low, high) for number in value):
+            self.refuse(key, f"a list of 1 to {most:,} numbers, each from {low:g} to {high:g}")
         return tuple(float(number) for number in value)
 
     def span(

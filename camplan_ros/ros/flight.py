@@ -82,11 +82,11 @@ def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) ->
 def _config_for(simulation: Simulation) -> Config:
     """The scene's, with no need of tf, which the simulator does not publish."""
     scene, (x, y, z) = simulation.scene, simulation.sensor.body_from_sensor[:3, 3].tolist()
-    config = scene.config
+    config, sensor = scene.config, scene.sensor
     distance = config.target.distance if scene.subject else 0.0  # Or the node takes the goal for a subject.
     return replace(
         config,
-        mount=MountConfig(frame=SENSOR, x=x, y=y, z=z, pitch=scene.sensor.pitch),
+        mount=MountConfig(frame=SENSOR, x=x, y=y, z=z, roll=sensor.roll, pitch=sensor.pitch, yaw=sensor.yaw),
         target=replace(config.target, distance=distance, frame=""),
         fence=replace(config.fence, frame=""),
         fleet=replace(config.fleet, frame=""),
@@ -143,7 +143,7 @@ class _Link:
     """The vehicle's end of the topics, with the newest of all that the node has said."""
 
     def __init__(self, node: Node, executor: SingleThreadedExecutor, config: Config) -> None:
-        self._executor, self._view = executor, config.sensor
+        self._executor = executor
         self._newest: dict[str, Any] = {}
         self._health: dict[str, str] = {}
         self._twist, self._commanded_at = Twist(), -math.inf
@@ -184,11 +184,12 @@ class _Link:
     def send(self, simulation: Simulation, epoch: float) -> None:
         """Publish odometry and new scans. The simulation's time 0 is `epoch` on the wall clock."""
         self._odom.publish(odometry_message(simulation, epoch))
+        sensor = simulation.sensor
         for scan in simulation.new_scans():
-            if self._view.vertical_fov:
-                self._points.publish(cloud_message(scan.points, epoch + scan.stamp))
+            if sensor.view.vertical_fov:
+                self._points.publish(cloud_message(scan, sensor.model, epoch))
             else:
-                self._scan.publish(laser_scan_message(scan.ranges, self._view, epoch + scan.stamp))
+                self._scan.publish(laser_scan_message(scan, sensor, epoch))
 
     def send_target(self, position: Iterable[float], stamp: float) -> None:
         pose = Pose(position=filled(Point, position))

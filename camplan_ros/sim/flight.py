@@ -22,7 +22,7 @@ def fly(scene: Scene, on_tick: Callable[[Flight], object] | None = None) -> Flig
         navigator.set_route([scene.goal])
     while True:
         for scan in simulation.new_scans():
-            navigator.observe(scan.points, scan.world_from_sensor, scan.stamp)
+            navigator.observe(scan.points, scan.world_from_sensor, scan.stamp, times=scan.times)
         for update in simulation.new_updates():
             navigator.set_target(update.position, update.stamp)
         began = perf_counter()

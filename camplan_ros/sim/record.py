@@ -96,9 +96,9 @@ class Flight:
 
     @property
     def remaining(self) -> float:
-        """Metres from the goal, in a straight line; on wheels, as seen from above."""
-        scene = self.simulation.scene
-        return math.hypot(*(self.positions[-1] - scene.goal)[: 2 if scene.config.vehicle.wheeled else 3])
+        """Metres from the goal by odometry, in a straight line; on wheels, as seen from above."""
+        scene, position = self.simulation.scene, self.simulation.in_odometry(self.positions[-1])
+        return math.hypot(*(position - scene.goal)[: 2 if scene.config.vehicle.wheeled else 3])
 
     @property
     def arrived(self) -> bool:

@@ -7,16 +7,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation, Slerp
 
-from camplan_ros.files.scene import Scene, SensorModel
+from camplan_ros.files.scene import Scene
+from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.sim.crowd import movers
 from camplan_ros.sim.forest import solids
 from camplan_ros.sim.movers import Mover, PlaceAt
+from camplan_ros.sim.odometer import Odometer
 from camplan_ros.sim.rover import Rover
 from camplan_ros.sim.sensor import Scan, Sensor
 from camplan_ros.sim.subject import Figure, Update, walk
 from camplan_ros.sim.vehicle import Multirotor
+from camplan_ros.sim.wind import Air
 from camplan_ros.sim.worlds import CloudWorld, Scenery, SolidWorld, World
 from camplan_ros.state import Setpoint, VehicleState
 
@@ -28,6 +32,7 @@ class _Measurement(NamedTuple):
     time: float
     state: VehicleState
     world_from_body: Array
+    odom_from_world: Array | None  # None where odometry does not drift
 
 
 class Simulation:
@@ -35,8 +40,11 @@ class Simulation:
 
     simulation = Simulation(scene)
     for scan in simulation.new_scans():
-        navigator.observe(scan.points, scan.world_from_sensor, scan.stamp)
+        navigator.observe(scan.points, scan.world_from_sensor, scan.stamp, times=scan.times)
     simulation.advance(navigator.step(simulation.odometry(), simulation.time))
+
+    Scans, odometry, a subject's updates and setpoints are in odometry's frame, which drift takes away
+    from the world's. All else is the truth.
     """
 
     def __init__(self, scene: Scene) -> None:
@@ -53,10 +61,12 @@ class Simulation:
             self.subject = Figure(scene.subject, journey, np.random.default_rng([scene.seed, 3]))
             self.movers.append(self.subject.mover)
         self.vehicle = _vehicle(scene)
-        self.sensor = Sensor(_mounted(scene), scene.config.sensor, np.random.default_rng([scene.seed, 1]))
-        self._next_scan_time = 0.0
-        self._scans_under_way: deque[Scan] = deque()
-        self._states = deque([self._measure()])
+        self.sensor, drift = Sensor.of(scene), scene.vehicle.odometry_drift
+        self._odometer = Odometer(drift, self.vehicle.position) if drift else None
+        self._next_scan_time = 1 / scene.sensor.rate if scene.sensor.sweep else 0.0
+        self._scans_under_way: deque[tuple[float, Scan]] = deque()  # each with the time of its last beam
+        self._states = deque([self._measure()])  # from the one that odometry reports
+        self._past = self._states.copy()  # as far back as a sweep can begin
 
     @property
     def world(self) -> World:
@@ -80,21 +90,28 @@ class Simulation:
         return self.add_ball(other.scene.config.vehicle.body_radius, center_at)
 
     def scan(self) -> Scan:
-        """A scan taken now, whatever the sensor's rate and latency."""
-        return self.sensor.scan(self.world, self.vehicle.world_from_body, self.time)
+        """A scan that ends now, whatever the sensor's rate and latency."""
+        return self._scan_ending(self.time)
 
     def new_scans(self) -> list[Scan]:
         """The scans that have arrived since the last call. Call it on every tick."""
         model, now = self.scene.sensor, self.time + ROUNDING
         if now >= self._next_scan_time:
-            self._scans_under_way.append(self.scan())
-            self._next_scan_time = (now * model.rate // 1 + 1) / model.rate
-        arrived = sum(scan.stamp + model.latency <= now for scan in self._scans_under_way)
-        return [self._scans_under_way.popleft() for _ in range(arrived)]
+            finished = now * model.rate // 1
+            ended = finished / model.rate if model.sweep else self.time
+            self._scans_under_way.append((ended, self._scan_ending(ended)))
+            self._next_scan_time = (finished + 1) / model.rate
+        arrived = sum(ended + model.latency <= now for ended, _ in self._scans_under_way)
+        return [self._scans_under_way.popleft()[1] for _ in range(arrived)]
 
     def new_updates(self) -> list[Update]:
         """The `position` and `stamp` of each update of the subject that has arrived since the last call."""
-        return self.subject.new_updates(self.time + ROUNDING) if self.subject else []
+        updates = self.subject.new_updates(self.time + ROUNDING) if self.subject else []
+        return [Update(self.in_odometry(position), stamp) for position, stamp in updates]
+
+    def in_odometry(self, place: Array) -> Array:
+        """Where odometry now puts a true place."""
+        return moved(self._odometer.odom_from_world, place) if self._odometer else place
 
     def sees_subject(self) -> bool:
         """Whether nothing lies on the straight line from the sensor to the subject's middle."""
@@ -113,20 +130,27 @@ class Simulation:
 
     def odometry_pose(self) -> Array:
         """The 4x4 world-from-body pose that goes with `odometry`, tilt included."""
-        return self._states[0].world_from_body
+        _, _, pose, error = self._states[0]
+        return pose if error is None else error @ pose
 
     def advance(self, setpoint: Setpoint | None, duration: float | None = None) -> None:
         """Let one control period pass, or `duration` seconds. With no setpoint the vehicle is stuck."""
         duration = 1 / self.scene.config.control.rate if duration is None else duration
         if setpoint is None:
             self.vehicle.halt()
-        else:
+        elif isinstance(self.vehicle, Rover):
             self.vehicle.follow(setpoint, duration)
+        else:
+            self.vehicle.follow(
+                self._odometer.obeyed(setpoint) if self._odometer else setpoint, duration, self.time
+            )
         self.time += duration
+        if self._odometer:
+            self._odometer.update(self.vehicle.position, self.time + ROUNDING)
         self._states.append(self._measure())
-        reported_until = self.time - self.scene.vehicle.odometry_latency + ROUNDING
-        while len(self._states) > 1 and self._states[1].time <= reported_until:
-            self._states.popleft()
+        self._past.append(self._states[-1])
+        _forget(self._states, self.time - self.scene.vehicle.odometry_latency + ROUNDING)
+        _forget(self._past, self.time - self.scene.sensor.sweep - 1 / self.scene.sensor.rate)
 
     def clearance(self) -> float:
         """True metres between the vehicle's ball, or footprint, and the nearest thing; 0 is contact."""
@@ -137,7 +161,40 @@ class Simulation:
     def _measure(self) -> _Measurement:
         vehicle = self.vehicle
         state = VehicleState(vehicle.position, vehicle.velocity, vehicle.yaw, vehicle.yaw_rate, self.time)
-        return _Measurement(self.time, state, vehicle.world_from_body)
+        if self._odometer is None:
+            return _Measurement(self.time, state, vehicle.world_from_body, None)
+        odometer = self._odometer
+        return _Measurement(
+            self.time, odometer.believed(state), vehicle.world_from_body, odometer.odom_from_world
+        )
+
+    def _scan_ending(self, time: float) -> Scan:
+        if sweep := self.scene.sensor.sweep:
+            scan = self.sensor.sweep(self.world_at, self._poses_at, time - sweep)
+        else:
+            scan = self.sensor.scan(self.world, self.vehicle.world_from_body, time)
+        then = next(
+            (each for each in reversed(self._past) if each.time <= scan.stamp + ROUNDING), self._past[0]
+        )
+        error = then.odom_from_world
+        return scan if error is None else replace(scan, world_from_sensor=error @ scan.world_from_sensor)
+
+    def _poses_at(self, times: Array) -> Array:
+        """The vehicle's true poses, (K, 4, 4), between those of its ticks. Before time 0 it stood still."""
+        known = {each.time: each.world_from_body for each in self._past}
+        ticks, poses = np.array(list(known)), np.array(list(known.values()))
+        between = np.repeat(poses[:1], len(times), axis=0)
+        if len(ticks) > 1:
+            turn_at = Slerp(ticks, Rotation.from_matrix(poses[:, :3, :3]))
+            between[:, :3, :3] = turn_at(np.clip(times, ticks[0], ticks[-1])).as_matrix()
+            between[:, :3, 3] = np.column_stack([np.interp(times, ticks, axis) for axis in poses[:, :3, 3].T])
+        return between
+
+
+def _forget(measurements: deque[_Measurement], time: float) -> None:
+    """Keep them from the last that is no later than `time`."""
+    while len(measurements) > 1 and measurements[1].time <= time:
+        measurements.popleft()
 
 
 def _vehicle(scene: Scene) -> Multirotor | Rover:
@@ -145,10 +202,6 @@ def _vehicle(scene: Scene) -> Multirotor | Rover:
     if vehicle.wheeled and scene.ground:
         lag = vehicle.response_time if lag is None else lag
         return Rover(vehicle, scene.ground, start, scene.start_yaw, lag)
-    return Multirotor(start, scene.start_yaw, THRUST_LAG if lag is None else lag)
-
-
-def _mounted(scene: Scene) -> SensorModel:
-    if scene.config.vehicle.wheeled and scene.sensor.position is None:
-        return replace(scene.sensor, position=(0, 0, scene.config.vehicle.standing_height))
-    return scene.sensor
+    wind = scene.weather.wind
+    air = Air(wind, np.random.default_rng([scene.seed, 12])) if wind else None
+    return Multirotor(start, scene.start_yaw, THRUST_LAG if lag is None else lag, air)

@@ -39,7 +39,7 @@ class SolidWorld:
         self._ball_centers = _vectors([center for center, _ in balls])
         self._ball_radii = np.array([radius for _, radius in balls], dtype=float)
 
-    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
+    def cast(self, origin: Array, directions: Array, reach: float, *, ground: bool = True) -> Array:
         """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
         order, bearings = by_bearing(directions)
         beams, ranges = directions[order], np.full(len(order), np.inf)
@@ -47,7 +47,7 @@ class SolidWorld:
         starts, ends = self._rod_starts - origin, self._rod_ends - origin
         cast_rods(beams, bearings, starts, ends, self._rod_radii, ranges)
         cast_balls(beams, bearings, self._ball_centers - origin, self._ball_radii, ranges)
-        if self.ground:
+        if ground and self.ground:
             fold_x, fold_z = self.ground.slope_from_x - origin[0], self.ground.height - origin[2]
             end_x = self.ground.slope_to_x - origin[0]
             cast_ground(beams, fold_x, fold_z, math.tan(self.ground.slope), end_x, ranges)
@@ -90,7 +90,7 @@ class CloudWorld:
         self._tree = cKDTree(points, balanced_tree=False)
         self._visible = thinned(points, POINT_RADIUS)
 
-    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
+    def cast(self, origin: Array, directions: Array, reach: float, *, ground: bool = True) -> Array:
         """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
         order, bearings = by_bearing(directions)
         offsets, ranges = self._visible - origin, np.full(len(order), np.inf)
@@ -113,9 +113,12 @@ class World:
         self.moving = moving
         self._parts = [scenery, SolidWorld(None, moving)] if moving else [scenery]
 
-    def cast(self, origin: Array, directions: Array, reach: float) -> Array:
-        """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`."""
-        return np.min([part.cast(origin, directions, reach) for part in self._parts], axis=0)
+    def cast(self, origin: Array, directions: Array, reach: float, *, ground: bool = True) -> Array:
+        """The range along each of (N, 3) unit directions; infinite where nothing is within `reach`.
+
+        Without `ground`, beams pass through that, and meet only solids.
+        """
+        return np.min([part.cast(origin, directions, reach, ground=ground) for part in self._parts], axis=0)
 
     def distance(self, point: Array) -> float:
         """To the nearest surface; negative inside a solid or under the ground."""

@@ -17,6 +17,30 @@ NAV2 = (
 )
 TRACK = b"# t x y z qx qy qz qw\n0.0 0 0 0 0 0 0 1\n1.5 2 0 0 0 0 0 1\n3.0 2 2 0 0 0 0 1\n"
 WALKED = b"start: [0, 0, 1]\nsubject: {path: walk.tum}\nparameters: {target: {distance: 4}}\n"
+STORM = b"""\
+start: [0, 0, 1.5]
+goal: [9, 0, 1.5]
+sensor:
+  device: vlp16
+  rings_degrees: [-15, -2.5, 0, 15]
+  sweep: 0.05
+  true_view: {min_range: 2.0}
+  roll_degrees: 180
+  mount_error: {position: [0.01, 0, 0], pitch_degrees: 0.5}
+vehicle:
+  odometry_drift: {scale: 0.02, yaw_degrees: 0.1, height: 0.005, corrected_every: 9}
+  props: {count: 6, arm: 0.3}
+  masts:
+    - {start: [-0.2, 0, 0], end: [-0.2, 0, 0.3], radius: 0.01}
+weather:
+  rain: {share: 0.004}
+  dust: {range: 1.25}
+  puddles: {cover: 0.5}
+  wind:
+    velocity: [3, -4, 0]
+    gusts:
+      - {time: 5, velocity: [0, 10, 0]}
+"""
 
 
 def pcd(form, body):
@@ -98,6 +122,7 @@ NAV2_MAPS = [
 SCENES = [
     *(("scene.yaml", path.read_bytes()) for path in sorted(ROOT.glob("camplan_ros/sim/scenes/*.yaml"))),
     ("scene.yaml", WALKED),
+    ("scene.yaml", STORM),
     ("walk.tum", TRACK),
 ]
 PARAMETERS = [

@@ -2,12 +2,16 @@ import math
 from dataclasses import asdict
 
 import pytest
+from samples import STORM
 
 from camplan_ros import CamplanError
 from camplan_ros.files.document import MAX_BYTES
 from camplan_ros.files.motion import Motion
 from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Ground, Moving
 from camplan_ros.files.scene import Scene
+from camplan_ros.files.sensor import MountError
+from camplan_ros.files.vehicle import Drift, Props
+from camplan_ros.files.weather import Gust, Particles, Puddles, Weather, Wind
 
 CLEAN = """\
 version: 1
@@ -49,6 +53,29 @@ def test_a_file_gives_its_values_in_radians(read):
         Cylinder((7, 1, 0), 0.5, 4),
         Capsule((2, 2, 2), (2, 2, 2), 1),
     )
+
+
+def test_a_file_gives_its_faults_with_their_defaults(read):
+    scene = read(STORM)
+    sensor, vehicle = scene.sensor, scene.vehicle
+    assert sensor.rings == tuple(map(math.radians, (-15, -2.5, 0, 15)))
+    assert (sensor.sweep, sensor.stamp, sensor.roll) == (0.05, "last", math.pi)
+    assert sensor.mount_error == MountError((0.01, 0, 0), (0, math.radians(0.5), 0))
+    assert vehicle.odometry_drift == Drift(0.02, math.radians(0.1), 0.005, 9)
+    assert vehicle.props == Props(6, 0.3, 0.09, -0.02)
+    assert vehicle.masts == (Capsule((-0.2, 0, 0), (-0.2, 0, 0.3), 0.01),)
+    assert scene.weather == Weather(
+        (Particles(0.004, 2.5), Particles(0.005, 1.25)),
+        Puddles(0.5, 2, 0.7),
+        Wind((3, -4, 0), 1, (Gust(5, 2, (0, 10, 0)),)),
+    )
+
+
+def test_a_device_gives_the_parameters_that_the_scene_leaves_out_and_keeps_its_own_view(read):
+    scene = read(ENDS + "sensor: {device: VLP-16}\nparameters: {sensor: {min_range: 0.1}}")
+    stated, true = scene.config.sensor, scene.sensor.view(scene.config.sensor)
+    assert (stated.min_range, stated.max_range, stated.vertical_fov) == (0.1, 15, math.radians(30))
+    assert (true.min_range, true.max_range) == (0.9, 100)
 
 
 def test_one_period_or_phase_stands_for_three(read):
@@ -122,6 +149,31 @@ def test_other_spellings_give_the_same_scene(read, content):
         (ENDS + "sensor: {kind: livox, rows: 4}", "sensor.rows is 4.*a livox has `beams`"),
         (ENDS + "sensor: {beams: 400}", "sensor.beams is 400.*`columns` and `rows`"),
         (ENDS + "sensor: {pitch_degrees: 100}", "pitch_degrees is 100, but must be a number from -90 to 90"),
+        (ENDS + "sensor: {device: vlp32}", "device is 'vlp32', but must be vlp16 or mid360 or os1"),
+        (ENDS + "sensor: {device: os1, stamp: last}", "stamp is 'last'.*the device decides"),
+        (ENDS + "sensor: {device: os1, rows: 64}", "rows is 64.*`rings_degrees`"),
+        (ENDS + "sensor: {device: os1, rate: 0.5}", "rate is 0.5.*from 1 to 100"),
+        (ENDS + "sensor: {device: d435, sweep: 0.01}", "sweep is 0.01.*one instant"),
+        (ENDS + "sensor: {device: d435, true_view: {horizontal_fov: 3}}", "2.8 rad.*sensor.true_view"),
+        (ENDS + "sensor: {device: rplidar}", "a planar laser, but a multirotor"),
+        (ENDS + "sensor: {rate: 20, sweep: 0.1}", "sweep is 0.1.*from 0 to 0.05"),
+        (ENDS + "sensor: {rings_degrees: []}", "rings_degrees is .*1 to 1,024 numbers, each from -90 to 90"),
+        (ENDS + "sensor: {rings_degrees: 16}", "rings_degrees is 16, but must be a list"),
+        (ENDS + "sensor: {kind: livox, rings_degrees: [1]}", "only a spinning lidar"),
+        (ENDS + "sensor: {true_view: {min_range: -1}}", "true_view.min_range is -1.*from 0 to 10"),
+        (ENDS + "sensor: {true_view: {min_range: 5, max_range: 4}}", "under its true max_range, 4"),
+        (ENDS + "sensor: {true_view: {vertical_fov: 0}}", "A planar laser has 0 for both"),
+        (ENDS + "sensor: {device: os1, true_view: {vertical_fov: 0.5}}", "true `rings_degrees`"),
+        (ENDS + "sensor: {mount_error: {position: [2, 0, 0]}}", "mount_error.position .* from -1 to 1"),
+        (ENDS + "vehicle: {odometry_drift: {scale: 2}}", "odometry_drift.scale is 2.*from -0.5 to 0.5"),
+        (ENDS + "vehicle: {props: {count: 0}}", "props.count is 0.*from 1 to 12"),
+        (ENDS + "vehicle: {masts: {radius: 1}}", "vehicle.masts is .*a dash before each"),
+        (ENDS + "vehicle: {masts: [{start: [0, 0, 1]}]}", r"vehicle.masts\[0\].end is missing"),
+        (ENDS + "weather: {rain: {share: 5}}", "weather.rain.share is 5.*from 0 to 1"),
+        (ENDS + "weather: {dust: 0.01}", "weather.dust is 0.01.*out of: share, range"),
+        (ENDS + "ground: false\nweather: {puddles: {}}", "puddles need a ground"),
+        (ENDS + "weather: {wind: {velocity: [90, 0, 0]}}", "wind.velocity .* from -50 to 50"),
+        (ENDS + "weather: {wind: {gusts: [{time: 1, duration: 0}]}}", r"\[0\].duration is 0.*from 0.1"),
         ("start: ['0', '0', '1']", "takes no quotes"),
         ("version: '1'", "takes no quotes"),
         ("start:\N{NO-BREAK SPACE}[0, 0, 1]\ngoal: [5, 0, 1]", "no-break space"),
