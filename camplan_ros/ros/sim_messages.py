@@ -8,7 +8,6 @@ import math
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Vector3
 from nav_msgs.msg import Odometry
-from numpy.typing import ArrayLike
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 from camplan_ros.files.sensor import SensorModel
@@ -16,19 +15,12 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.poses import quaternion_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at
-from camplan_ros.sim.patterns import MID360_LASERS
 from camplan_ros.sim.sensor import Scan, Sensor
 from camplan_ros.sim.simulation import Simulation
 
 WORLD, BODY, SENSOR = "odom", "base_link", "sensor"
 
-_DATATYPES = {
-    "u1": PointField.UINT8,
-    "u2": PointField.UINT16,
-    "u4": PointField.UINT32,
-    "f4": PointField.FLOAT32,
-    "f8": PointField.FLOAT64,
-}
+_DATATYPES = {"uint32": PointField.UINT32, "float32": PointField.FLOAT32, "float64": PointField.FLOAT64}
 
 
 def odometry_message(simulation: Simulation, epoch: float) -> Odometry:
@@ -60,86 +52,39 @@ def laser_scan_message(scan: Scan, sensor: Sensor, epoch: float) -> LaserScan:
 
 
 def cloud_message(scan: Scan, model: SensorModel, epoch: float) -> PointCloud2:
-    """Laid out as the device's driver does it."""
-    rows = _DRIVERS.get(model.device, _plain)(scan, model, epoch)
+    """x, y, z, and a sweep's times as the device's driver writes them.
+
+    A driver's other fields would take it past 512 KB, where Fast DDS loses clouds and holds up odometry.
+    """
+    columns = _columns(scan, model.device, epoch)
+    rows = np.empty(len(scan.points), [(name, column.dtype) for name, column in columns.items()])
+    for name, column in columns.items():
+        rows[name] = column
+    if model.device == "os1":  # as with its driver's `organized: false`
+        rows = rows[np.isfinite(scan.ranges)]
     fields = [
-        PointField(name=name, offset=offset, datatype=_DATATYPES[kind.str[1:]], count=1)
+        PointField(name=name, offset=offset, datatype=_DATATYPES[kind.name], count=1)
         for name, (kind, offset, *_) in (rows.dtype.fields or {}).items()
     ]
-    height, width = rows.shape
     return PointCloud2(
         header=header_at(epoch + scan.stamp, SENSOR),
-        height=height,
-        width=width,
+        height=1,
+        width=len(rows),
         fields=fields,
         point_step=rows.itemsize,
-        row_step=rows.itemsize * width,
+        row_step=rows.nbytes,
         data=array.array("B", rows.tobytes()),
         is_dense=bool(np.isfinite(rows["x"]).all()),
     )
 
 
-def _plain(scan: Scan, model: SensorModel, epoch: float) -> Array:
+def _columns(scan: Scan, device: str, epoch: float) -> dict[str, Array]:
+    points = np.nan_to_num(scan.points) if device == "mid360" else scan.points  # zeros for no return
+    columns = dict(zip("xyz", points.astype("<f4").T, strict=True))
     if scan.times is None:
-        return _rows(scan.points[None], 12)
-    return _rows(scan.points[None], 16, time=("<f4", 12, scan.times))
-
-
-def _velodyne(scan: Scan, model: SensorModel, epoch: float) -> Array:
-    """A row for each firing. `time` is in seconds from the stamp."""
-    rings = len(model.rings)
-    return _rows(
-        scan.points.reshape(-1, rings, 3),
-        22,
-        intensity=("<f4", 12, 0),
-        ring=("<u2", 16, np.arange(rings)),
-        time=("<f4", 18, _times(scan).reshape(-1, rings)),
-    )
-
-
-def _ouster(scan: Scan, model: SensorModel, epoch: float) -> Array:
-    """A row for each ring, from the top. `t` is in nanoseconds from the stamp, and `range` in millimetres."""
-    image = np.arange(len(scan.points)).reshape(model.columns, -1).T[::-1]
-    return _rows(
-        scan.points[image],
-        48,
-        intensity=("<f4", 16, 0),
-        t=("<u4", 20, np.rint(1e9 * _times(scan))[image]),
-        reflectivity=("<u2", 24, 0),
-        ring=("<u2", 26, np.arange(len(image))[:, None]),
-        ambient=("<u2", 28, 0),
-        range=("<u4", 32, np.rint(1e3 * np.nan_to_num(scan.ranges, posinf=0, neginf=0))[image]),
-    )
-
-
-def _livox(scan: Scan, model: SensorModel, epoch: float) -> Array:
-    """Zeros stand for no return. `timestamp` is in nanoseconds on the stamp's clock."""
-    return _rows(
-        np.nan_to_num(scan.points)[None],
-        26,
-        intensity=("<f4", 12, 0),
-        tag=("u1", 16, 0),
-        line=("u1", 17, np.arange(len(scan.points)) % MID360_LASERS),
-        timestamp=("<f8", 18, 1e9 * (epoch + scan.stamp + _times(scan))),
-    )
-
-
-_DRIVERS = {"vlp16": _velodyne, "os1": _ouster, "mid360": _livox}
-
-
-def _times(scan: Scan) -> Array:
-    return np.zeros(len(scan.points)) if scan.times is None else scan.times.astype(float)
-
-
-def _rows(points: Array, step: int, **further: tuple[str, int, ArrayLike]) -> Array:
-    """(H, W) records of `step` bytes, of (H, W, 3) points and each other field's type, offset and values."""
-    columns: dict[str, tuple[str, int, ArrayLike]] = {
-        name: ("<f4", 4 * axis, points[..., axis]) for axis, name in enumerate("xyz")
-    }
-    columns |= further
-    kinds, offsets, _ = zip(*columns.values(), strict=True)
-    layout = np.dtype({"names": list(columns), "formats": kinds, "offsets": offsets, "itemsize": step})
-    rows = np.zeros(points.shape[:2], layout)
-    for name, (_, _, values) in columns.items():
-        rows[name] = values
-    return rows
+        return columns
+    if device == "os1":  # nanoseconds from the stamp
+        return columns | {"t": np.rint(1e9 * scan.times.astype(float)).astype("<u4")}
+    if device == "mid360":  # nanoseconds on the stamp's clock
+        return columns | {"timestamp": 1e9 * (epoch + scan.stamp + scan.times.astype("<f8"))}
+    return columns | {"time": scan.times.astype("<f4")}  # Velodyne's: seconds from the stamp

@@ -11,10 +11,9 @@ from camplan_ros.config import SensorConfig
 from camplan_ros.files.sensor import SensorModel
 from camplan_ros.jit import Array
 
-MID360_LASERS = 4
-
 _GOLDEN = (math.sqrt(5) - 1) / 2  # no fraction comes close to it, so what steps by it never repeats
 # These follow the scan pattern that Livox publishes for simulators.
+_MID360_LASERS = 4
 _MID360_TURNS = 182.2  # a second
 _MID360_NODS = 10.0  # a second
 _MID360_SPACING = 0.04  # from laser to laser, as a share of the view's height
@@ -71,8 +70,8 @@ def _mid360(model: SensorModel, view: SensorConfig, began: float) -> Pattern:
     """A short row of lasers spirals down the view and up again, and rolls over once in each turn."""
     phases = np.arange(model.beams) / model.beams
     seconds = began + phases / model.rate
-    turns, outermost = -_MID360_TURNS * seconds, (MID360_LASERS - 1) / 2
-    aside = _MID360_SPACING * (np.arange(model.beams) % MID360_LASERS - outermost)
+    turns, outermost = -_MID360_TURNS * seconds, (_MID360_LASERS - 1) / 2
+    aside = _MID360_SPACING * (np.arange(model.beams) % _MID360_LASERS - outermost)
     nod = (0.5 - _MID360_SPACING * outermost) * np.cos(math.tau * _MID360_NODS * seconds)
     elevation = (nod + aside * np.sin(math.tau * turns)) * view.vertical_fov + view.vertical_fov_center
     turns += aside * np.cos(math.tau * turns) * view.vertical_fov / math.tau

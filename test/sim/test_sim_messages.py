@@ -7,7 +7,7 @@ pytest.importorskip("rclpy", reason="the messages need ROS")
 from camplan_ros.ros.sim_messages import cloud_message, laser_scan_message
 
 EPOCH = 1.8e9
-KINDS = {2: "u1", 4: "<u2", 6: "<u4", 7: "<f4", 8: "<f8"}
+KINDS = {6: "<u4", 7: "<f4", 8: "<f8"}
 
 
 def sent(sensor):
@@ -23,7 +23,8 @@ def sent(sensor):
         {"names": names, "offsets": offsets, "formats": formats, "itemsize": message.point_step}
     )
     assert seconds(message) == pytest.approx(scan.stamp, abs=1e-6)
-    return scan, message, np.frombuffer(message.data, layout).reshape(message.height, message.width)
+    assert len(message.data) == message.width * message.point_step < 500_000
+    return scan, message, np.frombuffer(message.data, layout)
 
 
 def seconds(message):
@@ -31,37 +32,34 @@ def seconds(message):
 
 
 def xyz(rows):
-    return np.column_stack([rows[axis].ravel() for axis in "xyz"])
+    return np.column_stack([rows[axis] for axis in "xyz"])
 
 
-def test_a_velodyne_sends_a_row_a_firing_with_seconds_before_its_stamp():
+def test_a_velodyne_sends_seconds_before_its_stamp():
     scan, message, rows = sent({"device": "vlp16"})
-    assert (rows.shape, message.point_step, message.is_dense) == ((1800, 16), 22, False)
-    assert np.array_equal(xyz(rows), scan.points, equal_nan=True)
-    assert np.array_equal(rows["time"].ravel(), scan.times)
-    assert (rows["ring"] == np.arange(16)).all()
+    assert np.array_equal(xyz(rows), scan.points, equal_nan=True) and not message.is_dense
+    assert np.array_equal(rows["time"], scan.times) and rows["time"].min() < -0.09
 
 
-def test_an_ouster_sends_a_row_a_ring_with_nanoseconds_after_its_stamp():
-    scan, message, rows = sent({"device": "os1"})
-    assert (rows.shape, message.point_step) == ((32, 1024), 48)
-    fired = rows[::-1].T
-    assert np.array_equal(xyz(fired), scan.points, equal_nan=True)
-    assert np.abs(fired["t"].ravel() / 1e9 - scan.times).max() < 1e-8
-    assert np.abs(rows["range"].ravel() / 1e3 - np.nan_to_num(np.linalg.norm(xyz(rows), axis=1))).max() < 1e-3
+def test_an_ouster_sends_its_returns_with_nanoseconds_after_its_stamp():
+    scan, _, rows = sent({"device": "os1"})
+    hit = np.isfinite(scan.ranges)
+    assert np.array_equal(xyz(rows), scan.points[hit])
+    assert rows["t"].dtype == np.uint32
+    assert np.abs(rows["t"] / 1e9 - scan.times[hit]).max() < 1e-8
 
 
 def test_a_livox_sends_zeros_for_misses_and_the_clocks_nanoseconds():
     scan, message, rows = sent({"device": "mid360"})
-    assert (rows.shape, message.point_step, message.is_dense) == ((1, 20_000), 26, True)
+    assert message.is_dense
     assert np.array_equal(~xyz(rows).any(axis=1), np.isinf(scan.ranges))
-    assert np.abs(rows["timestamp"][0] / 1e9 - EPOCH - scan.stamp - scan.times).max() < 2e-6
+    assert np.abs(rows["timestamp"] / 1e9 - EPOCH - scan.stamp - scan.times).max() < 2e-6
 
 
 def test_another_sensor_sends_times_only_if_it_sweeps():
     assert sent({})[2].dtype.names == ("x", "y", "z")
     scan, _, rows = sent({"sweep": 0.05})
-    assert np.array_equal(rows["time"][0], scan.times)
+    assert np.array_equal(rows["time"], scan.times)
 
 
 @pytest.mark.parametrize("sensor", [{"device": "rplidar"}, {"sweep": 0.1, "stamp": "last"}])
