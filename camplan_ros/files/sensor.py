@@ -15,9 +15,9 @@ from camplan_ros.files.section import Section
 
 LONGEST_SWEEP = 1.0
 MAX_RINGS = 1024
+VIEW_KEYS = ("min_range", "max_range", "horizontal_fov", "vertical_fov", "vertical_fov_center")
 
 _ANGLES = ("roll_degrees", "pitch_degrees", "yaw_degrees")
-_VIEW_KEYS = ("min_range", "max_range", "horizontal_fov", "vertical_fov", "vertical_fov_center")
 _KEYS = (
     *("device", "kind", "columns", "rows", "rings_degrees", "beams", "true_view"),
     *("position", *_ANGLES, "mount_error"),
@@ -166,7 +166,7 @@ def _parse_rings(sensor: Section) -> Numbers:
 
 
 def _parse_true_view(sensor: Section, rings: Numbers) -> dict[str, float]:
-    view = sensor.section("true_view", _VIEW_KEYS)
+    view = sensor.section("true_view", VIEW_KEYS)
     for key in view.values:
         if rings and key.startswith("vertical"):
             view.refuse(key, "left out: give the lidar's true `rings_degrees`")

@@ -1,6 +1,7 @@
 import itertools
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,3 +127,20 @@ def test_a_built_in_scene_has_room_at_both_ends(name):
     assert simulation.clearance() > 0.5
     above_the_ground = (0, 0, 1) if simulation.scene.config.vehicle.wheeled else (0, 0, 0)
     assert simulation.world.distance(np.add(simulation.scene.goal, above_the_ground)) > 0.8
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_scene_has_a_real_device_that_sees_something(name):
+    simulation = Simulation(load_scene(name))
+    assert simulation.scene.sensor.device
+    assert len(returns(simulation.scan())) > 500
+
+
+def test_parameters_for_another_sensor_take_the_place_of_a_built_in_device(tmp_path):
+    slow, rover = tmp_path / "slow.yaml", Path(__file__).parents[2] / "config/differential.yaml"
+    slow.write_text("/**: {ros__parameters: {vehicle.max_speed: 0.5}}")
+    scene = load_scene("door", [slow])
+    assert (scene.sensor.device, scene.config.vehicle.max_speed) == ("mid360", 0.5)
+    scan = Simulation(load_scene("door", [rover])).scan()
+    assert len(returns(scan)) > 10 and not returns(scan)[:, 2].any()
+    assert scan.world_from_sensor[2, 2] == 1

@@ -18,6 +18,8 @@ parameters:
     max_acceleration: 1.5
   sensor: {max_range: 12.0}
 
+sensor: {device: vlp16, position: [0.3, 0, 0.55]}
+
 obstacles:
   - box: {center: [-3, 0, 0.75], size: [0.2, 4.2, 1.5]}  # the lane
   - box: {center: [0.5, 2, 0.75], size: [7, 0.2, 1.5]}

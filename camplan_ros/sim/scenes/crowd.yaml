@@ -9,6 +9,8 @@ parameters:
   sensor: {max_range: 12.0}
   fence: {min_z: 0.8, max_z: 1.5}
 
+sensor: {device: os1}
+
 obstacles:
   - box: {center: [13, 5.8, 1.5], size: [24, 0.4, 3]}  # walls, so that there is no way round the crowd
   - box: {center: [13, -5.8, 1.5], size: [24, 0.4, 3]}

@@ -7,6 +7,8 @@ parameters:
   vehicle: {radius: 0.3}
   fence: {max_z: 2.5}
 
+sensor: {device: mid360, position: [0.03, 0, 0.05], pitch_degrees: 20}
+
 obstacles:
   - box: {center: [6, 5.5, 2], size: [0.2, 10, 4]}
   - box: {center: [6, -5.5, 2], size: [0.2, 10, 4]}

@@ -14,6 +14,8 @@ parameters:
   target: {distance: 4.0, radius: 0.4}
   shot: {height: 1.0}
 
+sensor: {device: mid360, position: [0.03, 0, 0.05], pitch_degrees: 20}
+
 obstacles:
   - box: {center: [14.5, 4, 2], size: [0.3, 5, 4]}
   - box: {center: [21, -0.5, 2], size: [0.3, 6, 4]}

@@ -9,5 +9,7 @@ parameters:
   sensor: {max_range: 12.0}
   fence: {max_z: 3.0}
 
+sensor: {device: os1}
+
 obstacles:
   - forest: {x: [2, 28], y: [-7, 7], trees: 48, radius: [0.15, 0.4], gap: 1.5}

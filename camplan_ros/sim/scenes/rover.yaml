@@ -6,9 +6,8 @@ goal: [15, 0, 0]
 
 parameters:
   vehicle: {kind: differential, length: 0.6, width: 0.45, height: 0.3, max_speed: 1.2, max_acceleration: 2.0}
-  sensor: {vertical_fov: 0, min_range: 0.1, max_range: 10.0}
 
-sensor: {columns: 720}
+sensor: {device: rplidar}
 
 obstacles:
   - box: {center: [7.5, 4, 1], size: [18, 0.2, 2]}  # the walls

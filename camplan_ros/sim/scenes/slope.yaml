@@ -5,5 +5,7 @@ goal: [24, 0, 6.9]
 
 ground: {slope_degrees: 15, slope_from_x: 4}
 
+sensor: {device: vlp16}
+
 obstacles:
   - sphere: {center: [14, 0.4, 3.2], radius: 1.3}

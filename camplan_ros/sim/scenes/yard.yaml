@@ -4,10 +4,9 @@ start: [0, 0, 1.2]
 goal: [20, 0, 1.2]
 
 parameters:
-  sensor: {horizontal_fov: 1.5, vertical_fov: 1.0, min_range: 0.3, max_range: 8.0}
   fence: {max_z: 2.5}
 
-sensor: {kind: depth, rate: 15}
+sensor: {device: d435, position: [0.12, 0, 0]}
 
 obstacles:
   - box: {center: [5, 0.3, 1.5], size: [1.5, 2.5, 3], yaw_degrees: 20}
