@@ -99,10 +99,9 @@ def demo(
 
 
 def _shape_scene(name: str, params: tuple[Path, ...], start: Numbers | None, goal: Numbers | None) -> Scene:
-    scene = load_scene(name)
-    config = read_layers(params, scene.config)
+    scene = load_scene(name, params)
     scene = replace(scene, subject=None) if goal else scene
-    return replace(scene, config=config, start=start or scene.start, goal=goal or scene.goal)
+    return replace(scene, start=start or scene.start, goal=goal or scene.goal)
 
 
 def _scan_scene(

@@ -157,7 +157,7 @@ class PilotLoop:
         if lack:
             return lack
         config = self._tasks.pilot.config
-        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED):
+        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT):
             return self._senses.blame(status, reason, now, config)
         # A Pilot that stands still needs no scans, but the user should learn of their loss before a task.
         if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._senses.snapshot, now, config):

@@ -38,7 +38,7 @@ class Senses:
         if snapshot.since < self._perception.valid_since:
             snapshot = Snapshot.empty()
         missing = sorted(self._needed - {sensor.name for sensor in snapshot.sensors})
-        stale = (SensorReport(name, -math.inf, covered=False, scans=False) for name in missing)
+        stale = (SensorReport(name, -math.inf, scans=False) for name in missing)
         self.snapshot = snapshot._replace(sensors=(*snapshot.sensors, *stale))
         return self.snapshot
 

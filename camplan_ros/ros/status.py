@@ -22,7 +22,7 @@ class Lack(Enum):
     NO_CLOCK = auto()
 
 
-_FAULTS = {Status.SCAN_STALE, Status.SENSOR_COVERED, Status.ODOMETRY_STALE, *Lack}
+_FAULTS = {Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT, Status.ODOMETRY_STALE, *Lack}
 _SETBACKS = {
     Status.BLOCKED,
     Status.CLOCK_JUMPED,

@@ -20,6 +20,7 @@ _INTERRUPTIONS = (
     Status.PAUSED,
     Status.SCAN_STALE,
     Status.SENSOR_COVERED,
+    Status.SENSOR_FAULT,
     Status.ODOMETRY_STALE,
     Status.ODOMETRY_JUMPED,
     Status.CLOCK_JUMPED,
