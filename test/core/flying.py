@@ -40,7 +40,8 @@ class Loop:
     def __init__(self, goal=(8, 0, 1.5), start=(0, 0, 1.5), *, yaw=0.0, go=True, sensor=None, **scene):
         scene.setdefault("start_yaw_degrees", math.degrees(yaw))
         scene["parameters"] = {"sensor.max_range": 12} | scene.get("parameters", {})
-        scene |= {"start": list(start), "sensor": {"columns": 240} | (sensor or {})}
+        sensor = sensor or {}
+        scene |= {"start": list(start), "sensor": sensor if "device" in sensor else {"columns": 240} | sensor}
         self.scene = Scene.from_dict(scene if "subject" in scene else scene | {"goal": list(goal)})
         self.simulation, self.navigator = Simulation(self.scene), Navigator(self.scene.config)
         self.setpoints, self.track, self.clearances = [], [], []
@@ -81,7 +82,8 @@ class Loop:
         for _ in range(round(seconds * self.scene.config.control.rate)):
             for scan in simulation.new_scans():
                 if (altered := points(scan.points)) is not None:
-                    self.navigator.observe(altered, scan.world_from_sensor, scan.stamp)
+                    times = scan.times if len(altered) == len(scan.points) else None
+                    self.navigator.observe(altered, scan.world_from_sensor, scan.stamp, times=times)
             for update in simulation.new_updates():
                 if (altered := updates(update)) is not None:
                     self.navigator.set_target(*altered)

@@ -9,9 +9,9 @@ from scipy.spatial.transform import Rotation
 from camplan_ros import Config
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.perception.clusters import clusterer
-from camplan_ros.perception.directions import depths_round
 from camplan_ros.perception.layer import Layer
 from camplan_ros.perception.pooling import VOXEL
+from camplan_ros.perception.range_image import depths_round
 from camplan_ros.perception.scan import DROPPED, read_scan
 from camplan_ros.perception.sightlines import bin_in_sight, bins_in_sight
 from camplan_ros.perception.thin import thin
@@ -61,7 +61,7 @@ def test_a_bin_sees_as_far_as_the_nearest_return_about_it(rng):
     blocked = rng.random(nearest.shape) < 0.05
     expected = minimum_filter(nearest, 3, mode=("wrap", "nearest"))
     expected[np.isinf(expected) & ~minimum_filter(~blocked, 3, mode=("wrap", "nearest"))] = 0
-    assert np.array_equal(depths_round(nearest, blocked), expected)
+    assert np.array_equal(depths_round(nearest, blocked, 1), expected)
 
 
 @pytest.mark.parametrize(("count", "stride"), [(5, 0.01), (5000, 0.01), (60_000, 0.1)])
