@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 
 import numpy as np
 
@@ -22,7 +21,7 @@ _WORDS = (
     ("below {:.0f}°", "{:.0f}°", math.degrees(-1)),
     ("above {:.0f}°", "{:.0f}°", math.degrees(1)),
 )
-_RECENT = 20  # scans, whose returns show what the sensor can see
+_RECENT = 20  # scans, whose returns show how far the sensor can see
 _FEWEST_PLACES, _SCANS_IN_A_ROW = 6, 3  # that must fail, before a limit is drawn in
 
 
@@ -31,32 +30,33 @@ class Coverage:
 
     def __init__(self, name: str) -> None:
         self._name, self.notice = name, ""
-        self._extents: deque[Array] = deque(maxlen=_RECENT)
-        self._learnt, self._strikes = np.full(5, np.inf), np.zeros(5, int)
+        self._widest, self._reaches = np.full(5, -np.inf), np.full(_RECENT, -np.inf)
+        self._learnt, self._strikes = np.full(5, np.inf), np.zeros(5, np.int64)
+        self._has_learnt = False
 
     def limited(self, scan: Scan) -> Scan:
         """`scan`, with the limits that are learnt in place of wider ones."""
+        if not self._has_learnt:
+            return scan
         near, far, wide, low, high = np.minimum(_limits_of(scan.sight), self._learnt).tolist()
         sight = scan.sight._replace(min_range=-near, sure_reach=far, fov=View(wide, -low, high))
         return scan._replace(sight=sight)
 
     def learn(self, scan: Scan, known_places: Array) -> bool:
         """True if space that has counted as seen was not. The (K, 3) `known_places` must return a beam."""
-        self._extents.append(_extent_of(scan.image.nearest))
-        self._learnt = np.maximum(self._learnt, self._extents[-1])
-        extent = np.max(self._extents, axis=0)
-        failures = _failures(self.limited(scan), known_places, extent)
-        self._strikes = (self._strikes + 1) * (_to_blame(failures) & np.isfinite(extent))
+        _widen(scan.image.nearest, self._widest, self._reaches, self._learnt)
+        if not _strike(_failures(self.limited(scan), known_places, self._widest), self._strikes):
+            return False
         failing = self._strikes >= _SCANS_IN_A_ROW
         news = failing & np.isinf(self._learnt)
-        self._learnt[failing] = extent[failing]
-        if news.any() and not self.notice:
-            self.notice = self._in_words(_limits_of(scan.sight), np.flatnonzero(self._strikes), extent)
+        self._learnt[failing], self._has_learnt = self._widest[failing], True
+        self.notice = self.notice or self._in_words(_limits_of(scan.sight))
         return bool(news[_FAR:].any())
 
-    def _in_words(self, stated: Array, limits: Array, extent: Array) -> str:
-        found = " or ".join(_WORDS[each][0].format(_WORDS[each][2] * extent[each]) for each in limits)
-        said = " and ".join(_WORDS[each][1].format(_WORDS[each][2] * stated[each]) for each in limits)
+    def _in_words(self, stated: Array) -> str:
+        limits = [(_WORDS[each], each) for each in np.flatnonzero(self._strikes)]
+        found = " or ".join(words.format(unit * self._widest[each]) for (words, _, unit), each in limits)
+        said = " and ".join(words.format(unit * stated[each]) for (_, words, unit), each in limits)
         return (
             f"The sensor {self._name!r} returns nothing {found}, where its parameters say {said}. "
             "That part counts as unseen. Correct its parameters."
@@ -68,24 +68,39 @@ def _limits_of(sight: Sight) -> Array:
     return np.array([-sight.min_range, sight.reach, half_width, -lowest, highest])
 
 
-def _to_blame(failures: Array) -> Array:
-    """The limits that explain the `failures`. Several at once are blamed only if none does by itself."""
-    blamed = 0
-    for limits in sorted(np.flatnonzero(failures >= _FEWEST_PLACES).tolist(), key=int.bit_count):
-        blamed |= 0 if limits & blamed else limits
-    return (blamed >> np.arange(5) & 1).astype(bool)
+@lean_kernel
+def _strike(failures: Array, strikes: Array) -> bool:
+    """Count against the limits that explain the `failures`. True if one has failed for long enough.
+
+    Several at once are blamed only if none of them fails by itself.
+    """
+    alone = together = most = 0
+    for limit in range(len(strikes)):
+        alone |= (failures[1 << limit] >= _FEWEST_PLACES) << limit
+    for limits in range(len(failures)):
+        together |= limits if failures[limits] >= _FEWEST_PLACES and not limits & alone else 0
+    for limit in range(len(strikes)):
+        strikes[limit] = (strikes[limit] + 1) * ((alone | together) >> limit & 1)
+        most = max(most, strikes[limit])
+    return most >= _SCANS_IN_A_ROW
 
 
-@kernel
-def _extent_of(nearest: Array) -> Array:
-    """The least limits that hold every return."""
-    extent = np.full(5, -np.inf)
+@lean_kernel
+def _widen(nearest: Array, widest: Array, reaches: Array, learnt: Array) -> None:
+    """Make `widest` and `learnt` hold every return. Only the range may shrink, as in fog: see `reaches`."""
+    widest[_FAR] = -math.inf
     for column in range(COLUMNS):
         for line in range(ROWS):
             if nearest[column, line] < math.inf:
                 for limit, value in enumerate(_limits_for(column, line, nearest[column, line])):
-                    extent[limit] = max(extent[limit], value)
-    return extent
+                    widest[limit] = max(widest[limit], value)
+    for age in range(len(reaches) - 1, 0, -1):
+        reaches[age] = reaches[age - 1]
+    reaches[0] = widest[_FAR]
+    for reach in reaches:
+        widest[_FAR] = max(widest[_FAR], reach)
+    for limit in range(len(learnt)):
+        learnt[limit] = max(learnt[limit], widest[limit])
 
 
 @lean_kernel
@@ -104,5 +119,5 @@ def _failures(scan: Scan, places: Array, extent: Array) -> Array:
             beyond = 0
             for limit, value in enumerate(_limits_for(column, line, depth)):
                 beyond |= (value > extent[limit]) << limit
-            counts[beyond] += beyond > 0
+            counts[beyond] += (beyond > 0) & (extent[_FAR] > 0.0)
     return counts

@@ -70,10 +70,11 @@ def flat_bin(azimuth: Any, elevation: Any) -> Any:
 
 
 @lean_kernel
-def flat_fine_bin(azimuth: Any, elevation: Any) -> Any:
-    """The same, for the fine bins."""
+def flat_bins(azimuth: Any, elevation: Any) -> tuple[Any, Any]:
+    """The same, and the place in the table of fine bins."""
     column, line = _step_of(azimuth, FINE_BIN, FINE_COLUMNS), _step_of(elevation, FINE_BIN, FINE_ROWS)
-    return np.uint16(column * FINE_ROWS + line)
+    column, line, half = np.uint16(column), np.uint16(line), np.uint16(1)
+    return np.int16((column >> half) * ROWS + (line >> half)), np.uint16(column * FINE_ROWS + line)
 
 
 @lean_kernel

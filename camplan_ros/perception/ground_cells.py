@@ -8,6 +8,7 @@ company, and are not outvoted by the higher ones that they would rule out.
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,48 +18,74 @@ from camplan_ros.world.ground import GROUND_CELL, STEEPEST
 RISE = STEEPEST * GROUND_CELL
 BORDER = 8  # empty cells round the grid, so that no window leaves it
 _SLACK = 0.1  # metres by which rough ground may break the limit on the slope
+_CAMBER = 0.05  # rise over run, of ground that can hold a puddle
+_KNOWN_WITHIN = 4.0  # metres
 _LEVEL_WITH = 0.2  # metres
 _COMPANY = 2  # cells, of the 24 about a witness
 _MAJORITY = 1.5  # higher cells to each one that is not, to outvote a witness
 
 
-@kernel
-def ground_candidates(lowest: Array, bare: Array) -> tuple[Array, Array]:
-    """The cells that could be ground, and the height below which a return is a reflection.
+class Cells(NamedTuple):
+    """Heights are from the sensor's, which is over the middle cell."""
 
-    `lowest` is each cell's lowest z, from the sensor in the middle, or inf. A `bare` cell holds nothing more.
-    """
+    possible: Array  # its lowest point could be ground
+    road: Array  # the lowest level of the witnesses about it; what is under ground and under this is mirrored
+    deepest: Array  # the height below which no ground can lie
+    known: Array  # it is near a witness
+
+
+@kernel
+def ground_candidates(lowest: Array, bare: Array) -> Cells:
+    """`lowest` is each cell's lowest height, or inf. A `bare` cell holds nothing more."""
     size = len(lowest)
     witnesses = _with_company(lowest, bare)
     _drop_the_outvoted(witnesses)
-    ceiling, depth = witnesses.copy(), np.full_like(witnesses, np.inf)
+    road, ceiling = witnesses.copy(), _with_company(lowest, lowest < math.inf)
+    flatten_to_slope(road, _CAMBER * GROUND_CELL)
+    for i in range(size):
+        for j in range(size):  # The foot of a hedge rules out its top, but goes no lower than the road.
+            ceiling[i, j] = max(ceiling[i, j], road[i, j]) if road[i, j] < math.inf else ceiling[i, j]
+            ceiling[i, j] = witnesses[i, j] if bare[i, j] else ceiling[i, j]
     ceiling[size // 2, size // 2] = min(ceiling[size // 2, size // 2], 0.0)
-    flatten_to_slope(ceiling)
-    for i in range(size):
-        for j in range(size):
-            if witnesses[i, j] < min(ceiling[i, j] + _SLACK, 0.0):
-                depth[i, j] = -witnesses[i, j]
-    flatten_to_slope(depth)
-    possible = np.empty((size, size), np.bool_)
-    for i in range(size):
-        for j in range(size):
-            depth[i, j] = -depth[i, j] - 2 * _SLACK
-            possible[i, j] = depth[i, j] < lowest[i, j] < ceiling[i, j] + _SLACK
-    return possible, depth
+    flatten_to_slope(ceiling, RISE)
+    return _between(lowest, road, ceiling, _depths_below(witnesses, ceiling))
 
 
 @kernel
-def _with_company(lowest: Array, bare: Array) -> Array:
-    """The heights of the bare cells that have others near their height; inf for the rest."""
+def _depths_below(witnesses: Array, ceiling: Array) -> Array:
+    """How deep ground can lie, by the slope from those `witnesses` that are under the sensor and `ceiling`."""
+    depths = np.empty_like(witnesses)
+    for i in range(len(depths)):
+        for j in range(len(depths)):
+            depths[i, j] = -witnesses[i, j] if witnesses[i, j] < min(ceiling[i, j] + _SLACK, 0.0) else math.inf
+    flatten_to_slope(depths, RISE)
+    return depths
+
+
+@kernel
+def _between(lowest: Array, road: Array, ceiling: Array, depths: Array) -> Cells:
+    cells = Cells(np.empty(road.shape, np.bool_), road, depths, np.empty(road.shape, np.bool_))
+    for i in range(len(road)):
+        for j in range(len(road)):
+            cells.known[i, j] = abs(road[i, j] + depths[i, j]) < _KNOWN_WITHIN * (STEEPEST + _CAMBER)
+            cells.deepest[i, j] = min(-depths[i, j], road[i, j]) - 2 * _SLACK
+            cells.possible[i, j] = cells.deepest[i, j] < lowest[i, j] < ceiling[i, j] + _SLACK
+    return cells
+
+
+@kernel
+def _with_company(lowest: Array, chosen: Array) -> Array:
+    """The heights of the `chosen` cells that have others near their height; inf for the rest."""
     heights = np.full_like(lowest, np.inf)
     for i in range(BORDER, len(lowest) - BORDER):
         for j in range(BORDER, len(lowest) - BORDER):
-            if bare[i, j]:
-                company = -1
-                for a in range(i - 2, i + 3):
-                    for b in range(j - 2, j + 3):
-                        company += bare[a, b] & (abs(lowest[a, b] - lowest[i, j]) < _LEVEL_WITH)
-                heights[i, j] = lowest[i, j] if company >= _COMPANY else math.inf
+            company = -1
+            for a in range(i - 2, i + 3 if chosen[i, j] else 0):
+                for b in range(j - 2, j + 3):
+                    company += chosen[a, b] & (abs(lowest[a, b] - lowest[i, j]) < _LEVEL_WITH)
+                if company >= _COMPANY:
+                    heights[i, j] = lowest[i, j]
+                    break
     return heights
 
 
@@ -66,12 +93,7 @@ def _with_company(lowest: Array, bare: Array) -> Array:
 def _drop_the_outvoted(witnesses: Array) -> None:
     """Only what is below the sensor votes: a ceiling must not outvote the floor."""
     size = len(witnesses)
-    voters, depth = np.empty_like(witnesses), np.empty_like(witnesses)
-    for i in range(size):
-        for j in range(size):
-            voters[i, j] = witnesses[i, j] if witnesses[i, j] < 0.0 else math.inf
-            depth[i, j] = -witnesses[i, j] if witnesses[i, j] < 0.0 else math.inf
-    flatten_to_slope(depth)
+    voters, depth = witnesses.copy(), _depths_below(witnesses, witnesses)
     for i in range(size):
         for j in range(size):
             too_deep = -depth[i, j] - witnesses[i, j] - _SLACK
@@ -85,27 +107,27 @@ def _is_outvoted(voters: Array, i: int, j: int, stride: int) -> bool:
     half, higher, present, level = BORDER * min(stride, 4), 0, 0, voters[i, j] + _LEVEL_WITH
     for a in range(max(i - half, 0), min(i + half + 1, len(voters)), min(stride, 4)):
         for height in voters[a, max(j - half, 0) : j + half + 1]:
-            present += height < math.inf
-            higher += (height < math.inf) & (height > level)
+            present += height < 0.0
+            higher += (height < 0.0) & (height > level)
     return higher > _MAJORITY * (present - higher)
 
 
 @lean_kernel
-def flatten_to_slope(heights: Array) -> None:
-    """Lower each cell until it rises no faster than STEEPEST from any other."""
+def flatten_to_slope(heights: Array, rise: float) -> None:
+    """Lower each cell until it is no more than `rise` above the next."""
     size = len(heights)
     for i in range(1, size - 1):
-        _flatten_row(heights[i], heights[i - 1])
+        _flatten_row(heights[i], heights[i - 1], rise)
     for i in range(size - 2, 0, -1):
-        _flatten_row(heights[i], heights[i + 1])
+        _flatten_row(heights[i], heights[i + 1], rise)
     for step, first in ((1, 1), (-1, size - 2)):
         for j in range(first, size - 1 - first + step, step):
             for i in range(size - 2):
-                heights[i + 1, j] = min(heights[i + 1, j], heights[i + 1, j - step] + np.float32(RISE))
+                heights[i + 1, j] = min(heights[i + 1, j], heights[i + 1, j - step] + np.float32(rise))
 
 
 @lean_kernel
-def _flatten_row(heights: Array, beside: Array) -> None:
+def _flatten_row(heights: Array, beside: Array, rise: float) -> None:
     for j in range(len(heights) - 2):
-        diagonal = min(beside[j], beside[j + 2]) + np.float32(math.sqrt(2) * RISE)
-        heights[j + 1] = min(heights[j + 1], diagonal, beside[j + 1] + np.float32(RISE))
+        diagonal = min(beside[j], beside[j + 2]) + np.float32(math.sqrt(2) * rise)
+        heights[j + 1] = min(heights[j + 1], diagonal, beside[j + 1] + np.float32(rise))

@@ -10,7 +10,7 @@ import numpy as np
 from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
 from camplan_ros.perception.directions import column_of, set_column
-from camplan_ros.perception.ground_cells import BORDER, flatten_to_slope, ground_candidates
+from camplan_ros.perception.ground_cells import BORDER, RISE, Cells, flatten_to_slope, ground_candidates
 from camplan_ros.perception.memory import EMPTY, SOLID
 from camplan_ros.perception.thin import place_of
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
@@ -42,12 +42,12 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     corner = x, y, sensor[2]
     places = _places(voxels, nearby, corner, scan_number)
     lowest, solid, bare = _lowest_points(places, 2 * half + 1)
-    candidates, deepest = ground_candidates(lowest[..., 2].copy(), bare)
-    planes = _planes(lowest, solid, candidates & bare, candidates, sub(sensor, corner))
+    cells = ground_candidates(lowest[..., 2].copy(), bare)
+    planes = _planes(lowest, solid, cells.possible & bare, cells.possible, sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf, np.float32)
-    on_ground = _classify(voxels, nearby, places, planes, deepest, heights)
-    known = _fill(heights)
-    return GroundFit(Ground(heights.astype(float) + sensor[2], x, y), known, on_ground)
+    on_ground = _classify(voxels, nearby, places, planes, cells, heights)
+    _fill(heights)
+    return GroundFit(Ground(heights.astype(float) + sensor[2], x, y), cells.known, on_ground)
 
 
 _PLACE_RECORD = np.dtype(
@@ -77,7 +77,7 @@ def _places(voxels: Array, nearby: Array, corner: Vector, scan_number: int) -> A
         place.error = tilt + drift + _BARE * (voxel.state != SOLID)
         stray = _STRAY * (voxel.returns < _WELL_MEASURED)
         # What is an obstacle already must sink well into the band, or it would flicker.
-        place.band = math.hypot(_BAND + stray, tilt) + (-0.02 if voxel.obstacle else drift)
+        place.band = max(_BAND + stray, math.sqrt(_BAND**2 + tilt**2)) + (-0.02 if voxel.obstacle else drift)
     return places
 
 
@@ -188,7 +188,7 @@ def _any_above(points: Array, count: int, plane: Vector) -> bool:
 
 @kernel
 def _classify(
-    voxels: Array, nearby: Array, places: Array, planes: Array, deepest: Array, heights: Array
+    voxels: Array, nearby: Array, places: Array, planes: Array, cells: Cells, heights: Array
 ) -> Array:
     """Which voxels are ground, or under it. Each cell's height is set to clear them."""
     on_ground = np.empty(len(places), np.bool_)
@@ -197,37 +197,33 @@ def _classify(
         i, j = place.i, place.j
         plane = planes[i, j, 0], planes[i, j, 1], planes[i, j, 2]
         above = _above(plane, place_of(place))
-        on_ground[index] = (place.state != EMPTY) & (above < place.band)
+        is_solid_below = (above > -2 * _BAND) | (place.z < cells.road[i, j] < math.inf)
+        on_ground[index] = (place.state != EMPTY) & (above < place.band) & is_solid_below
         if on_ground[index]:
             middle = -_above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
             top = middle + min(max(above, 0.0), _BAND)
             heights[i, j] = top if heights[i, j] == math.inf else max(heights[i, j], top)
-        if place.z < deepest[i, j]:
+        if place.z < cells.deepest[i, j]:
             voxels[nearby[index]].state = EMPTY
     return on_ground
 
 
 @kernel
-def _fill(heights: Array) -> Array:
-    """Give each unknown cell the middle of the heights that the slope allows, or less far from any.
-
-    Returns the cells that are near enough to seen ground to be known.
-    """
+def _fill(heights: Array) -> None:
+    """Give each unknown cell the middle of the heights that the slope allows, or less far from any."""
     size = len(heights)
-    highest, negated_lowest, known = heights.copy(), heights.copy(), np.empty((size, size), np.bool_)
+    highest, negated_lowest = heights.copy(), heights.copy()
     for i in range(size):
         for j in range(size):
             if heights[i, j] < math.inf:
                 negated_lowest[i, j] = -heights[i, j]
     highest[size // 2, size // 2] = min(highest[size // 2, size // 2], 0.0)
-    flatten_to_slope(highest)
-    flatten_to_slope(negated_lowest)
+    flatten_to_slope(highest, RISE)
+    flatten_to_slope(negated_lowest, RISE)
     for i in range(size):
         for j in range(size):
             low, doubt = -negated_lowest[i, j], (highest[i, j] + negated_lowest[i, j]) / 2
-            known[i, j] = doubt < STEEPEST * _WIDEST_HOLE
             if doubt == math.inf:
                 heights[i, j] = NO_GROUND
             elif heights[i, j] == math.inf:
                 heights[i, j] = low + doubt - 4.0 * max(0.0, doubt - STEEPEST * _WIDEST_HOLE)
-    return known

@@ -9,13 +9,15 @@ import numpy as np
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.perception.blindness import is_covered
-from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.range_image import is_mostly_beyond
+from camplan_ros.perception.scan import DROPPED, Scan
 from camplan_ros.perception.sightlines import count_passed
 from camplan_ros.state import Fault, Status
 
 _TOO_FAR = 400.0  # metres, for most returns; in millimetres that is arm's length
 _MOVED, _TURNED = 0.15, 0.05  # metres and radians, from which a cloud should have changed
 _SAMPLES, _CONTRADICTED = 2000, 3  # returns of a repeated cloud that are checked, and that must be missing
+_SPREAD = 500  # points from all over a cloud, by which it is recognised
 _FLAWLESS = 1e-3  # metres off its plane, within which only a simulator's floor lies
 
 
@@ -25,7 +27,7 @@ class SensorHealth:
     def __init__(self, name: str) -> None:
         self._name = name
         self._has_returned = self._was_bad = self._was_silent = False
-        self._cloud, self._first_taken_from = np.empty((0, 3), np.float32), np.eye(4)
+        self._last, self._first_taken_from = (0, b""), np.eye(4)
 
     def check(self, cloud: Array, scan: Scan, voxels: Array) -> tuple[bool, Fault | None]:
         """Whether the `scan` that was read from `cloud` may be used; and the sensor's fault, if it has one."""
@@ -45,8 +47,7 @@ class SensorHealth:
         if (self._was_silent and not scan.returns) or is_covered(scan, voxels):
             reason = f"Stopping: {name} shows nothing where there must be something. Uncover it."
             return Status.SENSOR_COVERED, reason
-        depths = scan.image.nearest[np.isfinite(scan.image.nearest)]
-        if 2 * np.count_nonzero(depths > _TOO_FAR) > len(depths):
+        if is_mostly_beyond(scan.image.nearest, _TOO_FAR):
             return Status.SENSOR_FAULT, (
                 f"Holding: most returns of {name} are over {_TOO_FAR:g} m away, so its points seem to be in "
                 "millimetres. Have the driver send metres."
@@ -57,14 +58,16 @@ class SensorHealth:
         return None
 
     def _is_frozen(self, cloud: Array, scan: Scan) -> bool:
-        sample, pose = cloud[:: len(cloud) // (5 * _SAMPLES) + 1], scan.sight.world_from_sensor
-        if not (scan.returns and sample.tobytes() == self._cloud.tobytes()):
-            self._cloud, self._first_taken_from = sample.copy(), pose.copy()
+        middle, pose = len(cloud) // 2, scan.sight.world_from_sensor
+        sample = cloud[:: len(cloud) // _SPREAD + 1].tobytes() + cloud[middle : middle + _SAMPLES].tobytes()
+        if not scan.returns or (scan.returns, sample) != self._last:
+            self._last, self._first_taken_from = (scan.returns, sample), pose.copy()
             return False
         motion = self._first_taken_from @ np.linalg.inv(pose)
         shift = math.dist(self._first_taken_from[:3, 3], pose[:3, 3])
         has_moved = shift > _MOVED or np.trace(motion[:3, :3]) < 1 + 2 * math.cos(_TURNED)
-        return self._was_bad or (has_moved and np.isfinite(sample).any() and _should_change(scan, motion))
+        has_returns = bool((scan.bins[:: len(cloud) // _SPREAD + 1] != DROPPED).any())
+        return has_returns and (self._was_bad or (has_moved and _should_change(scan, motion)))
 
 
 def _should_change(scan: Scan, motion: Array) -> bool:

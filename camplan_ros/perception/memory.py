@@ -28,6 +28,7 @@ from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
 from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
 from camplan_ros.perception.thin import place_of
+from camplan_ros.world.seen import View
 
 CAPACITY, _USUAL_VOXELS = 600_000, 60_000
 EMPTY, PENDING, SOLID = 0, 1, 2
@@ -58,6 +59,7 @@ _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _SPECK_SCANS, _UNLIKELY = 4, 5.0  # for which a speck is pending; and standard deviations of their count
+_NARROWEST = 0.1  # steradians of view
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _FARTHEST_SLIP = 4  # voxels
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
@@ -88,8 +90,9 @@ class VoxelMemory:
         return _new_among(self.voxels, self._table, hits, movers, stamp, stamp - self._oldest > _SETTLED)
 
     def beside_still(self, hits: Array, numbers: Array, stamp: float) -> Array:
-        """Which of the `hits` so numbered could be returns from what stands still, but misplaced."""
-        return _beside_still(self.voxels, self._table, hits, numbers, stamp)
+        """Those `numbers` whose `hits` could be returns from what stands still, but misplaced."""
+        settled = len(numbers) if stamp - self._oldest > _SETTLED else 0
+        return numbers[:settled][_beside_still(self.voxels, self._table, hits, numbers[:settled], stamp)]
 
     def add_hits(self, hits: Array, eye: Vector, stamp: float) -> None:
         """Remember those that are not moving. They must have been through `new_among`."""
@@ -101,7 +104,7 @@ class VoxelMemory:
         pending, missed, offsets = _sort_out(self.voxels, nearby, scan.sight, self.scans)
         _weaken(self.voxels, missed, offsets, scan)
         eye = as_vector(scan.sight.world_from_sensor[:3, 3])
-        _confirm(self.voxels, pending, self._table, eye, _returns_needed(scan))
+        _confirm(self.voxels, pending, self._table, eye, _returns_needed(scan.image.specks, scan.sight.fov))
 
     def keep(self, wanted: Array) -> None:
         """Forget all but the voxels that the mask `wanted` names. This renumbers them."""
@@ -259,7 +262,8 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
             continue
         voxel, depth = voxels[number], depths[index]
         beyond = passed_by(seen_to[bins[index]], depth)
-        close = closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle else 0.0
+        is_near_it = seen_to[bins[index]] > depth / 2  # else it is well hidden
+        close = closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle and is_near_it else 0.0
         if depth < voxel.bulky_within or not voxel.lasting:
             beyond = close if close >= _PASSED else beyond
         if beyond >= _PASSED:
@@ -267,20 +271,21 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
             voxel.state = EMPTY if voxel.evidence <= 0.0 else voxel.state
 
 
-def _returns_needed(scan: Scan) -> Array:
+@kernel
+def _returns_needed(specks: Array, view: View) -> Array:
     """How many new returns must agree to rule out rain, dust and speckle, by SHELL of range.
 
-    The scan's specks say how many of them would gather round a voxel by chance.
+    The scan's `specks` say how many would gather round a voxel by chance.
     """
-    half_width, lowest, highest = scan.sight.fov
-    sky = 2 * half_width * (math.sin(min(highest, math.pi / 2)) - math.sin(max(lowest, -math.pi / 2)))
-    ranges = (np.arange(SHELLS + 1) + 0.5) * SHELL
-    density = np.append(scan.image.specks, 0.0) / (sky * ranges**2 * SHELL)
-    by_chance = density * (3 * VOXEL) ** 3 * _SPECK_SCANS
-    least = np.where(
-        ranges < 1.5, 6.0, np.where(ranges < 3.0, 4.0, 3.0)
-    )  # speckle is densest near the sensor
-    return np.floor(least + by_chance + _UNLIKELY * np.sqrt(by_chance))
+    band = math.sin(min(view.highest, math.pi / 2)) - math.sin(max(view.lowest, -math.pi / 2))
+    needed = np.full(SHELLS + 1, 3.0)
+    for shell in range(SHELLS):
+        depth = (shell + 0.5) * SHELL
+        volume = max(2 * view.half_width * band, _NARROWEST) * depth**2 * SHELL
+        by_chance = _SPECK_SCANS * specks[shell] * (3 * VOXEL) ** 3 / volume
+        least = 6.0 if depth < 1.5 else 4.0 if depth < 3.0 else 3.0  # speckle is densest near the sensor
+        needed[shell] = math.floor(least + by_chance + _UNLIKELY * math.sqrt(by_chance))
+    return needed
 
 
 @kernel

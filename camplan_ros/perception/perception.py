@@ -158,5 +158,6 @@ class Perception:
         self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
         self._take_in(self._as_far_as_seen(scan, Coverage(""), wall), 0.1, "")
         count_passed(scan, wall)
+        SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

@@ -109,6 +109,15 @@ def _spread(returns: Array, depths: Array, row_gap: int) -> None:
 
 
 @lean_kernel
+def is_mostly_beyond(nearest: Array, depth: float) -> bool:
+    balance = 0
+    for column in range(COLUMNS):
+        for row in range(ROWS):
+            balance += int(depth < nearest[column, row] < math.inf) - int(nearest[column, row] <= depth)
+    return balance > 0
+
+
+@lean_kernel
 def bracketing_depth(fine: Array, azimuth: float, elevation: float) -> float:
     """The nearest return in the four fine bins about a direction; 0 unless there are some on all sides."""
     column = int(azimuth * (1 / FINE_BIN) + FINE_COLUMNS / 2 + 0.5) % FINE_COLUMNS

@@ -28,8 +28,7 @@ from camplan_ros.perception.deskew import Sweep, carried
 from camplan_ros.perception.directions import (
     BATCH,
     column_of,
-    flat_bin,
-    flat_fine_bin,
+    flat_bins,
     flat_row,
     new_columns,
     polar_of,
@@ -208,7 +207,7 @@ def _measure(flat: Array, beams: Array, depths: Array, bins: Array, fine_bins: A
         set_column(beams, index, flat_row(flat, index))
     for index in range(len(bins)):
         depths[index], azimuth, elevation = polar_of(column_of(beams, index))
-        bins[index], fine_bins[index] = flat_bin(azimuth, elevation), flat_fine_bin(azimuth, elevation)
+        bins[index], fine_bins[index] = flat_bins(azimuth, elevation)
 
 
 @lean_kernel

@@ -10,15 +10,17 @@ import math
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, between, distance, row, set_row, sub
+from camplan_ros.geometry.vectors import Vector, add, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.thin import RAISED
 from camplan_ros.world.ground import STEEPEST
 
 _CELL, _SIZE = 0.1, 81  # metres; and cells across the window round the vehicle
 _TALL = 0.3  # metres; what is higher is an obstacle anyway, and may be someone who moves on
 _FOOT, _EVIDENCE, _COLUMNS = 3, 4, 5  # of a step, after the place of its top
-_COUNT = 3  # of a cell's returns, after their mean
+_SEVERAL, _FEWEST_CELLS = 4, 50  # returns in a cell, and such cells, that show a floor's noise
+_SIGMAS = 7.0  # of that noise, from its lowest return to its highest
 _SIGHTING, _SURE, _MOST_EVIDENCE = 2.0, 3.0, 8.0
 _FLAT = 0.02  # metres above a step's foot, within which the floor shows that it is gone
 _RADIUS = 0.08  # metres, of the sphere on each
@@ -34,8 +36,10 @@ class Steps:
         """Wheels climb `most` metres. True if the spheres have changed."""
         x, y = ((math.floor(value / _CELL) - _SIZE // 2) * _CELL for value in scan.sight.body[:2])
         before, corner = self.spheres, (x, y, 0.0)
-        means, highest = _survey(scan.points, scan.sight.body, corner)
-        self._steps = _weighed(self._steps, corner, _feet(means, highest, most), highest, scan.sight.body)
+        lowest, highest, spreads = _survey(scan.points, scan.sight.body, corner)
+        noise = float(np.quantile(spreads, 0.75)) if len(spreads) >= _FEWEST_CELLS else 0.0
+        feet = _feet(lowest, highest, max(most, min(_SIGMAS * noise, RAISED)))
+        self._steps = _weighed(self._steps, corner, feet, highest, scan.sight.body)
         self._steps = self._steps[-_MOST_STEPS:]
         tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
         self.spheres = np.column_stack([tops, np.full(len(tops), _RADIUS), np.zeros(len(tops))])
@@ -49,45 +53,54 @@ def _cell_of(point: Vector, corner: Vector) -> tuple[int, int, bool]:
 
 
 @kernel
-def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array]:
-    """The mean return of each cell, and its highest but one, which may be rain. Nothing overhead counts."""
-    means, tops = np.zeros((_SIZE, _SIZE, 4)), np.full((2, _SIZE, _SIZE, 3), -np.inf)
+def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array, Array]:
+    """The lowest and the highest return of each cell, but for what is overhead; and the floor's noise.
+
+    That is one sigma of the heights in each low cell with several returns.
+    """
+    lowest, highest = np.full((_SIZE, _SIZE, 3), np.inf), np.full((_SIZE, _SIZE, 3), -np.inf)
+    moments, spreads, count = np.zeros((_SIZE, _SIZE, 3)), np.empty(_SIZE**2), 0
     for index in range(len(points)):
         point = row(points, index)
-        i, j, inside = _cell_of(point, corner)
-        if inside and point[2] - body[2] < 2 * _TALL + STEEPEST * distance(point, body):
-            means[i, j, _COUNT] += 1.0
-            set_row(means[i], j, between(row(means[i], j), point, 1.0 / means[i, j, _COUNT]))
-            if point[2] > tops[0, i, j, 2]:
-                set_row(tops[1, i], j, row(tops[0, i], j))
-                set_row(tops[0, i], j, point)
-            elif point[2] > tops[1, i, j, 2]:
-                set_row(tops[1, i], j, point)
-    return means, tops[1]
+        (i, j, inside), height = _cell_of(point, corner), point[2] - body[2]
+        if inside and height < 2 * _TALL + STEEPEST * distance(point, body):
+            set_row(moments[i], j, add(row(moments[i], j), (1.0, height, height**2)))
+            if point[2] < lowest[i, j, 2]:
+                set_row(lowest[i], j, point)
+            if point[2] > highest[i, j, 2]:
+                set_row(highest[i], j, point)
+    for i in range(_SIZE):
+        for j in range(_SIZE):
+            returns, total, squares = row(moments[i], j)
+            if returns >= _SEVERAL and highest[i, j, 2] - lowest[i, j, 2] < RAISED:
+                spreads[count] = math.sqrt(max(squares - total**2 / returns, 0.0) / (returns - 1))
+                count += 1
+    return lowest, highest, spreads[:count]
 
 
 @kernel
-def _feet(means: Array, highest: Array, most: float) -> Array:
+def _feet(lowest: Array, highest: Array, most: float) -> Array:
     """The height of the floor beside each cell that holds a step; else NaN."""
     feet = np.full((_SIZE, _SIZE), np.nan)
     for i in range(2, _SIZE - 2):
         for j in range(2, _SIZE - 2):
             if highest[i, j, 2] > -math.inf:
-                feet[i, j] = _foot(means, highest, i, j, most)
+                feet[i, j] = _foot(lowest, highest, i, j, most)
     return feet
 
 
 @lean_kernel
-def _foot(means: Array, highest: Array, i: int, j: int, most: float) -> float:
-    """Several cells must agree on it, since one that is low may hold noise or a reflection."""
-    top, foot, tallest, lower, present = highest[i, j, 2], 0.0, -math.inf, 0, 0
+def _foot(lowest: Array, highest: Array, i: int, j: int, most: float) -> float:
+    """Several cells must be that low, since one may hold a reflection."""
+    feet, tallest, abrupt, lower, present = 0.0, -math.inf, False, 0, 0
     for a in range(i - 2, i + 3):
         for b in range(j - 2, j + 3):
-            x, y, rise = sub(row(highest[i], j), row(means[a], b))
-            if means[a, b, _COUNT] and rise > most and rise > most + STEEPEST * math.sqrt(x * x + y * y):
-                foot, lower = foot + top - rise, lower + 1
-            tallest, present = max(tallest, highest[a, b, 2]), present + (means[a, b, _COUNT] > 0)
-    return foot / lower if lower > present // 8 and tallest - foot / lower < _TALL else math.nan
+            x, y, rise = sub(row(highest[i], j), row(lowest[a], b))
+            if rise > most:
+                feet, lower = feet + lowest[a, b, 2], lower + 1
+                abrupt |= rise > most + STEEPEST * math.sqrt(x * x + y * y)
+            tallest, present = max(tallest, highest[a, b, 2]), present + (rise > -math.inf)
+    return feet / lower if abrupt and lower > present // 7 and tallest - feet / lower < _TALL else math.nan
 
 
 @kernel

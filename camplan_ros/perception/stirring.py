@@ -52,6 +52,7 @@ _UNDECIDED, _FAMILIAR, ATTACHED, INTRUDING, _AMID_SEEN = range(5)
 _MOST_ATTACHED = 0.3  # the share of its hits that may lie beside what stands, for a thing to be its own
 _FEWEST_INTRUDING = 3  # hits
 _BODY = 40  # hits, which are no fringe whatever else is attached to them
+_MARGIN = 0.03  # metres by which an outline is wider than the thing
 _SMOOTH = 0.85  # the share of a ball's points that lie on it
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 _FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
@@ -199,7 +200,7 @@ def stands_clear(track: Any, points: Array, scan: Scan) -> bool:
     Others may crowd a ball on one side of each, but a walker must show both flanks.
     """
     center, upright = row(track.state, 0), is_upright(track)
-    if not upright and fit_capsule(points, 0, len(points), center, track.half_width, 0.0)[1] < _SMOOTH:
+    if not upright and fit_capsule(points, 0, len(points), center, track.half_width - _MARGIN, 0.0)[1] < _SMOOTH:
         return False  # as leaves are not
     offset = sub(center, origin_of(scan.sight.world_from_sensor))
     (left, up), blur = left_and_up(unit(offset)), 2.5 * BIN * norm(offset)

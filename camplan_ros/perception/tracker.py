@@ -98,9 +98,10 @@ class Tracker:
             points, starts = segments_of(hits, new, movers, scan.image.row_gap, self._cluster)
             numbers = points[:, HIT].astype(np.int64)
             verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
-            verdicts[numbers[memory.beside_still(hits, numbers, stamp)]] = ATTACHED
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)
             points, starts = grouped(hits, numbers, owners, count)
+            suspects = _hits_of_suspects(tracks, points, starts, verdicts, self._now)
+            verdicts[memory.beside_still(hits, suspects, stamp)] = ATTACHED
             self._count, self._numbered = _follow(
                 self._tracks,
                 self._count,
@@ -147,6 +148,20 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
         predict(tracks[index], seconds)
         moving[index] = _stirred_within(tracks[index], _STILL_AFTER, now)
     return moving
+
+
+@kernel
+def _hits_of_suspects(tracks: Array, points: Array, starts: Array, verdicts: Array, now: float) -> Array:
+    """The numbers of the hits in each group that may be about to count as moving."""
+    numbers, count = np.empty(len(points), np.int64), 0
+    for group in range(len(starts) - 1):
+        own, is_old = points[starts[group] : starts[group + 1]], group < len(tracks)
+        is_suspect = is_old and tracks[group].sightings > 1 and norm(row(tracks[group].state, 1)) > SLOW / 2
+        for index in range(len(own)):
+            numbers[count + index] = own[index, HIT]
+            is_suspect |= verdicts[numbers[count + index]] >= INTRUDING
+        count += len(own) * (is_suspect and not (is_old and _is_proven(tracks[group], now)))
+    return numbers[:count]
 
 
 @kernel

@@ -89,11 +89,11 @@ def test_each_sensor_must_speak_and_has_its_own_time_out():
 def test_a_covered_sensor_holds_the_vehicle_though_another_sees():
     navigator = Navigator(Config.from_dict(PAIR))
     navigator.set_target((9, 0, 0), 0.0)
-    for stamp, behind in enumerate([wall(2), wall(2), []]):
+    for stamp, behind in enumerate([wall(2), wall(2), [], []]):
         navigator.observe(behind, BACKWARDS, stamp / 10, sensor="rear")
         navigator.observe(wall(8), np.eye(4), stamp / 10)
         setpoint = navigator.step(HERE, stamp / 10)
-        assert (setpoint.status is Status.SENSOR_COVERED) == (stamp == 2)
+        assert (setpoint.status is Status.SENSOR_COVERED) == (stamp == 3)
     assert "'rear'" in setpoint.reason
 
 
