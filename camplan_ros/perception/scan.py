@@ -214,16 +214,30 @@ def _measure(flat: Array, beams: Array, depths: Array, bins: Array, fine_bins: A
 def _sift(
     flat: Array, depths: Array, sight: Sight, bins: Array, fine_bins: Array, fine: Array, blocked: Array
 ) -> int:
-    near, returns = _own_range(sight), 0
+    near, reach, nothing = np.float32(_own_range(sight)), np.float32(sight.reach), np.float32(math.inf)
+    near_ones = returns = np.int32(0)
     for index in range(len(bins)):
-        depth = depths[index] if depths[index] > NO_RETURN else np.float32(math.inf)
-        if depth < near and _is_own(sight, flat, index, depth):
-            blocked[np.uint16(bins[index])], bins[index] = True, DROPPED
-        else:
-            returns += depth < math.inf
-            fine[fine_bins[index]] = min(fine[fine_bins[index]], depth)
-            bins[index] |= DROPPED * (depth > sight.reach)
+        depths[index] = depths[index] if depths[index] > np.float32(NO_RETURN) else nothing
+        near_ones += depths[index] < near
+    for index in range(len(bins) if near_ones else 0):
+        if depths[index] < near and _is_own(sight, flat, index, depths[index]):
+            blocked[np.uint16(bins[index])], depths[index] = True, nothing
+    for index in range(len(bins)):
+        returns += depths[index] < nothing
+        bins[index] = DROPPED if depths[index] > reach else bins[index]
+    # Neighbours share a bin, and would each wait for the last one's write. So take turns from four runs.
+    quarter = len(bins) // 4
+    for index in range(quarter):
+        for each in (index, index + quarter, index + 2 * quarter, index + 3 * quarter):
+            _lower(fine, fine_bins[np.uint32(each)], depths[np.uint32(each)])
+    for index in range(4 * quarter, len(bins)):
+        _lower(fine, fine_bins[index], depths[index])
     return returns
+
+
+@lean_kernel
+def _lower(depths: Array, direction: int, depth: float) -> None:
+    depths[direction] = min(depths[direction], depth)
 
 
 @lean_kernel

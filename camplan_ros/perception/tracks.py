@@ -26,6 +26,7 @@ LEVEL, VERTICAL = 0, 1  # the rows of `doubt`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
 _CREEPING, _ADRIFT, _DRIVING = 0.2, 0.4, 2.0  # metres a second
+_JUST_NOW = 2.0  # seconds
 _LANE_SPARE = 0.25  # metres
 _GROUNDED = 0.3  # metres
 _TALLEST = 2.4  # metres, of a walker
@@ -108,9 +109,9 @@ def is_upright(track: Any) -> bool:
 def is_adrift(track: Any, ground: float) -> bool:
     """Whether a ball or a walker has kept its size and a pace. It may be too slow to be seen taking space."""
     is_ball = is_aloft(track, ground) and track.half_height > 0.6 * track.radius
-    has_the_shape = 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
+    has_the_shape = track.radius > _SLIVER and 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
     return (
-        has_the_shape and track.radius > _SLIVER and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+        has_the_shape and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
     )
 
 
@@ -177,7 +178,7 @@ def has_passed_over(track: Any, point: Vector, height: float) -> bool:
     x, y, z = sub(point, row(track.state, 0))
     if not -0.7 < z + track.half_height < height:
         return False
-    back = -1.2 * track.state[1, 0], -1.2 * track.state[1, 1], 0.0
+    back = -_JUST_NOW * track.state[1, 0], -_JUST_NOW * track.state[1, 1], 0.0
     share = min(max(dot((x, y, 0.0), back) / max(dot(back, back), 1e-9), 0.0), 1.0)
     return norm(along((x, y, 0.0), back, -share)) < min(track.radius, 1.0) + 0.1
 

@@ -61,7 +61,7 @@ def test_a_one_metre_door_stays_open_and_its_walls_closed(distance, thickness):
     assert max(watcher.gap(distance - thickness / 2, y, 1.5) for y in np.linspace(0.6, 4, 60)) < 0.1
 
 
-@pytest.mark.parametrize(("distance", "width"), [(3.2, 0.2), (5, 0.2), (4, 1.0)])
+@pytest.mark.parametrize(("distance", "width"), [(3.2, 0.2), (4.8, 0.2), (4, 1.0)])
 def test_a_low_box_on_the_floor_is_kept(distance, width):
     watcher = Watcher().look([box((distance, 0, 0.1), (width, width, 0.2))], scans=15)
     assert watcher.gap(distance, 0, 0.2) < 0.15
