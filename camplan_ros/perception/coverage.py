@@ -13,7 +13,7 @@ from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.world.seen import BIN, COLUMNS, ROWS, View
 
 # The limits are near, far, wide, low and high. Each has the sign that makes it grow as the sensor sees more.
-_FAR = 1
+_FAR, _HIGH = 1, 4
 _WORDS = (
     ("nearer than {:.1f} m", "{:.1f} m", -1.0),
     ("beyond {:.1f} m", "{:.1f} m", 1.0),
@@ -59,7 +59,7 @@ class Coverage:
         said = " and ".join(words.format(unit * stated[each]) for (_, words, unit), each in limits)
         return (
             f"The sensor {self._name!r} returns nothing {found}, where its parameters say {said}. "
-            "That part counts as unseen. Correct its parameters."
+            "That part counts as unseen until it returns something there. Check its parameters."
         )
 
 
@@ -79,6 +79,8 @@ def _strike(failures: Array, strikes: Array) -> bool:
         alone |= (failures[1 << limit] >= _FEWEST_PLACES) << limit
     for limits in range(len(failures)):
         together |= limits if failures[limits] >= _FEWEST_PLACES and not limits & alone else 0
+    # Level ground cannot tell a short range from a low view, and the second would forbid level flight.
+    together &= ~(1 << _HIGH) if together >> _FAR & 1 else together
     for limit in range(len(strikes)):
         strikes[limit] = (strikes[limit] + 1) * ((alone | together) >> limit & 1)
         most = max(most, strikes[limit])

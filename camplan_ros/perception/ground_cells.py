@@ -29,6 +29,7 @@ class Cells(NamedTuple):
     """Heights are from the sensor's, which is over the middle cell."""
 
     possible: Array  # its lowest point could be ground
+    ceiling: Array  # the height above which no ground can lie
     road: Array  # the lowest level of the witnesses about it; what is under ground and under this is mirrored
     deepest: Array  # the height below which no ground can lie
     known: Array  # it is near a witness
@@ -38,9 +39,9 @@ class Cells(NamedTuple):
 def ground_candidates(lowest: Array, bare: Array) -> Cells:
     """`lowest` is each cell's lowest height, or inf. A `bare` cell holds nothing more."""
     size = len(lowest)
-    witnesses = _with_company(lowest, bare)
-    _drop_the_outvoted(witnesses)
-    road, ceiling = witnesses.copy(), _with_company(lowest, lowest < math.inf)
+    witnesses, ceiling = _with_company(lowest, bare), _with_company(lowest, lowest < math.inf)
+    _drop_reflections(witnesses, ceiling)
+    road = witnesses.copy()
     flatten_to_slope(road, _CAMBER * GROUND_CELL)
     for i in range(size):
         for j in range(size):  # The foot of a hedge rules out its top, but goes no lower than the road.
@@ -64,7 +65,7 @@ def _depths_below(witnesses: Array, ceiling: Array) -> Array:
 
 @kernel
 def _between(lowest: Array, road: Array, ceiling: Array, depths: Array) -> Cells:
-    cells = Cells(np.empty(road.shape, np.bool_), road, depths, np.empty(road.shape, np.bool_))
+    cells = Cells(np.empty(road.shape, np.bool_), ceiling, road, depths, np.empty(road.shape, np.bool_))
     for i in range(len(road)):
         for j in range(len(road)):
             cells.known[i, j] = abs(road[i, j] + depths[i, j]) < _KNOWN_WITHIN * (STEEPEST + _CAMBER)
@@ -90,20 +91,35 @@ def _with_company(lowest: Array, chosen: Array) -> Array:
 
 
 @kernel
-def _drop_the_outvoted(witnesses: Array) -> None:
-    """Only what is below the sensor votes: a ceiling must not outvote the floor."""
-    size = len(witnesses)
-    voters, depth = witnesses.copy(), _depths_below(witnesses, witnesses)
-    for i in range(size):
-        for j in range(size):
-            too_deep = -depth[i, j] - witnesses[i, j] - _SLACK
-            if too_deep > 0.0 and _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE))):
+def _drop_reflections(witnesses: Array, others: Array) -> None:
+    """Take from both the heights that lie too deep for the `witnesses` about them, and seem to be mirrored."""
+    voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses)
+    for i in range(BORDER, len(voters) - BORDER):
+        for j in range(BORDER, len(voters) - BORDER):
+            too_deep = -depths[i, j] - others[i, j] - _SLACK
+            if too_deep > 0.0 and voters[i, j] == math.inf and _is_pit(voters, i, j, others[i, j]):
+                others[i, j] = math.inf
+            elif too_deep > 0.0 and _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE))):
                 witnesses[i, j] = math.inf
 
 
 @lean_kernel
+def _is_pit(voters: Array, i: int, j: int, height: float) -> bool:
+    """Whether higher ground lies evenly all round a cell, and not on one side of it, as by a step."""
+    count = x = y = 0
+    for a in range(-BORDER // 2, BORDER // 2 + 1):
+        for b in range(-BORDER // 2, BORDER // 2 + 1):
+            is_higher = height + _LEVEL_WITH < voters[i + a, j + b] < math.inf
+            count, x, y = count + is_higher, x + a * is_higher, y + b * is_higher
+    return count >= BORDER and math.hypot(x, y) < 1.5 * count
+
+
+@lean_kernel
 def _is_outvoted(voters: Array, i: int, j: int, stride: int) -> bool:
-    """The deeper a cell, the more it would rule out, so the wider the `stride` between those that vote."""
+    """The deeper a cell, the more it would rule out, so the wider the `stride` between those that vote.
+
+    Only what is below the sensor votes: a ceiling must not outvote the floor.
+    """
     half, higher, present, level = BORDER * min(stride, 4), 0, 0, voters[i, j] + _LEVEL_WITH
     for a in range(max(i - half, 0), min(i + half + 1, len(voters)), min(stride, 4)):
         for height in voters[a, max(j - half, 0) : j + half + 1]:

@@ -43,7 +43,7 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     places = _places(voxels, nearby, corner, scan_number)
     lowest, solid, bare = _lowest_points(places, 2 * half + 1)
     cells = ground_candidates(lowest[..., 2].copy(), bare)
-    planes = _planes(lowest, solid, cells.possible & bare, cells.possible, sub(sensor, corner))
+    planes = _planes(lowest, solid, cells.possible & bare, cells, sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf, np.float32)
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
     _fill(heights)
@@ -117,6 +117,12 @@ def _above(plane: Vector, point: Vector) -> float:
     return point[2] - plane[0] - plane[1] * point[0] - plane[2] * point[1]
 
 
+@lean_kernel
+def _height_of(plane: Vector, i: int, j: int) -> float:
+    """In the middle of a cell."""
+    return -_above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
+
+
 @wide_kernel
 def _fit_plane(points: Array, count: int, under: Vector) -> tuple[Vector, int]:
     """z = a + b x + c y through the points that are not above the plane `under`, and their number."""
@@ -145,7 +151,7 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
 
 
 @kernel
-def _planes(lowest: Array, solid: Array, bare: Array, candidates: Array, sensor: Vector) -> Array:
+def _planes(lowest: Array, solid: Array, bare: Array, cells: Cells, sensor: Vector) -> Array:
     """A plane for each cell that has ground about it; else NaN.
 
     The `bare` candidates come first: the foot of a wall lies above the ground, or in a puddle below it.
@@ -156,11 +162,11 @@ def _planes(lowest: Array, solid: Array, bare: Array, candidates: Array, sensor:
     for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
         for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
             if solid[i, j]:
-                for cells, half in ((bare, _WINDOW), (bare, _WIDE_WINDOW), (candidates, _WINDOW)):
-                    plane = _ground_plane(points, _window(lowest, cells, i, j, half, points), sensor)
-                    if not math.isnan(plane[0]):
+                for chosen, half in ((bare, _WINDOW), (bare, _WIDE_WINDOW), (cells.possible, _WINDOW)):
+                    plane = _ground_plane(points, _window(lowest, chosen, i, j, half, points), sensor)
+                    if _height_of(plane, i, j) < cells.ceiling[i, j] + 2 * _BAND:
+                        set_row(planes[i], j, plane)
                         break
-                planes[i, j, 0], planes[i, j, 1], planes[i, j, 2] = plane
     return planes
 
 
@@ -200,7 +206,7 @@ def _classify(
         is_solid_below = (above > -2 * _BAND) | (place.z < cells.road[i, j] < math.inf)
         on_ground[index] = (place.state != EMPTY) & (above < place.band) & is_solid_below
         if on_ground[index]:
-            middle = -_above(plane, ((i + 0.5) * GROUND_CELL, (j + 0.5) * GROUND_CELL, 0.0))
+            middle = _height_of(plane, i, j)
             top = middle + min(max(above, 0.0), _BAND)
             heights[i, j] = top if heights[i, j] == math.inf else max(heights[i, j], top)
         if place.z < cells.deepest[i, j]:

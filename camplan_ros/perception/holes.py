@@ -18,15 +18,15 @@ from camplan_ros.world.seen import BIN, COLUMNS, ROWS, bin_of
 _MOST_HOLES = 40_000  # of an image's, which are enough to find the bins that they fill
 
 
-def with_holes(scan: Scan, holes: Array, voxels: Array, ground: Ground) -> Scan:
+def with_holes(scan: Scan, holes: Array, voxels: Array, ground: Ground | None) -> Scan:
     """`scan`, seeing into its `holes` only as far as the surfaces round them, or those known to be there.
 
-    `holes` are (K, 3) directions in the sensor's frame.
+    `holes` are (K, 3) directions in the sensor's frame. Until the `ground` has been looked for, none is sky.
     """
     sample = np.array(holes[:: len(holes) // _MOST_HOLES + 1], float).reshape(-1, 3)
     is_hole = _bins_of(sample) & np.isinf(scan.image.nearest)
     known = np.where(is_hole, shadows_of(voxels, scan, scan.sight.sure_reach, True), np.inf)
-    limits = np.minimum(known, _limits(is_hole, scan, ground))
+    limits = np.minimum(known, _limits(is_hole, scan, ground) if ground else np.where(is_hole, 0.0, np.inf))
     return scan._replace(depths=np.minimum(scan.depths, depths_round(limits, np.zeros_like(is_hole), 1)))
 
 

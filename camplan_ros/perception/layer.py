@@ -38,6 +38,10 @@ class Layer:
         return self._memory.voxels[: self._memory.count]
 
     @property
+    def scans(self) -> int:
+        return self._memory.scans
+
+    @property
     def still(self) -> Array:
         return self._lifted(self._cover.spheres)
 

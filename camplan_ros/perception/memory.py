@@ -22,13 +22,13 @@ from camplan_ros.geometry.lattice import (
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, dot, origin_of, row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.clutter import returns_needed
 from camplan_ros.perception.directions import column_of, new_columns, set_column
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
 from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
 from camplan_ros.perception.thin import place_of
-from camplan_ros.world.seen import View
 
 CAPACITY, _USUAL_VOXELS = 600_000, 60_000
 EMPTY, PENDING, SOLID = 0, 1, 2
@@ -58,8 +58,6 @@ VOXEL_RECORD = np.dtype(
 _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
-_SPECK_SCANS, _UNLIKELY = 4, 5.0  # for which a speck is pending; and standard deviations of their count
-_NARROWEST = 0.1  # steradians of view
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _FARTHEST_SLIP = 4  # voxels
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
@@ -104,7 +102,7 @@ class VoxelMemory:
         pending, missed, offsets = _sort_out(self.voxels, nearby, scan.sight, self.scans)
         _weaken(self.voxels, missed, offsets, scan)
         eye = as_vector(scan.sight.world_from_sensor[:3, 3])
-        _confirm(self.voxels, pending, self._table, eye, _returns_needed(scan.image.specks, scan.sight.fov))
+        _confirm(self.voxels, pending, self._table, eye, returns_needed(scan.image.specks, scan.sight.fov))
 
     def keep(self, wanted: Array) -> None:
         """Forget all but the voxels that the mask `wanted` names. This renumbers them."""
@@ -272,28 +270,11 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
 
 
 @kernel
-def _returns_needed(specks: Array, view: View) -> Array:
-    """How many new returns must agree to rule out rain, dust and speckle, by SHELL of range.
-
-    The scan's `specks` say how many would gather round a voxel by chance.
-    """
-    band = math.sin(min(view.highest, math.pi / 2)) - math.sin(max(view.lowest, -math.pi / 2))
-    needed = np.full(SHELLS + 1, 3.0)
-    for shell in range(SHELLS):
-        depth = (shell + 0.5) * SHELL
-        volume = max(2 * view.half_width * band, _NARROWEST) * depth**2 * SHELL
-        by_chance = _SPECK_SCANS * specks[shell] * (3 * VOXEL) ** 3 / volume
-        least = 6.0 if depth < 1.5 else 4.0 if depth < 3.0 else 3.0  # speckle is densest near the sensor
-        needed[shell] = math.floor(least + by_chance + _UNLIKELY * math.sqrt(by_chance))
-    return needed
-
-
-@kernel
 def _confirm(voxels: Array, pending: Array, table: Table, sensor: Vector, needed: Array) -> None:
     supported = np.empty(len(pending), np.bool_)
     for index, number in enumerate(pending):
-        shell = min(int(distance(place_of(voxels[number]), sensor) / SHELL), SHELLS)
-        supported[index] = _has_support(voxels, table, number, needed[shell])
+        alone, together = needed[min(int(distance(place_of(voxels[number]), sensor) / SHELL), SHELLS)]
+        supported[index] = voxels[number].returns >= alone or _has_support(voxels, table, number, together)
     for index, number in enumerate(pending):
         voxels[number].state = SOLID if supported[index] else PENDING
 

@@ -28,6 +28,7 @@ from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.movers import NO_MOVERS
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
+_SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 
 
@@ -132,7 +133,8 @@ class Perception:
         if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.known_ground)):
             layer.visibility, self._floor = Visibility(), FloorSight()
         scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
-        return scan if holes is None else with_holes(scan, holes, layer.voxels, layer.ground)
+        ground = layer.ground if layer.scans >= _SCANS_TO_GROUND else None
+        return scan if holes is None else with_holes(scan, holes, layer.voxels, ground)
 
     def _take_in(self, scan: Scan, stamp: float, sensor: str) -> None:
         layer, vehicle = self._layers[scan.sight.planar], self.config.vehicle
@@ -156,7 +158,8 @@ class Perception:
         scan, layer = read_scan(wall, np.eye(4), None, Config()), self._layers[False]
         still = Sweep.of(np.zeros(len(wall), np.float32), lambda _: np.eye(4))
         self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
-        self._take_in(self._as_far_as_seen(scan, Coverage(""), wall), 0.1, "")
+        self._take_in(self._as_far_as_seen(scan, Coverage(""), None), 0.1, "")
+        with_holes(scan, wall, layer.voxels, layer.ground)
         count_passed(scan, wall)
         SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)

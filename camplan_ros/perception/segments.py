@@ -24,14 +24,14 @@ NOBODY = -1
 _CELL = 0.22  # metres; cells are higher than that, as a lidar's rows lie farther apart than its columns
 _BLOCK = 8  # voxels a side
 _FRESH = 0.2  # the share of a block's hits that must be in voxels of their own, for it to have changed
-_NEAR_A_MOVER = 0.5  # metres
+_NEAR_A_TRACK = 0.5  # metres
 
 
 def segments_of(
-    hits: Array, new: Array, movers: SphereIndex, row_gap: int, cluster: Clusterer
+    hits: Array, new: Array, tracked: SphereIndex, row_gap: int, cluster: Clusterer
 ) -> tuple[Array, Array]:
     """Those of the `new` hits that may move, as `grouped` gives them. `row_gap` is the scan's."""
-    chosen = _amid_change(hits, new, movers)
+    chosen = _amid_change(hits, new, tracked)
     cell_of_hit, cells = _cells_of(hits, chosen, _CELL * max(2, row_gap))
     labels = cluster(cells) if len(cells) else cell_of_hit
     return grouped(hits, chosen, labels[cell_of_hit], int(labels.max(initial=-1)) + 1)
@@ -55,8 +55,8 @@ def grouped(hits: Array, chosen: Array, groups: Array, group_count: int) -> tupl
 
 
 @kernel
-def _amid_change(hits: Array, new: Array, movers: SphereIndex) -> Array:
-    """The `new` hits in or next to a block that has changed, or holds a mover. The rest need no clustering."""
+def _amid_change(hits: Array, new: Array, tracked: SphereIndex) -> Array:
+    """The `new` hits in or next to a block that has changed, or is near a track. The rest need no clustering."""
     blocks, block_of = new_table(len(new)), np.empty(len(new), np.int64)
     balance, bulky = np.zeros(len(new)), np.zeros(len(new), np.bool_)
     for index, number in enumerate(new):
@@ -70,7 +70,7 @@ def _amid_change(hits: Array, new: Array, movers: SphereIndex) -> Array:
         if block_of[block] == block and (
             (bulky[block] and balance[block] > 0.0)
             or (
-                len(movers.table) and nearest_surface(movers, place_of(hit), _NEAR_A_MOVER)[0] < _NEAR_A_MOVER
+                len(tracked.table) and nearest_surface(tracked, place_of(hit), _NEAR_A_TRACK)[0] < _NEAR_A_TRACK
             )
         ):
             x, y, z = cell_from(block_key(hit.key, _BLOCK))

@@ -54,6 +54,7 @@ _FEWEST_INTRUDING = 3  # hits
 _BODY = 40  # hits, which are no fringe whatever else is attached to them
 _MARGIN = 0.03  # metres by which an outline is wider than the thing
 _SMOOTH = 0.85  # the share of a ball's points that lie on it
+_SOLID = 0.45  # the share of its hits that must be bulky
 _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is compared with
 _FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
 
@@ -152,6 +153,15 @@ def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Ar
             end -= 1
             swap_rows(points, index, end)
     return end
+
+
+@lean_kernel
+def is_solid(points: Array, hits: Array) -> bool:
+    """Whether they are of a surface. Beams slip through shelves, wires and leaves, and then hit them again."""
+    bulky = 0
+    for index in range(len(points)):
+        bulky += hits[int(points[index, HIT])].bulky
+    return bulky >= max(min(_SOLID * len(points), _BODY / 2), 1)
 
 
 @lean_kernel

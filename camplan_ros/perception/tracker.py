@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from camplan_ros.geometry.sphere_index import RADIUS, build_index
 from camplan_ros.geometry.vectors import (
     ZERO,
     Vector,
@@ -24,7 +25,7 @@ from camplan_ros.perception.association import adopt_feet, assign
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.footprint import edges_of, keep_edges
 from camplan_ros.perception.memory import EMPTY, VoxelMemory
-from camplan_ros.perception.outline import outline_of
+from camplan_ros.perception.outline import ROUND, outline_of
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.segments import grouped, segments_of
 from camplan_ros.perception.sightings import correct
@@ -40,6 +41,7 @@ from camplan_ros.perception.stirring import (
     has_intruded,
     has_left,
     is_detached,
+    is_solid,
     stands_clear,
     without_walls,
 )
@@ -55,6 +57,7 @@ from camplan_ros.perception.tracks import (
     is_driving,
     is_in_lane,
     keep_level,
+    outside,
     predict,
 )
 from camplan_ros.world.ground import Ground, height_at
@@ -66,6 +69,7 @@ _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits ente
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
 _SMALLEST = 0.3  # metres of radius and half height together
+_PARTING = 0.1  # metres outside a mover
 _UNDERFOOT = 0.3  # metres
 _TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 
@@ -88,14 +92,13 @@ class Tracker:
         sensor: str,
     ) -> None:
         """Follow the hits that are new to the `memory`, and set their `track` and `moving`."""
-        movers = index_at(self.movers(), stamp)
-        new = memory.new_among(hits, movers, stamp)
+        new = memory.new_among(hits, index_at(self.movers(), stamp), stamp)
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
         history = self._histories.setdefault(sensor, History())
         if history.scans:
             tracks, eye = self._tracks[: self._count], as_vector(scan.sight.world_from_sensor[:3, 3])
             moving = _predict(tracks, elapsed, self._now)
-            points, starts = segments_of(hits, new, movers, scan.image.row_gap, self._cluster)
+            points, starts = segments_of(hits, new, build_index(_balls(tracks)), scan.image.row_gap, self._cluster)
             numbers = points[:, HIT].astype(np.int64)
             verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)
@@ -148,6 +151,16 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
         predict(tracks[index], seconds)
         moving[index] = _stirred_within(tracks[index], _STILL_AFTER, now)
     return moving
+
+
+@kernel
+def _balls(tracks: Array) -> Array:
+    """A table of the spheres that hold them."""
+    balls = np.zeros((len(tracks), 5))
+    for index in range(len(tracks)):
+        set_row(balls, index, row(tracks[index].state, 0))
+        balls[index, RADIUS] = math.hypot(tracks[index].radius, tracks[index].half_height)
+    return balls
 
 
 @kernel
@@ -204,8 +217,11 @@ def _follow(
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
         stirred = left or has_intruded(track, points, first, starts[group + 1], verdicts)
-        if _is_proven(track, now) or is_detached(points[first : starts[group + 1]], verdicts):
+        is_body = is_solid(points[first:end], hits) and is_detached(points[first : starts[group + 1]], verdicts)
+        if is_body or _is_proven(track, now):
             _weigh_evidence(track, points[first:end], stirred, scan, floor, now)
+        if is_body and group >= old:
+            _inherit(track, tracks[:count], stirred, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, _is_proven(track, now)
@@ -226,6 +242,17 @@ def _weigh_evidence(track: Any, points: Array, stirred: bool, scan: Scan, floor:
     elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, points, scan):
         track.drifts, track.stirred_at = track.drifts + 1, now
     track.travelled |= travels and track.sightings >= 3 and track.radius + track.half_height > _SMALLEST
+
+
+@lean_kernel
+def _inherit(track: Any, elders: Array, stirred: bool, now: float) -> None:
+    """What parts from a mover moves too, at first as that did, if it has `stirred` or is just as high."""
+    for elder in elders:
+        is_alike = abs(track.half_height - elder.half_height) < 0.2 * elder.half_height and track.radius <= ROUND
+        if (stirred or is_alike) and _is_proven(elder, now) and outside(elder, row(track.state, 0)) < _PARTING:
+            set_row(track.state, 1, row(elder.state, 1))
+            track.stirrings, track.stirred_at = CONVINCING, now
+            track.travelled = track.radius + track.half_height > _SMALLEST
 
 
 @lean_kernel

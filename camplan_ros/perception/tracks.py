@@ -90,8 +90,8 @@ def is_round(track: Any) -> bool:
 
 @lean_kernel
 def may_be_two(track: Any) -> bool:
-    """Whether it is wide and flies. If that falls into pieces, two things have more likely parted."""
-    return track.radius > _PAIR and track.state[1, 2] != 0.0
+    """Whether it is wide, and no car. If that falls into pieces, two things have more likely parted."""
+    return track.radius > _PAIR and (track.state[1, 2] != 0.0 or norm(row(track.state, 1)) < _DRIVING)
 
 
 @lean_kernel

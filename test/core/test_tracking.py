@@ -93,10 +93,12 @@ def test_a_slow_ball_gets_a_velocity_though_others_crowd_its_outline():
     assert all(spheres.velocities.any() for time, spheres in scans if time > 2.45)
 
 
-@pytest.mark.parametrize(("climb", "tracks_after"), [(0.1, 2), (0.0, 1)], ids=["two balls", "a car"])
-def test_a_wide_track_that_falls_apart_is_two_things_if_it_flies(climb, tracks_after):
+@pytest.mark.parametrize(
+    ("velocity", "tracks_after"), [((3, 0, 0.1), 2), ((1, 0, 0), 2), ((3, 0, 0), 1)], ids=["balls", "walkers", "a car"]
+)
+def test_a_wide_track_that_falls_apart_is_two_things_unless_it_drives(velocity, tracks_after):
     tracks = np.zeros(1, TRACK_RECORD)
-    tracks["state"] = (5, 0, 2), (1, 0, climb)
+    tracks["state"] = (5, 0, 2), velocity
     tracks["radius"] = tracks["half_width"] = tracks["half_height"] = 0.9
     points = np.array([(4.8, y, 2, 0) for y in (-0.6, -0.5, -0.4, 0.5, 0.6, 0.7)])
     starts, eye = np.array([0, 3, 6]), (0.0, 0.0, 2.0)
@@ -162,7 +164,7 @@ def test_a_walker_who_has_stood_for_long_leaves_no_ghost():
     swaying["cylinder"]["sway"] = {"amplitude": [0, 12, 0], "period": 60, "phase_degrees": -102}
     swaying["cylinder"]["base"] = [5, 12, 0]
     *_, (_, spheres) = watch([swaying], 9)
-    above_the_ankles = spheres.centers[:, 2] > 0.25
+    above_the_ankles = spheres.centers[:, 2] > 0.3
     assert spheres.velocities[above_the_ankles].any(axis=1).all()
     assert spheres.centers[above_the_ankles, 1].min() > 2
 

@@ -1,0 +1,64 @@
+"""The ground under reflections, noise and sparse rings; and what stands on it."""
+
+import numpy as np
+import pytest
+from driving import SMALL
+from flying import box
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from looking import carried, gaps
+
+from camplan_ros import Config
+from camplan_ros.perception.perception import Perception
+from camplan_ros.world.ground import height_at
+
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+ABOVE = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1.7], [0, 0, 0, 1]])
+
+
+def road(slope=0.0):
+    x, y = np.mgrid[-9:9:0.12, -9:9:0.12]
+    return np.column_stack([x.ravel(), y.ravel(), slope * x.ravel() - 1.7])[np.hypot(x, y).ravel() > 2]
+
+
+def seen(points, scans=5):
+    perception = Perception(Config.from_dict({"sensor.vertical_fov": 1.6}))
+    return [perception.observe(points, ABOVE, scan / 10) for scan in range(scans)][-1]
+
+
+@settings(max_examples=15)
+@given(generators, st.sampled_from([0.0, 0.1, -0.25]), st.floats(0.4, 12))
+def test_returns_from_below_do_not_move_the_ground(rng, slope, depth):
+    points = road(slope)
+    wet = points[rng.choice(np.flatnonzero(points[:, 2] < -0.5), 6)]  # seen from well above
+    puddles = wet.repeat(30, axis=0) + rng.normal(0, (0.3, 0.3, 0.03), (180, 3))
+    snapshot = seen(np.vstack([points, puddles - (0, 0, depth)]))
+    x, _, z = snapshot.obstacles.centers.T
+    assert (z < slope * x - 0.15).all()
+    for place in rng.uniform(2.5, 6, (20, 3)).tolist():
+        assert height_at(snapshot.ground, tuple(place)) == pytest.approx(slope * place[0], abs=0.12)
+
+
+def test_a_wide_hedge_whose_foot_is_hidden_is_no_hill():
+    x, y = np.mgrid[6:9:0.08, -5:5:0.08]
+    top = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, -0.5)])
+    front = np.vstack([top[x.ravel() == 6] - (0, 0, drop) for drop in np.arange(0.1, 1.0, 0.08)])
+    spheres = seen(np.vstack([road()[road()[:, 0] < 2], top, front])).obstacles
+    assert gaps(spheres, [(6, y, z) for y in (-3, 0, 3) for z in (0.6, 0.9, 1.2)]).max() < 0.05
+
+
+@pytest.mark.parametrize("slope", [0, 12, -12])
+def test_a_hill_is_open_between_the_rings_of_a_16_beam_lidar(slope):
+    velocity = 2, 0, 2 * np.tan(np.radians(slope))
+    for time, navigator in carried(2, velocity, sensor={"device": "vlp16"}, ground={"slope_degrees": slope}):
+        assert len(navigator.obstacles.radii) == 0 or time < 0.25
+
+
+@pytest.mark.parametrize("mount", [{"roll_degrees": 180}, {"pitch_degrees": 35}], ids=["inverted", "tilted"])
+def test_a_wet_floor_that_is_seen_densely_and_noisily_holds_only_what_stands_on_it(mount):
+    sensor = {"device": "mid360", "position": [0, 0, 0.8], "mount_error": {"pitch_degrees": 0.5}} | mount
+    obstacles = [box((-1.5, 0, 1), (0.2, 6, 2)), box((2.6, 1, 0.15), (0.6, 0.6, 0.3))]
+    scene = {"sensor": sensor, "parameters": SMALL, "obstacles": obstacles, "weather": {"puddles": {}}}
+    *_, (_, navigator) = carried(3, (0.1, 0, 0), (0, 0, 0), **scene)
+    assert gaps(navigator.obstacles, (2.3, 1, 0.25)) < 0.05
+    assert gaps(navigator.obstacles, [(x, y, 0) for x in np.arange(-0.8, 1.9, 0.1) for y in (-1, 0, 1)]).min() > 0.2
