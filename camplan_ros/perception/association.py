@@ -165,7 +165,7 @@ def adopt_feet(hits: Array, tracked: Array) -> None:
         store(columns, key_of(cell_of((hits[number].x, hits[number].y, 0.0), VOXEL)), number)
     for number in range(len(hits) if count else 0):
         hit = hits[number]
-        above = _hit_above(columns, hit) if FLUSH < hit.height and not hit.raised else NO_KEY
+        above = _hit_above(columns, hit) if hit.height > FLUSH and not hit.raised else NO_KEY
         if above != NO_KEY:
             hit.track, hit.moving = hits[above].track, hits[above].moving
 

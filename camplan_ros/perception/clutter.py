@@ -14,10 +14,11 @@ from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.world.seen import View
 
-_EXPOSURE = 16  # scans for which a speck may wait for others, doubled where beams lie closest
+_EXPOSURE = 24  # scans for which a speck may wait for others, doubled where beams lie closest
 _FALSE_ALARMS = 2e-4  # a scan and shell
 _NARROWEST = 0.1  # steradians of view
 _MOST_NEEDED = 200
+_DEPTHS = (np.arange(SHELLS) + 0.5) * SHELL
 
 
 @kernel
@@ -25,13 +26,15 @@ def returns_needed(specks: Array, view: View) -> Array:
     """(SHELLS + 1, 2): the new returns that one voxel must hold, or else the 27 about it, by SHELL of range."""
     band = math.sin(min(view.highest, math.pi / 2)) - math.sin(max(view.lowest, -math.pi / 2))
     needed = np.full((SHELLS + 1, 2), 3.0)
+    density = specks / (max(2 * view.half_width * band, _NARROWEST) * _DEPTHS**2 * SHELL)
     for shell in range(SHELLS):
-        depth = (shell + 0.5) * SHELL
-        volume = max(2 * view.half_width * band, _NARROWEST) * depth**2 * SHELL
-        by_chance = _EXPOSURE * specks[shell] * VOXEL**3 / volume
+        depth, beside = _DEPTHS[shell], min(shell + 1, SHELLS - 1)  # The least range may cut this one short.
+        by_chance = _EXPOSURE * max(density[shell], density[beside]) * VOXEL**3
         least = 6 if depth < 1.5 else 4 if depth < 3.0 else 3  # speckle is densest near the sensor
         for column, voxels in enumerate((1, 27)):
-            others = _unlikely_count(voxels * by_chance, _FALSE_ALARMS / max(specks[shell], 1.0))
+            others = _unlikely_count(
+                voxels * by_chance, _FALSE_ALARMS / max(specks[shell], specks[beside], 1.0)
+            )
             needed[shell, column] = max(least, 1 + others)
     return needed
 

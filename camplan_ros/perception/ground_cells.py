@@ -19,6 +19,7 @@ RISE = STEEPEST * GROUND_CELL
 BORDER = 8  # empty cells round the grid, so that no window leaves it
 _SLACK = 0.1  # metres by which rough ground may break the limit on the slope
 _CAMBER = 0.05  # rise over run, of ground that can hold a puddle
+_SUSPECT = 0.15  # rise over run, from a low cell to others, at which they vote on it
 _KNOWN_WITHIN = 4.0  # metres
 _LEVEL_WITH = 0.2  # metres
 _COMPANY = 2  # cells, of the 24 about a witness
@@ -29,6 +30,7 @@ class Cells(NamedTuple):
     """Heights are from the sensor's, which is over the middle cell."""
 
     possible: Array  # its lowest point could be ground
+    likely: Array  # and is bare, and not under the road
     ceiling: Array  # the height above which no ground can lie
     road: Array  # the lowest level of the witnesses about it; what is under ground and under this is mirrored
     deepest: Array  # the height below which no ground can lie
@@ -49,29 +51,30 @@ def ground_candidates(lowest: Array, bare: Array) -> Cells:
             ceiling[i, j] = witnesses[i, j] if bare[i, j] else ceiling[i, j]
     ceiling[size // 2, size // 2] = min(ceiling[size // 2, size // 2], 0.0)
     flatten_to_slope(ceiling, RISE)
-    return _between(lowest, road, ceiling, _depths_below(witnesses, ceiling))
-
-
-@kernel
-def _depths_below(witnesses: Array, ceiling: Array) -> Array:
-    """How deep ground can lie, by the slope from those `witnesses` that are under the sensor and `ceiling`."""
-    depths = np.empty_like(witnesses)
-    for i in range(len(depths)):
-        for j in range(len(depths)):
-            depths[i, j] = -witnesses[i, j] if witnesses[i, j] < min(ceiling[i, j] + _SLACK, 0.0) else math.inf
-    flatten_to_slope(depths, RISE)
-    return depths
-
-
-@kernel
-def _between(lowest: Array, road: Array, ceiling: Array, depths: Array) -> Cells:
-    cells = Cells(np.empty(road.shape, np.bool_), ceiling, road, depths, np.empty(road.shape, np.bool_))
-    for i in range(len(road)):
-        for j in range(len(road)):
+    depths = _depths_below(witnesses, ceiling, RISE)
+    cells = Cells(np.empty_like(bare), np.empty_like(bare), ceiling, road, depths, np.empty_like(bare))
+    for i in range(size):
+        for j in range(size):
             cells.known[i, j] = abs(road[i, j] + depths[i, j]) < _KNOWN_WITHIN * (STEEPEST + _CAMBER)
             cells.deepest[i, j] = min(-depths[i, j], road[i, j]) - 2 * _SLACK
             cells.possible[i, j] = cells.deepest[i, j] < lowest[i, j] < ceiling[i, j] + _SLACK
+            cells.likely[i, j] = (
+                cells.possible[i, j] and bare[i, j] and lowest[i, j] > road[i, j] - 2 * _SLACK
+            )
     return cells
+
+
+@kernel
+def _depths_below(witnesses: Array, ceiling: Array, rise: float) -> Array:
+    """How deep ground can lie, by this `rise` a cell from those `witnesses` that are under the sensor and `ceiling`."""
+    depths = np.empty_like(witnesses)
+    for i in range(len(depths)):
+        for j in range(len(depths)):
+            depths[i, j] = (
+                -witnesses[i, j] if witnesses[i, j] < min(ceiling[i, j] + _SLACK, 0.0) else math.inf
+            )
+    flatten_to_slope(depths, rise)
+    return depths
 
 
 @kernel
@@ -93,13 +96,17 @@ def _with_company(lowest: Array, chosen: Array) -> Array:
 @kernel
 def _drop_reflections(witnesses: Array, others: Array) -> None:
     """Take from both the heights that lie too deep for the `witnesses` about them, and seem to be mirrored."""
-    voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses)
+    voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses, _SUSPECT * GROUND_CELL)
     for i in range(BORDER, len(voters) - BORDER):
         for j in range(BORDER, len(voters) - BORDER):
             too_deep = -depths[i, j] - others[i, j] - _SLACK
             if too_deep > 0.0 and voters[i, j] == math.inf and _is_pit(voters, i, j, others[i, j]):
                 others[i, j] = math.inf
-            elif too_deep > 0.0 and _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE))):
+            elif (
+                too_deep > 0.0
+                and voters[i, j] < math.inf
+                and _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE)))
+            ):
                 witnesses[i, j] = math.inf
 
 

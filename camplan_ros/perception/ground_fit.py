@@ -43,7 +43,7 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     places = _places(voxels, nearby, corner, scan_number)
     lowest, solid, bare = _lowest_points(places, 2 * half + 1)
     cells = ground_candidates(lowest[..., 2].copy(), bare)
-    planes = _planes(lowest, solid, cells.possible & bare, cells, sub(sensor, corner))
+    planes = _planes(lowest, solid, cells, sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf, np.float32)
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
     _fill(heights)
@@ -151,10 +151,10 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
 
 
 @kernel
-def _planes(lowest: Array, solid: Array, bare: Array, cells: Cells, sensor: Vector) -> Array:
+def _planes(lowest: Array, solid: Array, cells: Cells, sensor: Vector) -> Array:
     """A plane for each cell that has ground about it; else NaN.
 
-    The `bare` candidates come first: the foot of a wall lies above the ground, or in a puddle below it.
+    The likely cells come first: the foot of a wall lies above the ground, or in a puddle below it.
     """
     size = len(lowest)
     planes = np.full((size, size, 3), np.nan, np.float32)
@@ -162,7 +162,11 @@ def _planes(lowest: Array, solid: Array, bare: Array, cells: Cells, sensor: Vect
     for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
         for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
             if solid[i, j]:
-                for chosen, half in ((bare, _WINDOW), (bare, _WIDE_WINDOW), (cells.possible, _WINDOW)):
+                for chosen, half in (
+                    (cells.likely, _WINDOW),
+                    (cells.likely, _WIDE_WINDOW),
+                    (cells.possible, _WINDOW),
+                ):
                     plane = _ground_plane(points, _window(lowest, chosen, i, j, half, points), sensor)
                     if _height_of(plane, i, j) < cells.ceiling[i, j] + 2 * _BAND:
                         set_row(planes[i], j, plane)

@@ -58,6 +58,7 @@ VOXEL_RECORD = np.dtype(
 _HIT, _MOST_EVIDENCE = 3.0, 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
+_LONGEST_PENDING = 2.0  # seconds, or rain would add up for ever
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _FARTHEST_SLIP = 4  # voxels
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
@@ -209,7 +210,7 @@ def _add_hits(
             voxel.key, voxel.state, voxel.obstacle, count = hit.key, EMPTY, False, count + 1
             voxel.born, voxel.lasting = stamp, False
         voxel.lasting |= stamp - voxel.born > _FLEETING
-        if voxel.state == EMPTY:
+        if voxel.state == EMPTY or (voxel.state == PENDING and stamp - voxel.born > _LONGEST_PENDING):
             voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf
             voxel.x, voxel.y, voxel.z = place_of(hit)
             voxel.born, voxel.track, voxel.bulky_within = stamp, hit.track, 0.0
@@ -261,7 +262,9 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
         voxel, depth = voxels[number], depths[index]
         beyond = passed_by(seen_to[bins[index]], depth)
         is_near_it = seen_to[bins[index]] > depth / 2  # else it is well hidden
-        close = closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle and is_near_it else 0.0
+        close = (
+            closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle and is_near_it else 0.0
+        )
         if depth < voxel.bulky_within or not voxel.lasting:
             beyond = close if close >= _PASSED else beyond
         if beyond >= _PASSED:

@@ -70,7 +70,8 @@ def _amid_change(hits: Array, new: Array, tracked: SphereIndex) -> Array:
         if block_of[block] == block and (
             (bulky[block] and balance[block] > 0.0)
             or (
-                len(tracked.table) and nearest_surface(tracked, place_of(hit), _NEAR_A_TRACK)[0] < _NEAR_A_TRACK
+                len(tracked.table)
+                and nearest_surface(tracked, place_of(hit), _NEAR_A_TRACK)[0] < _NEAR_A_TRACK
             )
         ):
             x, y, z = cell_from(block_key(hit.key, _BLOCK))

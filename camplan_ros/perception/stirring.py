@@ -50,7 +50,6 @@ CLEARLY = 0.25  # metres that beams must pass beyond a point; it absorbs odometr
 SLOW = 0.3  # metres a second
 _UNDECIDED, _FAMILIAR, ATTACHED, INTRUDING, _AMID_SEEN = range(5)
 _MOST_ATTACHED = 0.3  # the share of its hits that may lie beside what stands, for a thing to be its own
-_FEWEST_INTRUDING = 3  # hits
 _BODY = 40  # hits, which are no fringe whatever else is attached to them
 _MARGIN = 0.03  # metres by which an outline is wider than the thing
 _SMOOTH = 0.85  # the share of a ball's points that lie on it
@@ -180,8 +179,10 @@ def has_intruded(track: Any, points: Array, first: int, end: int, verdicts: Arra
         verdict = verdicts[int(points[index, HIT])]
         # What has stopped stays amid seen space for ever, so that can only start a suspicion.
         intruding += verdict == INTRUDING or (verdict == _AMID_SEEN and track.stirrings < PROVEN)
-        familiar += verdict == _FAMILIAR
-    return intruding >= max(_FEWEST_INTRUDING, 0.03 * (end - first), 0.4 * familiar)
+        familiar += (verdict == _FAMILIAR) | (verdict == ATTACHED)
+    # A round thing shows a thin crescent at first. A fringe of a shelf or a wall can do as much.
+    share = 0.03 if track.radius <= ROUND or track.stirrings >= PROVEN else 0.15
+    return intruding >= max(2, min(0.3 * (end - first), 8), share * (end - first), 0.4 * familiar)
 
 
 @lean_kernel
@@ -210,7 +211,10 @@ def stands_clear(track: Any, points: Array, scan: Scan) -> bool:
     Others may crowd a ball on one side of each, but a walker must show both flanks.
     """
     center, upright = row(track.state, 0), is_upright(track)
-    if not upright and fit_capsule(points, 0, len(points), center, track.half_width - _MARGIN, 0.0)[1] < _SMOOTH:
+    if (
+        not upright
+        and fit_capsule(points, 0, len(points), center, track.half_width - _MARGIN, 0.0)[1] < _SMOOTH
+    ):
         return False  # as leaves are not
     offset = sub(center, origin_of(scan.sight.world_from_sensor))
     (left, up), blur = left_and_up(unit(offset)), 2.5 * BIN * norm(offset)

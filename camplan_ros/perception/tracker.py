@@ -56,6 +56,7 @@ from camplan_ros.perception.tracks import (
     is_adrift,
     is_driving,
     is_in_lane,
+    is_sizeable,
     keep_level,
     outside,
     predict,
@@ -68,7 +69,6 @@ _MOST_TRACKS, _FEWEST_RETURNS = 512, 3
 _STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
-_SMALLEST = 0.3  # metres of radius and half height together
 _PARTING = 0.1  # metres outside a mover
 _UNDERFOOT = 0.3  # metres
 _TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
@@ -98,7 +98,9 @@ class Tracker:
         if history.scans:
             tracks, eye = self._tracks[: self._count], as_vector(scan.sight.world_from_sensor[:3, 3])
             moving = _predict(tracks, elapsed, self._now)
-            points, starts = segments_of(hits, new, build_index(_balls(tracks)), scan.image.row_gap, self._cluster)
+            points, starts = segments_of(
+                hits, new, build_index(_balls(tracks)), scan.image.row_gap, self._cluster
+            )
             numbers = points[:, HIT].astype(np.int64)
             verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)
@@ -217,10 +219,12 @@ def _follow(
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
         stirred = left or has_intruded(track, points, first, starts[group + 1], verdicts)
-        is_body = is_solid(points[first:end], hits) and is_detached(points[first : starts[group + 1]], verdicts)
+        is_body = is_solid(points[first:end], hits) and is_detached(
+            points[first : starts[group + 1]], verdicts
+        )
         if is_body or _is_proven(track, now):
             _weigh_evidence(track, points[first:end], stirred, scan, floor, now)
-        if is_body and group >= old:
+        if is_body and group >= old and is_sizeable(track, scan.sight.planar):
             _inherit(track, tracks[:count], stirred, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
@@ -241,18 +245,23 @@ def _weigh_evidence(track: Any, points: Array, stirred: bool, scan: Scan, floor:
         track.stirrings, track.stirred_at = track.stirrings + 1, now
     elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, points, scan):
         track.drifts, track.stirred_at = track.drifts + 1, now
-    track.travelled |= travels and track.sightings >= 3 and track.radius + track.half_height > _SMALLEST
+    track.travelled |= travels and track.sightings >= 3 and is_sizeable(track, scan.sight.planar)
 
 
 @lean_kernel
 def _inherit(track: Any, elders: Array, stirred: bool, now: float) -> None:
     """What parts from a mover moves too, at first as that did, if it has `stirred` or is just as high."""
     for elder in elders:
-        is_alike = abs(track.half_height - elder.half_height) < 0.2 * elder.half_height and track.radius <= ROUND
-        if (stirred or is_alike) and _is_proven(elder, now) and outside(elder, row(track.state, 0)) < _PARTING:
+        is_alike = (
+            abs(track.half_height - elder.half_height) < 0.2 * elder.half_height and track.radius <= ROUND
+        )
+        if (
+            (stirred or is_alike)
+            and _is_proven(elder, now)
+            and outside(elder, row(track.state, 0)) < _PARTING
+        ):
             set_row(track.state, 1, row(elder.state, 1))
-            track.stirrings, track.stirred_at = CONVINCING, now
-            track.travelled = track.radius + track.half_height > _SMALLEST
+            track.stirrings, track.stirred_at, track.travelled = CONVINCING, now, True
 
 
 @lean_kernel

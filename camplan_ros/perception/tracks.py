@@ -27,6 +27,7 @@ _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
 _CREEPING, _ADRIFT, _DRIVING = 0.2, 0.4, 2.0  # metres a second
 _JUST_NOW = 2.0  # seconds
+_SMALLEST = 0.3  # metres of radius and half height together
 _LANE_SPARE = 0.25  # metres
 _GROUNDED = 0.3  # metres
 _TALLEST = 2.4  # metres, of a walker
@@ -109,10 +110,10 @@ def is_upright(track: Any) -> bool:
 def is_adrift(track: Any, ground: float) -> bool:
     """Whether a ball or a walker has kept its size and a pace. It may be too slow to be seen taking space."""
     is_ball = is_aloft(track, ground) and track.half_height > 0.6 * track.radius
-    has_the_shape = track.radius > _SLIVER and 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
-    return (
-        has_the_shape and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+    has_the_shape = (
+        track.radius > _SLIVER and 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
     )
+    return has_the_shape and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
 
 
 @lean_kernel
@@ -163,6 +164,12 @@ def is_in_lane(track: Any, point: Vector, ahead: float, behind: float) -> bool:
 def is_alongside(track: Any, point: Vector) -> bool:
     """Whether `point` lies on a car that the track follows. Its side, seen at a graze, comes in strips."""
     return is_driving(track) and is_in_lane(track, point, 1.2, 1.2)
+
+
+@lean_kernel
+def is_sizeable(track: Any, planar: bool) -> bool:
+    """Whether it is more than a leaf or a piece of wire. A `planar` laser shows no height, and legs are thin."""
+    return planar or (track.radius + track.half_height > _SMALLEST and track.half_height > _SMALLEST / 2.5)
 
 
 @lean_kernel

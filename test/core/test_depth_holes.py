@@ -8,14 +8,16 @@ from camplan_ros.perception.perception import Perception
 from camplan_ros.world.seen import is_seen
 
 VIEW = {"horizontal_fov": 1.5, "vertical_fov": 0.8, "max_range": 8.0}
-LEFT, UP = (each.ravel() for each in np.meshgrid(np.linspace(-0.93, 0.93, 160), np.linspace(-0.58, 0.58, 100)))
+LEFT, UP = (
+    each.ravel() for each in np.meshgrid(np.linspace(-0.93, 0.93, 160), np.linspace(-0.58, 0.58, 100))
+)
 RAYS = np.column_stack([np.ones(LEFT.size), LEFT, UP])
 FLOOR = np.where(UP < -1.5 / 9, -1.5 / UP, np.nan)  # depths, from 1.5 m above it
 
 
 def with_wall(top, depth=4.0):
     """A wall 3 m wide and 4 m ahead, whose pixels have that `depth`."""
-    return np.where((abs(4 * LEFT) < 1.5) & (4 * UP > -1.5) & (4 * UP < top - 1.5), depth, FLOOR)
+    return np.where((abs(4 * LEFT) < 1.5) & (4 * UP > -1.5) & (top - 1.5 > 4 * UP), depth, FLOOR)
 
 
 def shown(*images, roll=1.0):

@@ -35,7 +35,9 @@ def test_a_deskewed_point_is_where_it_was_hit(rng, first):
 
     places = origin + Rotation.from_rotvec(rng.normal(0, 9, (200, 3))).apply((1, 0, 0)) * rng.uniform(2, 15)
     times = checked_times(first + rng.uniform(0, 0.1, 200), 200)
-    scan = read_scan(as_swept(places, times, pose_at), pose_at(0), None, Config(), sweep=Sweep.of(times, pose_at))
+    scan = read_scan(
+        as_swept(places, times, pose_at), pose_at(0), None, Config(), sweep=Sweep.of(times, pose_at)
+    )
     assert scan.points == pytest.approx(places, abs=0.005)
 
 

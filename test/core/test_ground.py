@@ -61,4 +61,7 @@ def test_a_wet_floor_that_is_seen_densely_and_noisily_holds_only_what_stands_on_
     scene = {"sensor": sensor, "parameters": SMALL, "obstacles": obstacles, "weather": {"puddles": {}}}
     *_, (_, navigator) = carried(3, (0.1, 0, 0), (0, 0, 0), **scene)
     assert gaps(navigator.obstacles, (2.3, 1, 0.25)) < 0.05
-    assert gaps(navigator.obstacles, [(x, y, 0) for x in np.arange(-0.8, 1.9, 0.1) for y in (-1, 0, 1)]).min() > 0.2
+    assert (
+        gaps(navigator.obstacles, [(x, y, 0) for x in np.arange(-0.8, 1.9, 0.1) for y in (-1, 0, 1)]).min()
+        > 0.2
+    )

@@ -187,9 +187,7 @@ def test_both_clusterers_agree(rng):
     assert np.array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
 
 
-@pytest.mark.parametrize(
-    ("masked", "depth", "covered"), [(60, 3, False), (250, 3, False), (360, 3, True)]
-)
+@pytest.mark.parametrize(("masked", "depth", "covered"), [(60, 3, False), (250, 3, False), (360, 3, True)])
 def test_a_laser_is_covered_only_if_it_is_blocked_all_round(masked, depth, covered):
     angles = np.radians(np.arange(360) + 0.5)
     ranges = np.where(np.arange(360) * (7 if masked > 180 else 1) % 360 < masked, 0.1, depth)

@@ -90,7 +90,9 @@ def test_a_view_that_was_drawn_in_widens_with_the_returns():
     clear = []
 
     def fog(points):
-        return points if clear else np.where(np.linalg.norm(points, axis=1, keepdims=True) < 4, points, np.nan)
+        return (
+            points if clear else np.where(np.linalg.norm(points, axis=1, keepdims=True) < 4, points, np.nan)
+        )
 
     for time, navigator in carried(2, spoil=fog):
         if 0.9 < time < 1.4:

@@ -94,7 +94,9 @@ def test_a_slow_ball_gets_a_velocity_though_others_crowd_its_outline():
 
 
 @pytest.mark.parametrize(
-    ("velocity", "tracks_after"), [((3, 0, 0.1), 2), ((1, 0, 0), 2), ((3, 0, 0), 1)], ids=["balls", "walkers", "a car"]
+    ("velocity", "tracks_after"),
+    [((3, 0, 0.1), 2), ((1, 0, 0), 2), ((3, 0, 0), 1)],
+    ids=["balls", "walkers", "a car"],
 )
 def test_a_wide_track_that_falls_apart_is_two_things_unless_it_drives(velocity, tracks_after):
     tracks = np.zeros(1, TRACK_RECORD)

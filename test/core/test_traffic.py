@@ -42,7 +42,9 @@ def test_shelves_chairs_and_leaves_stand_still(device):
     uprights = [pole(x, y, 0.03, 2.6) for x in range(2, 13, 2) for y in (1.5, 2.1)]
     chairs = [box((x, -1.5, 0.45), (0.45, 0.45, 0.05)) for x in (3, 5, 7)]
     backs = [box((x + 0.2, -1.5, 0.7), (0.05, 0.45, 0.5)) for x in (3, 5, 7)]
-    leaves = [{"sphere": {"center": at, "radius": 0.06}} for at in rng.normal((9, -2.5, 2), 0.5, (150, 3)).tolist()]
+    leaves = [
+        {"sphere": {"center": at, "radius": 0.06}} for at in rng.normal((9, -2.5, 2), 0.5, (150, 3)).tolist()
+    ]
     sensor = {"device": device, "mount_error": {"pitch_degrees": 0.5, "yaw_degrees": 0.5}}
     scenery = [*boards, *uprights, *chairs, *backs, *leaves]
     for _, navigator in carried(4, (2.5, 0, 0), (0, 0, 1), sensor=sensor, obstacles=scenery):
@@ -53,7 +55,9 @@ def test_the_configured_clusterer_decides_what_a_mover_is(monkeypatch):
     def spread():
         walkers = [moving(pole(5, y, 0.25, 1.8), (0, 1.4, 0)) for y in (-4, -1)]
         *_, (_, navigator) = carried(1.5, obstacles=walkers)
-        return len(np.unique(navigator.obstacles.velocities[navigator.obstacles.velocities.any(axis=1)], axis=0))
+        return len(
+            np.unique(navigator.obstacles.velocities[navigator.obstacles.velocities.any(axis=1)], axis=0)
+        )
 
     assert spread() == 2
     monkeypatch.setattr(perception, "clusterer", lambda _: lambda cells: np.zeros(len(cells), np.int64))

@@ -37,7 +37,11 @@ def test_props_that_reach_the_edge_of_the_ball_are_the_vehicles_own():
 
 def test_a_mast_above_a_robots_body_is_its_own():
     vehicle = {"masts": [{"start": [-0.2, 0, 0.3], "end": [-0.2, 0, 1.0], "radius": 0.02}]}
-    scene = {"sensor": {"device": "mid360", "position": [0.15, 0, 0.5]}, "vehicle": vehicle, "parameters": SMALL}
+    scene = {
+        "sensor": {"device": "mid360", "position": [0.15, 0, 0.5]},
+        "vehicle": vehicle,
+        "parameters": SMALL,
+    }
     assert not any(len(navigator.obstacles.radii) for _, navigator in carried(1, start=(0, 0, 0), **scene))
 
 
