@@ -10,11 +10,11 @@ import numpy as np
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.vectors import dot, norm, origin_of, set_row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.memory import SOLID
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxels import SOLID
 from camplan_ros.world.ground import GROUND_CELL, Ground
 from camplan_ros.world.seen import BIN, COLUMNS, ROWS, bin_of
 

@@ -23,7 +23,7 @@ _DEPTHS = (np.arange(SHELLS) + 0.5) * SHELL
 
 @kernel
 def returns_needed(specks: Array, view: View) -> Array:
-    """(SHELLS + 1, 2): the new returns that one voxel must hold, or else the 27 about it, by SHELL of range."""
+    """For each SHELL of range, the new returns that confirm a voxel: in itself, or in the 27 about it."""
     band = math.sin(min(view.highest, math.pi / 2)) - math.sin(max(view.lowest, -math.pi / 2))
     needed = np.full((SHELLS + 1, 2), 3.0)
     density = specks / (max(2 * view.half_width * band, _NARROWEST) * _DEPTHS**2 * SHELL)

@@ -66,7 +66,7 @@ def ground_candidates(lowest: Array, bare: Array) -> Cells:
 
 @kernel
 def _depths_below(witnesses: Array, ceiling: Array, rise: float) -> Array:
-    """How deep ground can lie, by this `rise` a cell from those `witnesses` that are under the sensor and `ceiling`."""
+    """How deep ground can lie, at this `rise` a cell, given the `witnesses` under sensor and `ceiling`."""
     depths = np.empty_like(witnesses)
     for i in range(len(depths)):
         for j in range(len(depths)):
@@ -95,7 +95,7 @@ def _with_company(lowest: Array, chosen: Array) -> Array:
 
 @kernel
 def _drop_reflections(witnesses: Array, others: Array) -> None:
-    """Take from both the heights that lie too deep for the `witnesses` about them, and seem to be mirrored."""
+    """Take from both the heights that lie too deep for the `witnesses` about them, and seem mirrored."""
     voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses, _SUSPECT * GROUND_CELL)
     for i in range(BORDER, len(voters) - BORDER):
         for j in range(BORDER, len(voters) - BORDER):

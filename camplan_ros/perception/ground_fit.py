@@ -11,8 +11,8 @@ from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_ro
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
 from camplan_ros.perception.directions import column_of, set_column
 from camplan_ros.perception.ground_cells import BORDER, RISE, Cells, flatten_to_slope, ground_candidates
-from camplan_ros.perception.memory import EMPTY, SOLID
 from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxels import EMPTY, SOLID
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres above the local plane that still count as ground

@@ -22,7 +22,7 @@ _FLAWLESS = 1e-3  # metres off its plane, within which only a simulator's floor 
 
 
 class SensorHealth:
-    """One bad scan is passed over. The second in a row is a fault, as is one that no good scan came before."""
+    """One bad scan is passed over. A second in a row is a fault, as is one before any good scan."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -30,7 +30,7 @@ class SensorHealth:
         self._last, self._first_taken_from = (0, b""), np.eye(4)
 
     def check(self, cloud: Array, scan: Scan, voxels: Array) -> tuple[bool, Fault | None]:
-        """Whether the `scan` that was read from `cloud` may be used; and the sensor's fault, if it has one."""
+        """Whether the `scan` that was read from `cloud` may be used; and the sensor's fault, if any."""
         fault = self._fault_of(cloud, scan, voxels)
         lasting, self._was_bad = self._was_bad or not self._has_returned, fault is not None
         self._was_silent = self._was_bad and not scan.returns
@@ -71,7 +71,7 @@ class SensorHealth:
 
 
 def _should_change(scan: Scan, motion: Array) -> bool:
-    """Whether a 4x4 `motion` of the world would show. Along a simulator's flawless floor or tunnel, none does."""
+    """Whether a 4x4 `motion` of the world would show. Along a flawless floor or tunnel, none does."""
     points = scan.points
     points = points[:: len(points) // _SAMPLES + 1]
     missing = sum(count_passed(scan, moved(each, points)) for each in (motion, np.linalg.inv(motion)))

@@ -58,7 +58,7 @@ def _limits(is_hole: Array, scan: Scan, ground: Ground) -> Array:
 
 @lean_kernel
 def _meets_the_ground(scan: Scan, ground: Ground, column: int, line: int) -> bool:
-    """Whether the ground should have shown in a bin. If it has not, something that gives no depth hides it."""
+    """Whether the ground should have shown in a bin. If it has not, something without depth hides it."""
     azimuth, elevation = (column + 0.5 - COLUMNS / 2) * BIN, (line + 0.5 - ROWS / 2) * BIN
     beam = (
         math.cos(elevation) * math.cos(azimuth),

@@ -9,13 +9,14 @@ from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.ground_fit import fit_ground
-from camplan_ros.perception.memory import CAPACITY, EMPTY, VoxelMemory
+from camplan_ros.perception.memory import CAPACITY, VoxelMemory
 from camplan_ros.perception.roster import Roster
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.thin import MOST_HITS, thin
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
+from camplan_ros.perception.voxels import EMPTY
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS
 

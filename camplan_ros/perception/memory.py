@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,59 +10,36 @@ import numpy as np
 from camplan_ros.geometry.lattice import (
     NO_KEY,
     Table,
-    cell_from,
     clear,
-    key_of,
     lookup,
     new_table,
     store,
     table_of,
 )
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
-from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, dot, origin_of, row, sub
+from camplan_ros.geometry.vectors import Vector, between, distance, dot, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.clutter import returns_needed
-from camplan_ros.perception.directions import column_of, new_columns, set_column
+from camplan_ros.perception.occupancy import update_occupancy
 from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.range_image import SHELL, SHELLS
-from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
-from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
+from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.thin import place_of
-
-CAPACITY, _USUAL_VOXELS = 600_000, 60_000
-EMPTY, PENDING, SOLID = 0, 1, 2
-
-VOXEL_RECORD = np.dtype(
-    [
-        ("key", np.int64),
-        *((axis, np.float64) for axis in "xyz"),  # the mean of its returns
-        ("born", np.float64),  # the stamp of its first hit
-        ("track", np.int32),  # the track that gave that hit, or 0
-        ("bulky_within", np.float32),  # the range from which beams cannot miss it
-        ("error", np.float32),  # metres by which the best of its hits may be misplaced
-        ("returns", np.float32),
-        ("evidence", np.float32),
-        ("last_hit", np.int32),  # a scan's number
-        ("nearest", np.float32),  # the least distance that the vehicle's body has had from it
-        ("fitted_nearest", np.float32),  # the same, when its sphere was fitted
-        ("drift", np.float32, 3),  # how far its mean has moved since then
-        ("state", np.uint8),
-        ("lasting", np.bool_),  # it has been hit again after a while
-        ("obstacle", np.bool_),  # solid and not ground, so that a sphere covers it
-        ("patched", np.bool_),  # that sphere is its own, until its tile is fitted again
-    ],
-    align=True,
+from camplan_ros.perception.voxels import (
+    EMPTY,
+    HIT_EVIDENCE,
+    NEIGHBORS,
+    PENDING,
+    SOLID,
+    VOXEL_RECORD,
+    neighbor,
 )
 
-_HIT, _MOST_EVIDENCE = 3.0, 8.0
+CAPACITY, _USUAL_VOXELS = 600_000, 60_000
+_MOST_EVIDENCE = 8.0
 _MOST_RETURNS = 30.0  # the mean stays this nimble
-PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _LONGEST_PENDING = 2.0  # seconds, or rain would add up for ever
-_PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _FARTHEST_SLIP = 4  # voxels
 _SETTLED = 0.9  # seconds after which a voxel is known to stand still
 _FLEETING = 0.35  # seconds for which something that passes hits one voxel
-_NEIGHBORS = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:])  # the six faces first
 
 
 class VoxelMemory:
@@ -100,10 +76,7 @@ class VoxelMemory:
 
     def weigh(self, scan: Scan, nearby: Array) -> None:
         """Confirm the `nearby` voxels that `scan` bears out, and weaken those that it saw through."""
-        pending, missed, offsets = _sort_out(self.voxels, nearby, scan.sight, self.scans)
-        _weaken(self.voxels, missed, offsets, scan)
-        eye = as_vector(scan.sight.world_from_sensor[:3, 3])
-        _confirm(self.voxels, pending, self._table, eye, returns_needed(scan.image.specks, scan.sight.fov))
+        update_occupancy(self.voxels, self._table, nearby, scan, self.scans)
 
     def keep(self, wanted: Array) -> None:
         """Forget all but the voxels that the mask `wanted` names. This renumbers them."""
@@ -169,19 +142,12 @@ def _new_among(
 def _beside_still(voxels: Array, table: Table, hits: Array, numbers: Array, stamp: float) -> Array:
     beside = np.zeros(len(numbers), np.bool_)
     for index, number in enumerate(numbers):
-        for probe in range(len(_NEIGHBORS) * min(2 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
-            other = _neighbor(table, hits[number].key, probe % len(_NEIGHBORS), 1 + probe // len(_NEIGHBORS))
+        for probe in range(len(NEIGHBORS) * min(2 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
+            other = neighbor(table, hits[number].key, probe % len(NEIGHBORS), 1 + probe // len(NEIGHBORS))
             if _is_settled(voxels, other, stamp) and voxels[other].obstacle and voxels[other].lasting:
                 beside[index] = True
                 break
     return beside
-
-
-@lean_kernel
-def _neighbor(table: Table, key: int, which: int, steps: int) -> int:
-    """The number of the voxel so many `steps` in the direction of one of the _NEIGHBORS, or NO_KEY."""
-    (x, y, z), (i, j, k) = cell_from(key), row(_NEIGHBORS, which)
-    return lookup(table, key_of((int(x + steps * i), int(y + steps * j), int(z + steps * k))))
 
 
 @lean_kernel
@@ -192,7 +158,7 @@ def _is_settled(voxels: Array, number: int, stamp: float) -> bool:
 @lean_kernel
 def _touches_settled(voxels: Array, table: Table, key: int, stamp: float) -> bool:
     face = 0
-    while face < 6 and not _is_settled(voxels, _neighbor(table, key, face, 1), stamp):
+    while face < 6 and not _is_settled(voxels, neighbor(table, key, face, 1), stamp):
         face += 1
     return face < 6
 
@@ -218,7 +184,7 @@ def _add_hits(
         if hit.bulky:
             voxel.bulky_within = max(voxel.bulky_within, 1.5 * distance(place_of(hit), eye))
         voxel.error = min(voxel.error, hit.error)
-        voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + _HIT, _MOST_EVIDENCE)
+        voxel.last_hit, voxel.evidence = scan_number, min(voxel.evidence + HIT_EVIDENCE, _MOST_EVIDENCE)
         _average_in(voxel, hit)
     return count
 
@@ -231,84 +197,3 @@ def _average_in(voxel: Any, hit: Any) -> None:
     voxel.x, voxel.y, voxel.z = after
     for axis in range(3):
         voxel.drift[axis] += after[axis] - before[axis]
-
-
-@kernel
-def _sort_out(voxels: Array, nearby: Array, sight: Sight, scan_number: int) -> tuple[Array, Array, Array]:
-    """The pending voxels that the scan hit; all that it missed; and their offsets from the sensor."""
-    pending, missed, offsets = np.empty_like(nearby), np.empty_like(nearby), new_columns(len(nearby))
-    sensor, pending_count, missed_count = origin_of(sight.world_from_sensor), 0, 0
-    for number in nearby:
-        voxel = voxels[number]
-        from_body, age = gap_to_body(sight, place_of(voxel)), scan_number - voxel.last_hit
-        voxel.nearest = min(voxel.nearest, max(from_body, 0.0))
-        if ((age > 0) & (from_body < 0.0)) | ((age > PENDING_SCANS) & (voxel.state == PENDING)):
-            voxel.state = EMPTY
-        # Each is written, and kept only if it counts: a branch could not be guessed.
-        pending[pending_count] = missed[missed_count] = number
-        set_column(offsets, missed_count, sub(place_of(voxel), sensor))
-        pending_count += (age == 0) & (voxel.state == PENDING)
-        missed_count += age > 0
-    return pending[:pending_count], missed[:missed_count], offsets
-
-
-@kernel
-def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
-    sensor, seen_to = origin_of(scan.sight.world_from_sensor), scan.depths.ravel()
-    bins, depths = bins_in_sight(scan.sight, sensor, offsets, len(missed))
-    for index, number in enumerate(missed):
-        if bins[index] == DROPPED:
-            continue
-        voxel, depth = voxels[number], depths[index]
-        beyond = passed_by(seen_to[bins[index]], depth)
-        is_near_it = seen_to[bins[index]] > depth / 2  # else it is well hidden
-        close = (
-            closely_passed(scan, column_of(offsets, index), depth) if voxel.obstacle and is_near_it else 0.0
-        )
-        if depth < voxel.bulky_within or not voxel.lasting:
-            beyond = close if close >= _PASSED else beyond
-        if beyond >= _PASSED:
-            voxel.evidence -= _doubt(voxel, depth, beyond, close >= _PASSED)
-            voxel.state = EMPTY if voxel.evidence <= 0.0 else voxel.state
-
-
-@kernel
-def _confirm(voxels: Array, pending: Array, table: Table, sensor: Vector, needed: Array) -> None:
-    supported = np.empty(len(pending), np.bool_)
-    for index, number in enumerate(pending):
-        alone, together = needed[min(int(distance(place_of(voxels[number]), sensor) / SHELL), SHELLS)]
-        supported[index] = voxels[number].returns >= alone or _has_support(voxels, table, number, together)
-    for index, number in enumerate(pending):
-        voxels[number].state = SOLID if supported[index] else PENDING
-
-
-@lean_kernel
-def _has_support(voxels: Array, table: Table, number: int, needed: float) -> bool:
-    """Whether so many new returns lie in or next to a voxel.
-
-    Solid neighbours do not count, or speckle would grow on every surface.
-    """
-    missing = needed - voxels[number].returns
-    for index in range(len(_NEIGHBORS)):
-        if missing <= 0.0:
-            break
-        other = _neighbor(table, voxels[number].key, index, 1)
-        if other != NO_KEY and voxels[other].state == PENDING:
-            missing -= voxels[other].returns
-    return missing <= 0.0
-
-
-@lean_kernel
-def _doubt(voxel: Any, depth: float, beyond: float, densely: bool) -> float:
-    """The evidence that a voxel at `depth` loses when beams go so far `beyond` it.
-
-    Beams pass either side of a thin thing, less often if they lie `densely`, and a silent direction may not have been sampled.
-    """
-    doubt = (
-        _HIT
-        if depth < voxel.bulky_within
-        else min(1.5, (5.0 if densely else 2.0) / depth)
-        if voxel.lasting
-        else 1.5
-    )
-    return doubt * (0.4 if beyond == math.inf else 1.0)

@@ -8,8 +8,9 @@ from collections import deque
 import numpy as np
 
 from camplan_ros.jit import Array
-from camplan_ros.perception.memory import PENDING, PENDING_SCANS
+from camplan_ros.perception.occupancy import PENDING_SCANS
 from camplan_ros.perception.scan import Scan, Sight
+from camplan_ros.perception.voxels import PENDING
 
 _MOST_BEHIND = 100  # scans of the others, after which a sensor counts as silent
 _AHEAD = math.radians(10)  # how far inside its view the heading must lie, for a sensor to look ahead

@@ -232,7 +232,7 @@ def _sift(
             _lower(fine, fine_bins[np.uint32(each)], depths[np.uint32(each)])
     for index in range(4 * quarter, len(bins)):
         _lower(fine, fine_bins[index], depths[index])
-    return returns
+    return int(returns)
 
 
 @lean_kernel

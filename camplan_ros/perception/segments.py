@@ -56,7 +56,7 @@ def grouped(hits: Array, chosen: Array, groups: Array, group_count: int) -> tupl
 
 @kernel
 def _amid_change(hits: Array, new: Array, tracked: SphereIndex) -> Array:
-    """The `new` hits in or next to a block that has changed, or is near a track. The rest need no clustering."""
+    """The `new` hits in or next to a block that has changed or is near a track: these need clustering."""
     blocks, block_of = new_table(len(new)), np.empty(len(new), np.int64)
     balance, bulky = np.zeros(len(new)), np.zeros(len(new), np.bool_)
     for index, number in enumerate(new):

@@ -156,7 +156,7 @@ def without_walls(points: Array, first: int, end: int, hits: Array, verdicts: Ar
 
 @lean_kernel
 def is_solid(points: Array, hits: Array) -> bool:
-    """Whether they are of a surface. Beams slip through shelves, wires and leaves, and then hit them again."""
+    """Whether they are of a surface. Beams slip through shelves, wires and leaves, then hit them again."""
     bulky = 0
     for index in range(len(points)):
         bulky += hits[int(points[index, HIT])].bulky

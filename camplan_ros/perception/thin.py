@@ -97,7 +97,7 @@ def _merge(hit: Any, place: Vector, returns: float) -> None:
 
 @lean_kernel
 def _is_bulky(image: RangeImage, direction: int, depth: float) -> bool:
-    """Whether four bins about a `direction`, in two columns and two rows, all hold a return at this `depth`."""
+    """Whether two by two bins about a `direction` all hold a return at this `depth`."""
     column, line, nearest = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS, image.nearest
     if not image.row_gap < line < ROWS - 1 - image.row_gap:
         return False

@@ -23,55 +23,49 @@ from camplan_ros.geometry.vectors import (
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import adopt_feet, assign
 from camplan_ros.perception.clusters import Clusterer
+from camplan_ros.perception.confirmation import (
+    HANDED_OVER,
+    STILL_AFTER,
+    inherit,
+    is_proven,
+    stirred_within,
+    survives_a_miss,
+    weigh_evidence,
+)
 from camplan_ros.perception.footprint import edges_of, keep_edges
-from camplan_ros.perception.memory import EMPTY, VoxelMemory
-from camplan_ros.perception.outline import ROUND, outline_of
+from camplan_ros.perception.memory import VoxelMemory
+from camplan_ros.perception.outline import outline_of
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.segments import grouped, segments_of
 from camplan_ros.perception.sightings import correct
-from camplan_ros.perception.sightlines import bin_in_sight, depth_beyond
+from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.perception.stirring import (
     ATTACHED,
-    CLEARLY,
-    CONVINCING,
     INTRUDING,
-    PROVEN,
     SLOW,
     History,
     has_intruded,
     has_left,
     is_detached,
     is_solid,
-    stands_clear,
     without_walls,
 )
-from camplan_ros.perception.thin import HIT, place_of
+from camplan_ros.perception.thin import HIT
 from camplan_ros.perception.track_spheres import MOST_LEVELS, fit_footprint, write_spheres
 from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
     TRACK_RECORD,
     begin,
-    has_passed_over,
-    has_travelled,
-    is_adrift,
-    is_driving,
-    is_in_lane,
     is_sizeable,
     keep_level,
-    outside,
     predict,
 )
+from camplan_ros.perception.trails import erase_trails
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, index_at
 from camplan_ros.world.seen import BIN, SeenSpace
 
 _MOST_TRACKS, _FEWEST_RETURNS = 512, 3
-_STILL_AFTER, _HANDED_OVER = 3.0, 3.6  # seconds since it stirred: its hits enter memory; its spheres go
-_COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
-_SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
-_PARTING = 0.1  # metres outside a mover
-_UNDERFOOT = 0.3  # metres
-_TRAIL, _JUST_STARTED = 1.8, 12  # seconds for which a voxel may be a trail; stirrings for which any may
 
 
 class Tracker:
@@ -128,22 +122,7 @@ class Tracker:
 
     def erase_trails(self, voxels: Array, nearby: Array) -> None:
         """Empty the `nearby` voxels that a mover left before it was known to move."""
-        _erase_trails(self._tracks[: self._count], voxels, nearby, self._now)
-
-
-@lean_kernel
-def _stirred_within(track: Any, seconds: float, now: float) -> bool:
-    return (
-        track.stirrings + track.drifts >= CONVINCING
-        and track.travelled
-        and min(now, track.seen_at) - track.stirred_at
-        < (seconds if track.stirrings >= PROVEN else _SUSPECTED)
-    )
-
-
-@lean_kernel
-def _is_proven(track: Any, now: float) -> bool:
-    return track.stirrings >= PROVEN and _stirred_within(track, _STILL_AFTER, now)
+        erase_trails(self._tracks[: self._count], voxels, nearby, self._now)
 
 
 @kernel
@@ -151,7 +130,7 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
     moving = np.empty(len(tracks), np.bool_)
     for index in range(len(tracks)):
         predict(tracks[index], seconds)
-        moving[index] = _stirred_within(tracks[index], _STILL_AFTER, now)
+        moving[index] = stirred_within(tracks[index], STILL_AFTER, now)
     return moving
 
 
@@ -175,7 +154,7 @@ def _hits_of_suspects(tracks: Array, points: Array, starts: Array, verdicts: Arr
         for index in range(len(own)):
             numbers[count + index] = own[index, HIT]
             is_suspect |= verdicts[numbers[count + index]] >= INTRUDING
-        count += len(own) * (is_suspect and not (is_old and _is_proven(tracks[group], now)))
+        count += len(own) * (is_suspect and not (is_old and is_proven(tracks[group], now)))
     return numbers[:count]
 
 
@@ -196,7 +175,7 @@ def _follow(
     count, eye = 0, origin_of(scan.sight.world_from_sensor)
     for group in range(len(starts) - 1):
         first = starts[group]
-        moves = group < old and _stirred_within(tracks[group], _STILL_AFTER, now)
+        moves = group < old and stirred_within(tracks[group], STILL_AFTER, now)
         end = without_walls(points, first, starts[group + 1], hits, verdicts, tracks[group : group + moves])
         bulky = _a_bulky_point(points, first, end, hits)
         if group < old:
@@ -205,7 +184,7 @@ def _follow(
             continue
         track = tracks[count]
         if first == end or (group < old and _is_speckle(track, points[first:end], hits, eye)):
-            count += _survives_a_miss(track, scan, now)
+            count += survives_a_miss(track, scan, now)
             continue
         outline = outline_of(points, first, end, eye)
         floor = height_at(ground, outline.front)
@@ -222,46 +201,17 @@ def _follow(
         is_body = is_solid(points[first:end], hits) and is_detached(
             points[first : starts[group + 1]], verdicts
         )
-        if is_body or _is_proven(track, now):
-            _weigh_evidence(track, points[first:end], stirred, scan, floor, now)
+        if is_body or is_proven(track, now):
+            weigh_evidence(track, points[first:end], stirred, scan, floor, now)
         if is_body and group >= old and is_sizeable(track, scan.sight.planar):
-            _inherit(track, tracks[:count], stirred, now)
+            inherit(track, tracks[:count], stirred, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
-            hit.track, hit.moving = track.number, _is_proven(track, now)
-        if _stirred_within(track, _HANDED_OVER, now):
+            hit.track, hit.moving = track.number, is_proven(track, now)
+        if stirred_within(track, HANDED_OVER, now):
             fit_footprint(track, points, first, end)
         count += 1
     return count, numbered
-
-
-@lean_kernel
-def _weigh_evidence(track: Any, points: Array, stirred: bool, scan: Scan, floor: float, now: float) -> None:
-    error = scan.sight.tilt_error * distance(row(points, 0), origin_of(scan.sight.world_from_sensor))
-    travels = has_travelled(track, error, now)
-    if track.stirrings < PROVEN and now - track.stirred_at > _SUSPECTED:
-        track.stirrings = track.drifts = 0
-    if stirred and (travels or track.sightings < 3 or _is_proven(track, now)):
-        track.stirrings, track.stirred_at = track.stirrings + 1, now
-    elif track.stirrings < PROVEN and is_adrift(track, floor) and stands_clear(track, points, scan):
-        track.drifts, track.stirred_at = track.drifts + 1, now
-    track.travelled |= travels and track.sightings >= 3 and is_sizeable(track, scan.sight.planar)
-
-
-@lean_kernel
-def _inherit(track: Any, elders: Array, stirred: bool, now: float) -> None:
-    """What parts from a mover moves too, at first as that did, if it has `stirred` or is just as high."""
-    for elder in elders:
-        is_alike = (
-            abs(track.half_height - elder.half_height) < 0.2 * elder.half_height and track.radius <= ROUND
-        )
-        if (
-            (stirred or is_alike)
-            and _is_proven(elder, now)
-            and outside(elder, row(track.state, 0)) < _PARTING
-        ):
-            set_row(track.state, 1, row(elder.state, 1))
-            track.stirrings, track.stirred_at, track.travelled = CONVINCING, now, True
 
 
 @lean_kernel
@@ -295,45 +245,10 @@ def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
     return edge
 
 
-@lean_kernel
-def _survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
-    if not _stirred_within(track, _STILL_AFTER, now):
-        return now - track.seen_at < 0.25
-    if track.stirrings + track.drifts < PROVEN:
-        return now - track.seen_at < _SUSPECTED / 2
-    center: Vector = row(track.state, 0)
-    track.misses += depth_beyond(scan, center) > CLEARLY
-    if norm(row(track.state, 1)) < SLOW:
-        set_row(track.state, 1, (0.0, 0.0, 0.0))
-        near = distance(center, scan.sight.body) < 3.0
-        return track.misses < 3 and now - track.seen_at < (_WAITING if near else _COASTING)
-    return track.misses < 3 and now - track.seen_at < _COASTING
-
-
 @kernel
 def _spheres(tracks: Array, now: float) -> Array:
     movers, count = np.empty((len(tracks) * MOST_CIRCLES * MOST_LEVELS, MOVER_COLUMNS)), 0
     for track in tracks:
-        if _stirred_within(track, _HANDED_OVER, now):
+        if stirred_within(track, HANDED_OVER, now):
             count = write_spheres(track, now, movers, count)
     return movers[:count].copy()
-
-
-@kernel
-def _erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
-    movers, count = np.empty(len(tracks), np.int64), 0
-    for index in range(len(tracks)):
-        movers[count], count = index, count + _is_proven(tracks[index], now)
-    for number in nearby if count else nearby[:0]:
-        voxel = voxels[number]
-        recent = now - voxel.born < _TRAIL
-        for index in movers[:count] if voxel.obstacle or (recent and voxel.track) else movers[:0]:
-            track = tracks[index]
-            # Beams cannot clear what is underfoot: the ground is too close behind.
-            height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
-            starting = track.stirrings < _JUST_STARTED
-            trodden = (recent or starting) and has_passed_over(track, place_of(voxel), height)
-            lane = _TRAIL / 2 * norm(row(track.state, 1))
-            trodden |= is_driving(track) and is_in_lane(track, place_of(voxel), 0.0, lane)
-            if trodden or (recent and voxel.track == track.number):
-                voxel.state = EMPTY

@@ -168,7 +168,7 @@ def is_alongside(track: Any, point: Vector) -> bool:
 
 @lean_kernel
 def is_sizeable(track: Any, planar: bool) -> bool:
-    """Whether it is more than a leaf or a piece of wire. A `planar` laser shows no height, and legs are thin."""
+    """Whether it is more than a leaf or a piece of wire. A `planar` laser shows only thin legs."""
     return planar or (track.radius + track.half_height > _SMALLEST and track.half_height > _SMALLEST / 2.5)
 
 
