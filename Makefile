@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Sourcing ROS 2, or leaving it, changes this name and so rebuilds the environment.
 READY := .venv/ready-for-$(or $(ROS_DISTRO),wheels)
 
-# These run real nodes against the clock: two at a time, and any that then fails with the machine to itself.
+# These run real nodes against the clock: two at a time.
 LIVE_TESTS := test/cli/test_demo.py test/ros
 
 IN_GAZEBO := scripts/in_gazebo.sh
@@ -18,8 +18,7 @@ demo: environment
 
 test: environment
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %)
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS) || \
-		$(BIN)/python -m pytest --last-failed $(LIVE_TESTS)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS)
 
 lint: environment
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.world.seen import BIN, COLUMNS, ROWS, View
 
 # The limits are near, far, wide, low and high. Each has the sign that makes it grow as the sensor sees more.
-_FAR, _HIGH = 1, 4
+_FAR, _LOW, _HIGH = 1, 3, 4
 _WORDS = (
     ("nearer than {:.1f} m", "{:.1f} m", -1.0),
     ("beyond {:.1f} m", "{:.1f} m", 1.0),
@@ -45,12 +45,13 @@ class Coverage:
     def learn(self, scan: Scan, known_places: Array) -> bool:
         """True if space that has counted as seen was not. The (K, 3) `known_places` must return a beam."""
         _widen(scan.image.nearest, self._widest, self._reaches, self._learnt)
-        if not _strike(_failures(self.limited(scan), known_places, self._widest), self._strikes):
+        skyward = _HIGH if scan.sight.world_from_sensor[2, 2] >= 0.0 else _LOW
+        if not _strike(_failures(self.limited(scan), known_places, self._widest), skyward, self._strikes):
             return False
         failing = self._strikes >= _SCANS_IN_A_ROW
         news = failing & np.isinf(self._learnt)
         self._learnt[failing], self._has_learnt = self._widest[failing], True
-        self.notice = self.notice or self._in_words(_limits_of(scan.sight))
+        self.notice = self._in_words(_limits_of(scan.sight)) if news.any() else self.notice
         return bool(news[_FAR:].any())
 
     def _in_words(self, stated: Array) -> str:
@@ -69,10 +70,10 @@ def _limits_of(sight: Sight) -> Array:
 
 
 @lean_kernel
-def _strike(failures: Array, strikes: Array) -> bool:
+def _strike(failures: Array, skyward: int, strikes: Array) -> bool:
     """Count against the limits that explain the `failures`. True if one has failed for long enough.
 
-    Several at once are blamed only if none of them fails by itself.
+    Several at once are blamed only if none fails by itself. `skyward` is the upper limit in the world.
     """
     alone = together = most = 0
     for limit in range(len(strikes)):
@@ -80,7 +81,7 @@ def _strike(failures: Array, strikes: Array) -> bool:
     for limits in range(len(failures)):
         together |= limits if failures[limits] >= _FEWEST_PLACES and not limits & alone else 0
     # Level ground cannot tell a short range from a low view, and the second would forbid level flight.
-    together &= ~(1 << _HIGH) if together >> _FAR & 1 else together
+    together &= ~(1 << skyward) if together >> _FAR & 1 else together
     for limit in range(len(strikes)):
         strikes[limit] = (strikes[limit] + 1) * ((alone | together) >> limit & 1)
         most = max(most, strikes[limit])

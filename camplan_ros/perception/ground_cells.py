@@ -38,11 +38,14 @@ class Cells(NamedTuple):
 
 
 @kernel
-def ground_candidates(lowest: Array, bare: Array) -> Cells:
-    """`lowest` is each cell's lowest height, or inf. A `bare` cell holds nothing more."""
+def ground_candidates(lowest: Array, bare: Array, footed: Array) -> Cells:
+    """`lowest` is each cell's lowest height, or inf.
+
+    A `bare` cell holds nothing more. In a `footed` one, something rises from that height.
+    """
     size = len(lowest)
     witnesses, ceiling = _with_company(lowest, bare), _with_company(lowest, lowest < math.inf)
-    _drop_reflections(witnesses, ceiling)
+    _drop_reflections(witnesses, ceiling, footed)
     road = witnesses.copy()
     flatten_to_slope(road, _CAMBER * GROUND_CELL)
     for i in range(size):
@@ -94,13 +97,17 @@ def _with_company(lowest: Array, chosen: Array) -> Array:
 
 
 @kernel
-def _drop_reflections(witnesses: Array, others: Array) -> None:
+def _drop_reflections(witnesses: Array, others: Array, footed: Array) -> None:
     """Take from both the heights that lie too deep for the `witnesses` about them, and seem mirrored."""
     voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses, _SUSPECT * GROUND_CELL)
     for i in range(BORDER, len(voters) - BORDER):
         for j in range(BORDER, len(voters) - BORDER):
             too_deep = -depths[i, j] - others[i, j] - _SLACK
-            if too_deep > 0.0 and voters[i, j] == math.inf and _is_pit(voters, i, j, others[i, j]):
+            if (
+                too_deep > 0.0
+                and voters[i, j] == math.inf
+                and _is_pit(voters, i, j, others[i, j], footed[i, j])
+            ):
                 others[i, j] = math.inf
             elif (
                 too_deep > 0.0
@@ -111,14 +118,14 @@ def _drop_reflections(witnesses: Array, others: Array) -> None:
 
 
 @lean_kernel
-def _is_pit(voters: Array, i: int, j: int, height: float) -> bool:
-    """Whether higher ground lies evenly all round a cell, and not on one side of it, as by a step."""
+def _is_pit(voters: Array, i: int, j: int, height: float, is_foot: bool) -> bool:
+    """Whether higher ground lies about a cell. For a foot, evenly all round: a step has it on one side."""
     count = x = y = 0
     for a in range(-BORDER // 2, BORDER // 2 + 1):
         for b in range(-BORDER // 2, BORDER // 2 + 1):
             is_higher = height + _LEVEL_WITH < voters[i + a, j + b] < math.inf
             count, x, y = count + is_higher, x + a * is_higher, y + b * is_higher
-    return count >= BORDER and math.hypot(x, y) < 1.5 * count
+    return count >= BORDER and (not is_foot or math.hypot(x, y) < 1.5 * count)
 
 
 @lean_kernel

@@ -41,8 +41,8 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
     corner = x, y, sensor[2]
     places = _places(voxels, nearby, corner, scan_number)
-    lowest, solid, bare = _lowest_points(places, 2 * half + 1)
-    cells = ground_candidates(lowest[..., 2].copy(), bare)
+    lowest, solid, bare, footed = _lowest_points(places, 2 * half + 1)
+    cells = ground_candidates(lowest[..., 2].copy(), bare, footed)
     planes = _planes(lowest, solid, cells, sub(sensor, corner))
     heights = np.full(planes.shape[:2], np.inf, np.float32)
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
@@ -82,8 +82,8 @@ def _places(voxels: Array, nearby: Array, corner: Vector, scan_number: int) -> A
 
 
 @kernel
-def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
-    """The lowest surface of each cell; whether the cell holds more than speckle; and whether it is bare.
+def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array, Array]:
+    """Each cell's lowest surface; whether it holds more than speckle; is bare; and something rises from it.
 
     A voxel that was seen from near by beats a slightly lower one from afar. The surface is the mean of
     all that is level with it, since the lowest return of a noisy floor is well below that floor.
@@ -93,7 +93,7 @@ def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
         if place.state != EMPTY and place.z + place.error < bound[place.i, place.j]:
             bound[place.i, place.j], height[place.i, place.j] = place.z + place.error, place.z
     sums, solid = np.zeros((size, size, 4), np.float32), np.zeros((size, size), np.bool_)
-    bare = bound < math.inf
+    bare, footed = bound < math.inf, np.zeros_like(solid)
     for place in places:
         i, j, is_there = place.i, place.j, place.state != EMPTY
         is_level = place.z + place.error < bound[i, j] + _BAND and place.z > height[i, j] - _BAND
@@ -101,6 +101,7 @@ def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
         for axis, value in enumerate((place.x, place.y, place.z, np.float32(1))):
             sums[i, j, axis] += weight * value
         solid[i, j] |= place.state == SOLID
+        footed[i, j] |= is_there and 1.5 * _BAND < place.z - height[i, j] < _BARE + _BAND
         bare[i, j] &= not (
             place.state == SOLID
             and height[i, j] + _BARE + place.error < place.z < max(height[i, j], 0.0) + 2 * _BARE
@@ -109,7 +110,7 @@ def _lowest_points(places: Array, size: int) -> tuple[Array, Array, Array]:
         for j in range(size):
             total = sums[i, j, 3]
             set_row(sums[i], j, scale(row(sums[i], j), 1 / total) if total > 0.0 else (0.0, 0.0, math.inf))
-    return sums, solid, bare
+    return sums, solid, bare, footed
 
 
 @lean_kernel

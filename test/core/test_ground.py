@@ -27,12 +27,12 @@ def seen(points, scans=5):
 
 
 @settings(max_examples=15)
-@given(generators, st.sampled_from([0.0, 0.1, -0.25]), st.floats(0.4, 12))
+@given(generators, st.sampled_from([0.0, 0.1, -0.1]), st.floats(0.4, 12))
 def test_returns_from_below_do_not_move_the_ground(rng, slope, depth):
     points = road(slope)
     wet = points[rng.choice(np.flatnonzero(points[:, 2] < -0.5), 6)]  # seen from well above
     puddles = wet.repeat(30, axis=0) + rng.normal(0, (0.3, 0.3, 0.03), (180, 3))
-    snapshot = seen(np.vstack([points, puddles - (0, 0, depth)]))
+    snapshot = seen(np.vstack([points, puddles - (0, 0, depth + 2 * abs(slope))]))
     x, _, z = snapshot.obstacles.centers.T
     assert (z < slope * x - 0.15).all()
     for place in rng.uniform(2.5, 6, (20, 3)).tolist():

@@ -80,6 +80,12 @@ def test_what_the_sensor_cannot_see_is_unseen_and_logged_once(true_view, unseen,
     assert re.search(f"'points' returns nothing .*{words}", message)
 
 
+def test_the_short_range_of_an_inverted_lidar_is_not_taken_for_a_low_view(caplog):
+    *_, (_, navigator) = carried(1.5, sensor={"roll_degrees": 180, "true_view": {"max_range": 4.0}})
+    assert navigator._perception.snapshot.seen.fov.lowest < -0.5
+    assert "beyond" in caplog.text
+
+
 @pytest.mark.parametrize("device", ["vlp16", "os1", "mid360", "d435"])
 def test_a_true_view_is_kept(device, caplog):
     list(carried(2, (2, 0, 0), sensor={"device": device}, obstacles=[pole(5, 1), box((12, 0, 2), (1, 8, 4))]))

@@ -21,7 +21,7 @@ def bar(x, z, radius):
 def test_the_air_stays_open_and_a_wire_in_it_is_kept(device, weather):
     scene = {"sensor": {"device": device}, "weather": weather, "obstacles": [*HALL, bar(2.5, 1.8, 0.015)]}
     blocked = []
-    for _, navigator in carried(3, (0.2, 0, 0.03), **scene):
+    for _, navigator in carried(3, (0.2, 0, 0.05), **scene):
         x, y, z = navigator.obstacles.centers.T
         blocked.append(((abs(x - 2.5) > 0.25) & (abs(y) < 2.7) & (z > 0.3)).any())
         assert not navigator.obstacles.velocities.any()
