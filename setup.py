@@ -69,7 +69,7 @@ setup(
         "console_scripts": [
             "camplan = camplan_ros.cli.main:main",
             "camplan_autopilot = camplan_ros.ros.autopilots.node:main",
-            "camplan_node = camplan_ros.ros.node:main",
+            "camplan_node = camplan_ros.ros.node.__main__:main",
         ]
     },
 )

@@ -10,8 +10,8 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2, PointField
 
-from camplan_ros.ros.private import private_node
-from camplan_ros.ros.signals import catch_stop_signals
+from camplan_ros.ros.node.signals import catch_stop_signals
+from camplan_ros.ros.simulator.vehicle_node import private_node
 
 BEAMS, COLUMNS, RATE = 128, 1024, 10
 ENDS = (0.0, 14.0)  # the x of two clearings

@@ -40,7 +40,7 @@ class RayFinder:
         config = Config.from_dict({"vehicle.radius": terrain.clearance - _MARGIN, "safety.margin": _MARGIN})
         space = Space.of(Snapshot.empty()._replace(spheres=spheres), config)
         fence = space.fence._replace(low=terrain.low, high=terrain.high)
-        self._space = space._replace(fence=fence, seen=space.seen._replace(everything=True), hope=0.0)
+        self._space = space._replace(fence=fence, seen=space.seen._replace(everything=True), optimism=0.0)
         self._search = DualSearch()
 
     def route(self, start: Array, goal: Array) -> Array | None:

@@ -20,8 +20,8 @@ from live import Link, linked_node, python
 from shuttle import Shuttle, Tally
 
 from camplan_ros.files.scene import Scene
-from camplan_ros.ros.flight import START_TIME
-from camplan_ros.ros.sim_messages import SENSOR
+from camplan_ros.ros.simulator.flight import START_TIME
+from camplan_ros.ros.simulator.messages import SENSOR
 
 FAULT_TIME = 4.0  # seconds: long enough to come to rest, so that coasting cannot pass for recovery
 PATIENCE = 60.0  # seconds after a fault, in which the vehicle must gain

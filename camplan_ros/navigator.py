@@ -1,4 +1,4 @@
-"""Perception and Pilot together: the library's front door."""
+"""Perception and Controller together: the library's front door."""
 
 from __future__ import annotations
 
@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 from camplan_ros.checks import checked_config, checked_name, checked_number, checked_pose
 from camplan_ros.config import Config
+from camplan_ros.control.controller import Controller
+from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
+from camplan_ros.missions.mission import Commands, Orders
 from camplan_ros.perception.deskew import Sweep, checked_times
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import checked_points
-from camplan_ros.pilot import Pilot
-from camplan_ros.routers.inquiry import ASKED_EVERY
+from camplan_ros.routers.route_request import ASKED_EVERY
 from camplan_ros.state import Setpoint, VehicleState
-from camplan_ros.tasks.commands import Commands, Orders
-from camplan_ros.trail import Trail
 from camplan_ros.world.snapshot import Spheres
 
 if TYPE_CHECKING:
-    from camplan_ros.routers.wayfinder import Wayfinder
+    from camplan_ros.routers.route_planner import RoutePlanner
 
 _LOG = logging.getLogger("camplan_ros")
 
@@ -37,14 +37,14 @@ class Navigator(Commands):
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else checked_config(config)
         super().__init__(Orders(config))
-        self._wayfinder, self._asked_at = _wayfinder_for(config), -math.inf
-        self._perception, self._pilot = Perception(config), Pilot(config, self._orders)
-        self._trail, self._logged = Trail(), {""}
+        self._route_planner, self._asked_at = _route_planner_for(config), -math.inf
+        self._perception, self._controller = Perception(config), Controller(config, self._orders)
+        self._poses, self._logged = PoseHistory(), {""}
 
     @property
     def config(self) -> Config:
         """The parameters in force."""
-        return self._pilot.config
+        return self._controller.config
 
     @property
     def obstacles(self) -> Spheres:
@@ -54,12 +54,12 @@ class Navigator(Commands):
     @property
     def path(self) -> Array:
         """(K, 3): the waypoints ahead."""
-        return self._pilot.path
+        return self._controller.path
 
     @property
     def rays(self) -> Array:
         """(R, 2, 3): the ends of the path finder's latest rays, for drawing."""
-        return self._pilot.rays
+        return self._controller.rays
 
     def observe(
         self, points: Any, world_from_sensor: Any, stamp: float, *, sensor: str = "points", times: Any = None
@@ -74,9 +74,9 @@ class Navigator(Commands):
         pose, sensor = checked_pose("world_from_sensor", world_from_sensor), checked_name("sensor", sensor)
         times = None if times is None else checked_times(times, len(points))
         position = yaw = sweep = None
-        if self._trail.knows(stamp):
-            position, yaw = self._trail.pose_at(stamp)
-            sweep = None if times is None else Sweep.of(times, self._trail.sensor_motion(sensor, pose, stamp))
+        if self._poses.knows(stamp):
+            position, yaw = self._poses.pose_at(stamp)
+            sweep = None if times is None else Sweep.of(times, self._poses.sensor_motion(sensor, pose, stamp))
         snapshot = self._perception.observe(
             points, pose, stamp, sensor=sensor, body_position=position, body_yaw=yaw, sweep=sweep
         )
@@ -97,51 +97,51 @@ class Navigator(Commands):
 
     def intent(self) -> tuple[Array, Array]:
         """Times, and the (K, 3) places where the vehicle means to be then, for others to `observe_peer`."""
-        return self._pilot.intent()
+        return self._controller.intent()
 
     def observe_peer(self, name: str, times: Any, positions: Any, radius: float) -> None:
         """Keep apart from another vehicle, a ball of `radius` that will be at `positions` at `times`."""
-        self._pilot.peers.observe(name, times, positions, radius)
+        self._controller.peers.observe(name, times, positions, radius)
 
     def reconfigure(self, config: Config) -> None:
         """Replace every parameter in flight, so build `config` on `self.config.to_dict()`.
 
         Raises ConfigError for a change to one that can only be set at the start.
         """
-        self._pilot.reconfigure(checked_config(config))
+        self._controller.reconfigure(checked_config(config))
         self._perception.config = config
 
     def step(self, state: VehicleState, now: float) -> Setpoint:
         """The setpoint for `now`. Call it `control.rate` times a second, from before the first scan."""
-        continuity, rewinds = self._pilot.continuity, self._pilot.continuity.rewinds
-        setpoint = self._pilot.step(self._perception.snapshot, state, now)
+        continuity, rewinds = self._controller.continuity, self._controller.continuity.rewinds
+        setpoint = self._controller.step(self._perception.snapshot, state, now)
         self._perception.forget_before(continuity.valid_since)
         if continuity.rewinds != rewinds:
             self._perception.reset()
         if continuity.jumped_at == now:
-            self._trail = Trail()
+            self._poses = PoseHistory()
         if continuity.state:
-            self._trail.add(continuity.state if self.config.vehicle.virtual else state, now)
-        if not self._perception.snapshot.sensors and not self._pilot.config.sensor.required:
+            self._poses.add(continuity.state if self.config.vehicle.virtual else state, now)
+        if not self._perception.snapshot.sensors and not self._controller.config.sensor.required:
             self._consult_map()
-        trouble = self._pilot.itinerary.trouble
+        trouble = self._controller.global_route.trouble
         return replace(setpoint, reason=f"{setpoint.reason} {trouble}") if trouble else setpoint
 
     def _consult_map(self) -> None:
         """The router works in the time of a scan, and in that of a step only where there are no scans."""
-        inquiry = self._pilot.itinerary.inquiry if self._wayfinder else None
-        if self._wayfinder and inquiry and not 0 <= inquiry.now - self._asked_at < ASKED_EVERY:
-            self._asked_at = inquiry.now
-            self._pilot.itinerary.take(self._wayfinder.answer(inquiry))
+        request = self._controller.global_route.request if self._route_planner else None
+        if self._route_planner and request and not 0 <= request.now - self._asked_at < ASKED_EVERY:
+            self._asked_at = request.now
+            self._controller.global_route.take(self._route_planner.answer(request))
 
 
-def _wayfinder_for(config: Config) -> Wayfinder | None:
+def _route_planner_for(config: Config) -> RoutePlanner | None:
     if not config.map.file:
         return None
     from camplan_ros.files.maps import read_map  # These take a second, which only a map is worth.
-    from camplan_ros.routers.rehearsal import rehearse_routing
-    from camplan_ros.routers.wayfinder import Wayfinder
+    from camplan_ros.routers.route_planner import RoutePlanner
+    from camplan_ros.routers.warm_up import warm_up_routing
 
     prior = read_map(config.map)
-    rehearse_routing(config.map.router)
-    return Wayfinder(prior)
+    warm_up_routing(config.map.router)
+    return RoutePlanner(prior)

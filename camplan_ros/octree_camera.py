@@ -47,7 +47,7 @@ class OctreeCamera:
             raise CamplanError("target.distance is 0, but a chase camera needs one above 0. Set it.")
         start, prior = checked_position("The camera's start", start), _map_of(config, mesh)
         graph, start = movement_space(_terrain(config, prior, start), start, config.target.distance, progress)
-        Chase(config, prior, graph, start).rehearse()
+        Chase(config, prior, graph, start).warm_up()
         self._config, self.chase, self._gimbal = config, Chase(config, prior, graph, start), Gimbal(0.0)
         self._time, self._subject, self._centers = math.nan, np.empty((0, 3)), np.empty((0, 3))
 

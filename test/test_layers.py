@@ -8,46 +8,9 @@ import camplan_ros
 
 PACKAGE = Path(camplan_ros.__file__).parent
 LAYERS = (
-    *(
-        "errors",
-        "extras",
-        "jit",
-        "bounds",
-        "config",
-        "checks",
-        "state",
-        "geometry",
-        "world",
-        "perception",
-        "tasks",
-        "planning",
-        "routers",
-        "motion",
-    ),
-    *(
-        "inputs",
-        "trail",
-        "continuity",
-        "itinerary",
-        "guidance",
-        "recall",
-        "rehearsal",
-        "pilot",
-        "files",
-        "navigator",
-        "octree_camera",
-        "__init__",
-        "messages",
-        "sim",
-        "offline",
-        "walkers",
-        "viewer",
-        "recordings",
-        "autopilots",
-        "doctor",
-        "ros",
-        "cli",
-    ),
+    *("errors", "extras", "jit", "bounds", "config", "checks", "state", "geometry", "world", "perception"),
+    *("missions", "planning", "routers", "motion", "control", "files", "navigator", "octree_camera"),
+    *("__init__", "messages", "sim", "offline", "walkers", "tools", "ros", "cli"),
 )
 
 
@@ -73,9 +36,9 @@ def test_only_the_ros_layer_imports_ros():
     } == {"ros"}
 
 
-def test_the_pilot_reads_only_the_snapshot():
-    pilots = {"tasks", "planning", "motion", *LAYERS[LAYERS.index("inputs") : LAYERS.index("navigator")]}
-    assert not [name for layer, name in imports() if layer in pilots and ".perception" in name]
+def test_the_controller_reads_only_the_snapshot():
+    layers = {"missions", "planning", "motion", "control"}
+    assert not [name for layer, name in imports() if layer in layers and ".perception" in name]
 
 
 def test_only_the_command_imports_the_walkers_so_the_node_never_does():

@@ -17,9 +17,9 @@ from nav_msgs.msg import Odometry
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from camplan_ros import Config
-from camplan_ros.ros.flight import START_TIME
 from camplan_ros.ros.loopback import adopted
-from camplan_ros.ros.sim_messages import BODY, WORLD
+from camplan_ros.ros.simulator.flight import START_TIME
+from camplan_ros.ros.simulator.messages import BODY, WORLD
 from camplan_ros.ros.stamps import header_at
 from rows import ONE_THREAD, Figure
 

@@ -24,7 +24,7 @@ HALL = "hall"
 def camera_demo(name: str, params: tuple[Path, ...], seed: int, out: Path, view: bool) -> None:
     from camplan_ros.sim.film_animation import write_film
     from camplan_ros.sim.filming import film
-    from camplan_ros.viewer.simulated import reel_of_film
+    from camplan_ros.tools.viewer.simulated import reel_of_film
 
     scene = thesis_scene(name, seed)
     config = _camera_config(name, params, scene.config)
@@ -48,7 +48,7 @@ def hall_demo(params: tuple[Path, ...], seed: int, out: Path, view: bool) -> Non
     from camplan_ros.sim.chase_animation import chase_gif
     from camplan_ros.sim.chasing import film_chase
     from camplan_ros.sim.hall import hall
-    from camplan_ros.viewer.chased import reel_of_chase
+    from camplan_ros.tools.viewer.chased import reel_of_chase
 
     scene = hall(seed)
     config = _camera_config(HALL, params, scene.config)

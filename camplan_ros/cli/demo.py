@@ -163,7 +163,7 @@ def _choose_runner(in_process: bool) -> tuple[Callable[[Scene, Callable[[Flight]
     how = "in one process"
     if not in_process:
         try:
-            from camplan_ros.ros.flight import fly_node
+            from camplan_ros.ros.simulator.flight import fly_node
         except ImportError as error:
             how += f", since ROS does not import ({str(error).splitlines()[0]})"
         else:
@@ -200,6 +200,6 @@ def _draw(flight: Flight, out: Path, title: str) -> None:
 
 
 def _view(flight: Flight, title: str) -> None:
-    from camplan_ros.viewer.simulated import reel_of_flight
+    from camplan_ros.tools.viewer.simulated import reel_of_flight
 
     show(reel_of_flight(flight, title))

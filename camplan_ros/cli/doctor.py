@@ -105,13 +105,13 @@ def _from_launch(name: str, value: str) -> list[str]:
 
 def _examine(arguments: list[str], seconds: float) -> bool:
     """Print the report, and return whether it has a fault."""
-    from camplan_ros.doctor.examination import examine
-    from camplan_ros.doctor.findings import Fault
-    from camplan_ros.doctor.parameter_files import check_file
-    from camplan_ros.doctor.report import report
+    from camplan_ros.tools.doctor.examination import examine
+    from camplan_ros.tools.doctor.findings import Fault
+    from camplan_ros.tools.doctor.parameter_files import check_file
+    from camplan_ros.tools.doctor.report import report
 
     try:
-        from camplan_ros.ros.listener import listening
+        from camplan_ros.ros.inputs.listener import listening
     except ImportError as error:
         raise CamplanError(
             f"It listens with ROS, which does not import ({str(error).splitlines()[0]}). Source ROS 2, or on "

@@ -23,7 +23,7 @@ from camplan_ros.files.saving import check_outputs, save
 from camplan_ros.jit import Array
 
 if TYPE_CHECKING:
-    from camplan_ros.recordings.inspection import Inspection
+    from camplan_ros.tools.recordings.inspection import Inspection
 
 
 @click.command()
@@ -62,7 +62,7 @@ def _read(cloud: Path) -> Array:
         return read_cloud(cloud)
     require("bags", "Reading a serialised message")
     from camplan_ros.messages.clouds import points_of
-    from camplan_ros.recordings.decoding import CLOUD, decoded
+    from camplan_ros.tools.recordings.decoding import CLOUD, decoded
 
     with reading(cloud):
         return valid_points(points_of(decoded(cloud.read_bytes(), CLOUD))).astype(float)
@@ -77,8 +77,8 @@ def _upright(points: Array, up: str | None) -> Array:
 
 def _inspect(points: Array, config: Config, title: str) -> Inspection:
     from camplan_ros.messages.placing import mount_pose
-    from camplan_ros.recordings.inspection import inspect_cloud
-    from camplan_ros.recordings.viewpoint import is_map, viewpoint_in
+    from camplan_ros.tools.recordings.inspection import inspect_cloud
+    from camplan_ros.tools.recordings.viewpoint import is_map, viewpoint_in
 
     world_from_sensor, body = mount_pose(config.mount), np.zeros(3)
     if is_map(points):
@@ -92,7 +92,7 @@ def _inspect(points: Array, config: Config, title: str) -> Inspection:
 
 
 def _report(inspection: Inspection, count: int) -> None:
-    from camplan_ros.recordings.inspection import Fate
+    from camplan_ros.tools.recordings.inspection import Fate
 
     click.echo(f"  points           {count:,}")
     for fate in Fate:
@@ -106,7 +106,7 @@ def _report(inspection: Inspection, count: int) -> None:
 
 
 def _draw(inspection: Inspection, out: Path) -> None:
-    from camplan_ros.recordings.inspection_picture import picture_of
+    from camplan_ros.tools.recordings.inspection_picture import picture_of
 
     save({out: picture_of(inspection)})
     click.echo(f"  picture          {click.format_filename(out)}")

@@ -21,12 +21,12 @@ from camplan_ros.extras import require
 from camplan_ros.files.document import reading
 from camplan_ros.files.parameters import read_layers
 from camplan_ros.files.saving import check_outputs, save
-from camplan_ros.viewer.reel import Reel
+from camplan_ros.tools.viewer.reel import Reel
 
 if TYPE_CHECKING:
-    from camplan_ros.recordings.bag import Bag
-    from camplan_ros.recordings.log import Log
-    from camplan_ros.recordings.topics import Choice
+    from camplan_ros.tools.recordings.bag import Bag
+    from camplan_ros.tools.recordings.log import Log
+    from camplan_ros.tools.recordings.topics import Choice
 
 
 @click.command(epilog="The exit code is 0 with a report, 1 with one of a damaged bag, and 2 with none.")
@@ -65,7 +65,7 @@ def replay(path: Path, names: tuple[str, ...], params: tuple[Path, ...], out: Pa
 
 def _opened(path: Path) -> Bag:
     require("bags", "Reading a bag")
-    from camplan_ros.recordings.bag import Bag
+    from camplan_ros.tools.recordings.bag import Bag
 
     with reading(path):
         return Bag(path)
@@ -74,7 +74,7 @@ def _opened(path: Path) -> Bag:
 def _chosen(
     bag: Bag, names: tuple[str, ...], params: tuple[Path, ...], config: Config
 ) -> tuple[Choice, Config]:
-    from camplan_ros.recordings.topics import choose
+    from camplan_ros.tools.recordings.topics import choose
 
     choice = choose(bag, names, config)
     if choice.is_planar and not config.vehicle.wheeled:
@@ -88,7 +88,7 @@ def _chosen(
 
 
 def _play(bag: Bag, choice: Choice, config: Config, title: str) -> Log:
-    from camplan_ros.recordings.replay import Replay
+    from camplan_ros.tools.recordings.replay import Replay
 
     click.echo(f"Replaying {', '.join(topic.name for topic in choice.topics)} of {title}.")
     click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
@@ -98,7 +98,7 @@ def _play(bag: Bag, choice: Choice, config: Config, title: str) -> Log:
 
 
 def _report(log: Log, choice: Choice, config: Config, title: str, out: Path) -> None:
-    from camplan_ros.recordings.report import report_of
+    from camplan_ros.tools.recordings.report import report_of
 
     for warning in log.warnings:
         click.echo(warning)

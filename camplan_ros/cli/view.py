@@ -12,7 +12,7 @@ import click
 
 from camplan_ros.cli.options import refusing
 from camplan_ros.extras import require
-from camplan_ros.viewer.reel import Reel
+from camplan_ros.tools.viewer.reel import Reel
 
 
 def _checked(_context: click.Context, _option: click.Parameter, wanted: bool) -> bool:
@@ -29,7 +29,7 @@ view_option = click.option(
 
 def show(reel: Reel) -> None:
     """Returns when the user interrupts it."""
-    from camplan_ros.viewer.page import Page
+    from camplan_ros.tools.viewer.page import Page
 
     with closing(Page(reel)) as page, suppress(KeyboardInterrupt):
         click.echo(f"The view is at {page.url} until you press Ctrl-C.")

@@ -93,9 +93,9 @@ def ray_to_sphere(origin: Vector, direction: Vector, center: Vector, radius: flo
 
 @lean_kernel
 def cast_ray(
-    index: SphereIndex, origin: Vector, direction: Vector, length: float, inflation: float, hope: float
+    index: SphereIndex, origin: Vector, direction: Vector, length: float, inflation: float, optimism: float
 ) -> float:
-    """How much of `length` is free, with each radius grown by `inflation`, less `hope` times its slack."""
+    """How much of `length` is free, with each radius grown by `inflation`, less `optimism` times its slack."""
     spheres, boxes, links = index
     box, inverse = 0, inverse_of(direction)
     while box < len(boxes):
@@ -103,7 +103,7 @@ def cast_ray(
             box = links[box, 0]
             continue
         for sphere in range(links[box, 1], links[box, 2]):
-            radius = spheres[sphere, RADIUS] + inflation - hope * spheres[sphere, SLACK]
+            radius = spheres[sphere, RADIUS] + inflation - optimism * spheres[sphere, SLACK]
             length = min(length, ray_to_sphere(origin, direction, row(spheres, sphere), radius))
         box += 1
     return length

@@ -13,7 +13,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.subjects import Update, frame_and_stamp
-from camplan_ros.tasks.subjects import MAX_SUBJECTS
+from camplan_ros.missions.subjects import MAX_SUBJECTS
 
 _UNTRACKED = "detection"  # the name of the one that is followed among those with no id
 _NEAR, _FASTEST = 1.0, 3.0  # metres, and metres a second, that it may seem to move

@@ -21,7 +21,7 @@ from camplan_ros.messages.point_times import times_of
 from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.too_near import with_too_near_marked
 from camplan_ros.perception.deskew import Sweep
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.world.snapshot import Snapshot
 
 _NEAREST = 1.5 * UNSEEN  # metres; with a lesser min_range, what marks a direction unseen would be a return

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from camplan_ros.config import MountConfig, SensorConfig
+from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
@@ -17,7 +18,6 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.placing import Placer
 from camplan_ros.messages.subjects import Update
 from camplan_ros.messages.transforms import NoTransformError
-from camplan_ros.pilot import Pilot
 
 _MOST_WAITING = 128
 _PATIENCE = 0.5  # seconds that odometry and tf have to catch up with an update
@@ -43,15 +43,15 @@ class SubjectQueue:
     def forget(self) -> None:
         self._waiting.clear()
 
-    def hand_over(self, pilot: Pilot, now: float) -> bool:
-        """Give the Pilot all that can be placed, in the world frame. Returns whether there was any."""
+    def hand_over(self, controller: Controller, now: float) -> bool:
+        """Give the Controller all that can be placed, in the world frame. Returns whether there was any."""
         handed = False
         for _ in range(len(self._waiting)):
             update, deadline, refuse = waiting = self._waiting.popleft()
             try:
-                places = moved(self._world_from(update, pilot.config.sensor), update.positions)
+                places = moved(self._world_from(update, controller.config.sensor), update.positions)
                 for name, place, interest in zip(update.names, places, update.interests, strict=True):
-                    pilot.observe_subject(name, place, update.stamp, interest=interest)
+                    controller.observe_subject(name, place, update.stamp, interest=interest)
                     handed = True
             except NoTransformError as error:
                 if now < deadline:

@@ -13,7 +13,7 @@ from camplan_ros.messages.clouds import columns_of
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.stamps import checked_stamp, frame_name, stamp_of
 from camplan_ros.messages.transforms import Transform
-from camplan_ros.tasks.subjects import MAX_SUBJECTS
+from camplan_ros.missions.subjects import MAX_SUBJECTS
 
 _TARGET_NAME = "target"
 

@@ -11,19 +11,19 @@ import numpy as np
 from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
+from camplan_ros.missions.shot import Shot
+from camplan_ros.missions.task import Task
 from camplan_ros.motion.candidates import NO_DODGE, following
 from camplan_ros.motion.chase import Chase
-from camplan_ros.motion.course import NO_COURSE, Course
-from camplan_ros.motion.danger import HORIZON
+from camplan_ros.motion.costs import HORIZON
 from camplan_ros.motion.evasion import Evasion
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.leash import Leash
+from camplan_ros.motion.local_path import NO_PATH, LocalPath
 from camplan_ros.motion.spline import sample
 from camplan_ros.motion.verify import risk_of
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.state import Status, VehicleState
-from camplan_ros.tasks.shot import Shot
-from camplan_ros.tasks.task import Task
 from camplan_ros.world.sight import Subject
 from camplan_ros.world.space import Space
 
@@ -97,8 +97,8 @@ class Motion(ABC):
         """Forward, left, up and yaw rate that take the vehicle after the setpoint; open loop if None."""
 
     @abstractmethod
-    def _outlook(self, space: Space, path: Array, limits: Limits) -> Course:
-        """The course of the next seconds, seen or not."""
+    def _outlook(self, space: Space, path: Array, limits: Limits) -> LocalPath:
+        """The local path of the next seconds, seen or not."""
 
     def configure(self, config: Config) -> None:
         self.limits, self._vehicle = Limits.of(config), config.vehicle
@@ -117,8 +117,8 @@ class Motion(ABC):
         """Where it means to be at `offsets` seconds from now. Its spline brakes sooner, for safety."""
         spline, age = self._spline, self._age
         if self._way and self._kind is Kind.FOLLOWING:
-            course, limits = self._outlook(*self._way), self._way[2]
-            spline, age = following(self.knot, course, limits, 1.0, HORIZON, self._evasion.dodge), 0.0
+            local_path, limits = self._outlook(*self._way), self._way[2]
+            spline, age = following(self.knot, local_path, limits, 1.0, HORIZON, self._evasion.dodge), 0.0
         knots = [sample(spline, age + float(offset), self._vehicle.wheeled) for offset in offsets]
         return np.array([knot.position for knot in knots]) + np.array([0.0, 0.0, self.lift])
 
@@ -136,7 +136,7 @@ class Motion(ABC):
 
     def chase(self, space: Space, shot: Shot) -> Status | None:
         """Manoeuvre round a near subject. Says why, if it cannot."""
-        self._course, self._way, limits = NO_COURSE, None, self._cruising(1.0)
+        self._local_path, self._way, limits = NO_PATH, None, self._cruising(1.0)
         spline = self._chase.spline(space, self.knot, shot, limits, self._commitment)
         if risk_of(space, spline, 0.0, self.limits, False) <= self._present_risk(space):
             self._take(spline, Kind.FOLLOWING)
@@ -156,13 +156,13 @@ class Motion(ABC):
         """Come to rest by the safest way."""
         self._way = None
         self._brake(space)
-        self._course = NO_COURSE
+        self._local_path = NO_PATH
 
     def _cruising(self, speed_share: float) -> Limits:
         share = max(speed_share * self.leash.speed_share, 0.02)
         return self.limits._replace(speed=_CRUISE * self.limits.speed * share)
 
-    def _evades(self, space: Space, outlook: Course, limits: Limits) -> bool:
+    def _evades(self, space: Space, outlook: LocalPath, limits: Limits) -> bool:
         if not self._evasion.is_needed(space, self.knot, outlook, limits, self._commitment):
             return False
         spline = following(self.knot, outlook, limits, 1.0, self._commitment, self._evasion.dodge)
@@ -175,17 +175,17 @@ class Motion(ABC):
         present = self._present_risk(space)
         if self._kind is Kind.STOPPING and present == 0.0:
             return
-        limits, splines = self.limits, (self._braking(self._course), self._braking(NO_COURSE))
+        limits, splines = self.limits, (self._braking(self._local_path), self._braking(NO_PATH))
         risks = [risk_of(space, spline, 0.0, limits, False) for spline in splines]
         if min(risks) <= present:
             self._take(splines[risks.index(min(risks))], Kind.STOPPING)
 
     def _brake_afresh(self) -> None:
-        self._course, self._way = NO_COURSE, None
-        self._take(self._braking(NO_COURSE), Kind.STOPPING)
+        self._local_path, self._way = NO_PATH, None
+        self._take(self._braking(NO_PATH), Kind.STOPPING)
 
-    def _braking(self, course: Course) -> Array:
-        return following(self.knot, course, self.limits, 0.0, 0.0, NO_DODGE)
+    def _braking(self, local_path: LocalPath) -> Array:
+        return following(self.knot, local_path, self.limits, 0.0, 0.0, NO_DODGE)
 
     def _present_risk(self, space: Space) -> float:
         return risk_of(space, self._spline, self._age, self._made_for, False)

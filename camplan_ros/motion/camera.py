@@ -6,10 +6,10 @@ import math
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import ZERO, Vector
+from camplan_ros.missions.shot import Director
 from camplan_ros.motion.cut import cut_to, is_hit
 from camplan_ros.motion.multirotor import Multirotor
 from camplan_ros.state import Status
-from camplan_ros.tasks.shot import Director
 from camplan_ros.world.sight import Subject
 from camplan_ros.world.space import Space
 

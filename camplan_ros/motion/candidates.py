@@ -23,10 +23,18 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.motion.course import FORESIGHT, Course, Manner, aim_along, astray, point_at, progress_of
 from camplan_ros.motion.knots import KNOT_COLUMNS, STEP, Knot, knot_at, set_knot
+from camplan_ros.motion.local_path import (
+    FORESIGHT,
+    LocalPath,
+    Pursuit,
+    aim_along,
+    off_path,
+    point_at,
+    progress_of,
+)
 from camplan_ros.motion.wheels import driven, halted, pursued
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
 _SETTLING = 0.4  # seconds of the last piece
@@ -40,11 +48,11 @@ NO_DODGE = np.zeros((2, 4))
 
 @kernel
 def following(
-    start: Knot, course: Course, limits: Limits, share: float, seconds: float, dodge: Array
+    start: Knot, local_path: LocalPath, limits: Limits, share: float, seconds: float, dodge: Array
 ) -> Array:
-    """Follow the course at a `share` of its speeds for some `seconds`, then brake hard along it.
+    """Follow the local path at a `share` of its speeds for some `seconds`, then brake hard along it.
 
-    While a `dodge` lasts it takes the course's place, and braking is in a straight line.
+    While a `dodge` lasts it takes the local path's place, and braking is in a straight line.
     """
     spline, knot, progress = np.empty((_MOST_KNOTS, KNOT_COLUMNS)), start, 0.0
     for index in range(_MOST_KNOTS - 1):
@@ -52,11 +60,11 @@ def following(
         braking = index * STEP > seconds - STEP / 2
         if braking and _can_settle(knot, limits):
             break
-        progress = progress_of(course, knot.position, progress)
+        progress = progress_of(local_path, knot.position, progress)
         if braking:
-            knot = _braked(knot, course, progress, limits, max(dodge[0, ENDS], dodge[1, ENDS]) > 0.0)
+            knot = _braked(knot, local_path, progress, limits, max(dodge[0, ENDS], dodge[1, ENDS]) > 0.0)
         else:
-            knot = stepped(knot, course, progress, limits, share, dodge, index * STEP)
+            knot = stepped(knot, local_path, progress, limits, share, dodge, index * STEP)
     last = knot_at(spline, index)
     rest, settling = halted(last, limits) if limits.wheels.fitted else (_rest_after(last), _SETTLING)
     set_knot(spline, index + 1, index * STEP + settling, rest)
@@ -77,34 +85,40 @@ def _rest_after(knot: Knot) -> Knot:
 
 @lean_kernel
 def stepped(
-    knot: Knot, course: Course, progress: float, limits: Limits, share: float, dodge: Array, time: float
+    knot: Knot,
+    local_path: LocalPath,
+    progress: float,
+    limits: Limits,
+    share: float,
+    dodge: Array,
+    time: float,
 ) -> Knot:
-    """The next knot of a `dodge` that lasts at `time`, or else along the course."""
+    """The next knot of a `dodge` that lasts at `time`, or else along the local path."""
     for phase in range(len(dodge)):
         if time < dodge[phase, ENDS]:
-            return steered(knot, capped(row(dodge, phase), limits.speed), course.manner, limits)
+            return steered(knot, capped(row(dodge, phase), limits.speed), local_path.pursuit, limits)
     if limits.wheels.fitted:
-        return pursued(knot, course, progress, limits, share)
-    aim, allowed_ahead = aim_along(course, knot, progress)
-    allowed = min(point_at(course, progress)[1], allowed_ahead)
-    speed = share * max(allowed, min(astray(course, knot.position, progress), limits.speed))
+        return pursued(knot, local_path, progress, limits, share)
+    aim, allowed_ahead = aim_along(local_path, knot, progress)
+    allowed = min(point_at(local_path, progress)[1], allowed_ahead)
+    speed = share * max(allowed, min(off_path(local_path, knot.position, progress), limits.speed))
     return _flown(knot, scale(unit(sub(aim, knot.position)), speed), limits)
 
 
 @lean_kernel
-def _braked(knot: Knot, course: Course, progress: float, limits: Limits, straight: bool) -> Knot:
-    velocity, sight = knot.velocity, course.manner.sight
-    ahead = sub(point_at(course, progress + max(sight, FORESIGHT * norm(velocity)))[0], knot.position)
-    heading = velocity if straight or len(course.points) == 1 or dot(ahead, velocity) <= 0.0 else ahead
+def _braked(knot: Knot, local_path: LocalPath, progress: float, limits: Limits, straight: bool) -> Knot:
+    velocity, lookahead = knot.velocity, local_path.pursuit.lookahead
+    ahead = sub(point_at(local_path, progress + max(lookahead, FORESIGHT * norm(velocity)))[0], knot.position)
+    heading = velocity if straight or len(local_path.points) == 1 or dot(ahead, velocity) <= 0.0 else ahead
     slower = max(1e-3 * limits.wheels.fitted, norm(velocity) - 1.25 * _RESPONSE * limits.acceleration)
     facing = knot.yaw if limits.wheels.sideways else math.nan
-    return steered(knot, scale(unit(heading), slower), Manner(0.0, facing, sight), limits)
+    return steered(knot, scale(unit(heading), slower), Pursuit(0.0, facing, lookahead), limits)
 
 
 @lean_kernel
-def steered(knot: Knot, wanted: Vector, manner: Manner, limits: Limits) -> Knot:
+def steered(knot: Knot, wanted: Vector, pursuit: Pursuit, limits: Limits) -> Knot:
     """The next knot, after one step towards the `wanted` velocity."""
-    return driven(knot, wanted, manner, limits) if limits.wheels.fitted else _flown(knot, wanted, limits)
+    return driven(knot, wanted, pursuit, limits) if limits.wheels.fitted else _flown(knot, wanted, limits)
 
 
 @lean_kernel

@@ -11,14 +11,14 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, norm, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.missions.shot import Shot
 from camplan_ros.motion.candidates import following
-from camplan_ros.motion.course import NO_COURSE, Course
-from camplan_ros.motion.danger import STEPS
+from camplan_ros.motion.costs import STEPS
 from camplan_ros.motion.evasion import copy_rows, unsafety
 from camplan_ros.motion.framing import BEARING, ENDS, FUTURE_COLUMNS, cost_of, foresee, velocity_for, watching
 from camplan_ros.motion.knots import Knot
-from camplan_ros.planning.pace import Limits
-from camplan_ros.tasks.shot import Shot
+from camplan_ros.motion.local_path import NO_PATH, LocalPath
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.space import Space
 
 _TRIES = 30  # a tick
@@ -45,21 +45,21 @@ class Chase:
         dice, self._rate = 2 * self._random.random((_TRIES, 7)) - 1, shot.rate
         later = space._replace(fence=space.fence.without_zone(shot.subject.place))  # it will have moved on
         foresee(space, shot, start.position, self._futures)
-        course = NO_COURSE._replace(manner=watching(row(self._futures, 2), start.position))
+        local_path = NO_PATH._replace(pursuit=watching(row(self._futures, 2), start.position))
         _choose(
             space,
             later,
             start,
             shot,
             self._futures,
-            course,
+            local_path,
             limits,
             commitment,
             dice,
             self._manoeuvre,
             self.dodge,
         )
-        return following(start, course, limits, 1.0, commitment, self.dodge)
+        return following(start, local_path, limits, 1.0, commitment, self.dodge)
 
 
 @kernel
@@ -69,7 +69,7 @@ def _choose(
     start: Knot,
     shot: Shot,
     futures: Array,
-    course: Course,
+    local_path: LocalPath,
     limits: Limits,
     commitment: float,
     dice: Array,
@@ -83,7 +83,7 @@ def _choose(
         cost = cost_of(later, movers, start, shot, futures, trial, limits, least)
         if cost < least:
             set_row(opening, 0, velocity_for(space, shot, futures, trial, 0, start, limits))
-            cost += unsafety(space, start, course, limits, commitment, opening)
+            cost += unsafety(space, start, local_path, limits, commitment, opening)
         if cost < least:
             least = cost - _WORTH_CHANGING
             copy_rows(trial, best)

@@ -10,7 +10,7 @@ from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.geometry.sphere_index import nearest_surface
 from camplan_ros.geometry.vectors import ZERO, Vector, along, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.tasks.shot import Shot, misframing
+from camplan_ros.missions.shot import Shot, misframing
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import distance_to_movers
 from camplan_ros.world.sight import Subject, is_hidden

@@ -22,11 +22,11 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.motion.candidates import ENDS, NO_DODGE, following
-from camplan_ros.motion.course import Course, point_at
-from camplan_ros.motion.danger import STEPS, fixed_danger, fly
+from camplan_ros.motion.costs import STEPS, fixed_danger, fly
 from camplan_ros.motion.knots import KNOT_COLUMNS, Knot
+from camplan_ros.motion.local_path import LocalPath, point_at
 from camplan_ros.motion.verify import risk_of
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.space import Space
 
 _TRIES = 96  # a tick
@@ -44,17 +44,19 @@ class Evasion:
         for phase in range(2):
             self.dodge[phase, ENDS] -= seconds
 
-    def is_needed(self, space: Space, start: Knot, course: Course, limits: Limits, commitment: float) -> bool:
-        """Choose `dodge`. False if following the `course` is best."""
+    def is_needed(
+        self, space: Space, start: Knot, local_path: LocalPath, limits: Limits, commitment: float
+    ) -> bool:
+        """Choose `dodge`. False if following the `local_path` is best."""
         dice = self._random.random((_TRIES, 10))
-        return _choose(space, start, course, limits, commitment, dice, self.dodge)
+        return _choose(space, start, local_path, limits, commitment, dice, self.dodge)
 
 
 @kernel
 def _choose(
     space: Space,
     start: Knot,
-    course: Course,
+    local_path: LocalPath,
     limits: Limits,
     commitment: float,
     dice: Array,
@@ -62,7 +64,7 @@ def _choose(
 ) -> bool:
     trial, spline = np.zeros_like(dodge), np.empty((STEPS + 1, KNOT_COLUMNS))
     movers = np.asfortranarray(space.movers)
-    delay, danger = fly(space, movers, start, course, limits, trial, math.inf, spline)
+    delay, danger = fly(space, movers, start, local_path, limits, trial, math.inf, spline)
     if danger < _NEGLIGIBLE:
         dodge.fill(0.0)
         return False
@@ -70,16 +72,20 @@ def _choose(
         delay
         + danger
         + fixed_danger(space, spline)
-        + unsafety(space, start, course, limits, commitment, trial)
+        + unsafety(space, start, local_path, limits, commitment, trial)
     )
-    least, needed, onward = least - _NEGLIGIBLE, False, unit(sub(point_at(course, 3.0)[0], start.position))
+    least, needed, onward = (
+        least - _NEGLIGIBLE,
+        False,
+        unit(sub(point_at(local_path, 3.0)[0], start.position)),
+    )
     for attempt in range(len(dice)):
         _vary(dodge, dice[attempt], attempt, onward, limits.speed, space, trial)
-        cost = sum(fly(space, movers, start, course, limits, trial, least, spline))
+        cost = sum(fly(space, movers, start, local_path, limits, trial, least, spline))
         if cost < least:
             cost += fixed_danger(space, spline)
         if cost < least:
-            cost += unsafety(space, start, course, limits, commitment, trial)
+            cost += unsafety(space, start, local_path, limits, commitment, trial)
         if cost < least:
             least, needed = cost, True
             copy_rows(trial, dodge)
@@ -90,10 +96,10 @@ def _choose(
 
 @kernel
 def unsafety(
-    space: Space, start: Knot, course: Course, limits: Limits, commitment: float, dodge: Array
+    space: Space, start: Knot, local_path: LocalPath, limits: Limits, commitment: float, dodge: Array
 ) -> float:
     """A cost above any other, if the spline that begins a manoeuvre would fail its check."""
-    risk = risk_of(space, following(start, course, limits, 1.0, commitment, dodge), 0.0, limits, False)
+    risk = risk_of(space, following(start, local_path, limits, 1.0, commitment, dodge), 0.0, limits, False)
     return _UNSAFE * (1.0 + 100 * min(risk, 1.0)) if risk > 0.0 else 0.0
 
 

@@ -27,12 +27,12 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.missions.shot import Shot, misframing
 from camplan_ros.motion.candidates import steered
-from camplan_ros.motion.course import FREELY, Manner
-from camplan_ros.motion.danger import STEPS, danger_of, encounter, out_of_sight
+from camplan_ros.motion.costs import STEPS, danger_of, encounter, out_of_sight
 from camplan_ros.motion.knots import STEP, Knot
-from camplan_ros.planning.pace import GENTLE, Limits
-from camplan_ros.tasks.shot import Shot, misframing
+from camplan_ros.motion.local_path import FREELY, Pursuit
+from camplan_ros.planning.speed_profile import GENTLE, Limits
 from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.sight import Subject, is_hidden, walked
 from camplan_ros.world.space import Space, gap_and_way_out
@@ -60,10 +60,10 @@ _TIGHTENING = 0.12  # metres
 def foresee(space: Space, shot: Shot, vehicle: Vector, futures: Array) -> None:
     """Fill a row of `futures` for each step."""
     subject, speed = shot.subject, norm(shot.subject.velocity)
-    way = _way_on(space, subject, speed * STEPS * STEP)
+    travel = _travel_of(space, subject, speed * STEPS * STEP)
     left = left_and_up(unit(along(subject.velocity, unit(sub(subject.place, vehicle)), 0.2)))[0]
     for step in range(STEPS + 1):
-        ahead = along(subject.place, unit(way), min(speed * step * STEP, norm(way)))
+        ahead = along(subject.place, unit(travel), min(speed * step * STEP, norm(travel)))
         set_row(futures, step, ahead, _AHEAD)
         if step % _LOOK_EVERY == 1:
             astray = min(
@@ -74,15 +74,15 @@ def foresee(space: Space, shot: Shot, vehicle: Vector, futures: Array) -> None:
 
 
 @lean_kernel
-def _way_on(space: Space, subject: Subject, length: float) -> Vector:
+def _travel_of(space: Space, subject: Subject, length: float) -> Vector:
     """The subject's next `length` metres. It veers a little sooner than walk into something."""
     forward, longest = unit(subject.velocity), ZERO
     for veer in (0.0, 0.12, -0.12, 0.27, -0.27, 0.5, -0.5):
         step = scale(unit(along(forward, left_and_up(forward)[0], veer)), length)
-        way = sub(walked(space, subject, subject.place, step), subject.place)
-        if norm(way) >= 0.999 * length:
-            return way
-        longest = way if norm(way) > norm(longest) else longest
+        travel = sub(walked(space, subject, subject.place, step), subject.place)
+        if norm(travel) >= 0.999 * length:
+            return travel
+        longest = travel if norm(travel) > norm(longest) else longest
     return longest
 
 
@@ -109,8 +109,8 @@ def velocity_for(
 
 
 @lean_kernel
-def watching(subject: Vector, vehicle: Vector) -> Manner:
-    return Manner(0.0, quick_atan2(subject[1] - vehicle[1], subject[0] - vehicle[0]), FREELY.sight)
+def watching(subject: Vector, vehicle: Vector) -> Pursuit:
+    return Pursuit(0.0, quick_atan2(subject[1] - vehicle[1], subject[0] - vehicle[0]), FREELY.lookahead)
 
 
 @lean_kernel

@@ -9,13 +9,13 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
-from camplan_ros.motion.course import Course
 from camplan_ros.motion.knots import Knot
-from camplan_ros.motion.strokes import Stroke, strokes_of
+from camplan_ros.motion.local_path import LocalPath
+from camplan_ros.motion.segments import Segment, segments_of
 from camplan_ros.planning.band import length_of
 from camplan_ros.planning.manoeuvre_search import Aim, ManoeuvreSearch, joining
 from camplan_ros.planning.moves import stride_of
-from camplan_ros.planning.pace import Limits, resampled
+from camplan_ros.planning.speed_profile import Limits, resampled
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.footprint import footprint_gap
 from camplan_ros.world.space import Space
@@ -56,11 +56,11 @@ class Manoeuvre:
 
     def drop(self) -> None:
         self.searching = False
-        self._strokes: list[Stroke] = []
+        self._segments: list[Segment] = []
 
     @property
     def under_way(self) -> bool:
-        return self.searching or bool(self._strokes)
+        return self.searching or bool(self._segments)
 
     @property
     def has_just_failed(self) -> bool:
@@ -68,8 +68,8 @@ class Manoeuvre:
 
     @property
     def may_be_left(self) -> bool:
-        """Whether it is well into a forward stroke, and is not needed to end on the goal."""
-        return bool(self._strokes) and self._strokes[0].is_going_forward and not self._parking
+        """Whether it is well into a forward segment, and is not needed to end on the goal."""
+        return bool(self._segments) and self._segments[0].is_going_forward and not self._parking
 
     def barred(self, space: Space) -> Space:
         """`space` without the places that are wide enough, but that no manoeuvre gets through."""
@@ -96,7 +96,7 @@ class Manoeuvre:
         gap = footprint_gap(space, knot.position, knot.yaw, 1.0)
         self.margin = min(space.margin, max(gap - 2 * _ERROR, _LEAST_MARGIN))
         self._search.begin(self._start, self._aim)
-        self.searching, self._strokes = True, []
+        self.searching, self._segments = True, []
         again = math.dist(knot.position, self._tried_at) < _SAME_PLACE
         self._tried_at, self._tries = (self._tried_at, self._tries + 1) if again else (knot.position, 0)
 
@@ -109,16 +109,16 @@ class Manoeuvre:
             self._since_failure = 0.0
             return False
         if moves is not None:
-            self.searching, self._strokes = False, strokes_of(self._start, moves, limits)
+            self.searching, self._segments = False, segments_of(self._start, moves, limits)
         return True
 
-    def course_from(self, knot: Knot, at_rest: bool) -> Course | None:
-        """The stroke under way; None while the vehicle is to stop between two, or after the last."""
-        while self._strokes:
-            course = self._strokes[0].course_from(knot)
-            if course is not None or not at_rest:
-                return course
-            self._strokes.pop(0)
+    def local_path_from(self, knot: Knot, at_rest: bool) -> LocalPath | None:
+        """The segment under way; None while the vehicle is to stop between two, or after the last."""
+        while self._segments:
+            local_path = self._segments[0].local_path_from(knot)
+            if local_path is not None or not at_rest:
+                return local_path
+            self._segments.pop(0)
         return None
 
     def _bar(self, space: Space, reached: int) -> None:

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from camplan_ros.jit import Array
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 
 _TINY = 1e-9
 

@@ -11,17 +11,17 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.angles import about_z, turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, along, as_vector, capped, sub
 from camplan_ros.jit import Array
+from camplan_ros.missions.task import Task
 from camplan_ros.motion.base import AT_REST, Kind, Motion
 from camplan_ros.motion.candidates import NO_DODGE, arriving, following
-from camplan_ros.motion.course import NO_COURSE, Course, course_along, point_at
-from camplan_ros.motion.danger import HORIZON
+from camplan_ros.motion.costs import HORIZON
 from camplan_ros.motion.heading import LAG, Heading
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.leash import Leash
+from camplan_ros.motion.local_path import NO_PATH, LocalPath, local_path_along, point_at
 from camplan_ros.motion.verify import risk_of
-from camplan_ros.planning.pace import GENTLE, Limits
+from camplan_ros.planning.speed_profile import GENTLE, Limits
 from camplan_ros.state import Status, VehicleState
-from camplan_ros.tasks.task import Task
 from camplan_ros.world.sight import Subject
 from camplan_ros.world.space import Space
 
@@ -72,14 +72,16 @@ class Multirotor(Motion):
 
     def follow(self, space: Space, path: Array, speed_share: float) -> Status | None:
         end, limits, cruising = as_vector(path[-1]), self.limits, self._cruising(speed_share)
-        self._course = course = course_along(space, path, cruising, self._excess_error(space), 0.0)
+        self._local_path = local_path = local_path_along(
+            space, path, cruising, self._excess_error(space), 0.0
+        )
         self._way = space, path, cruising
-        self._look_along(path, course)
+        self._look_along(path, local_path)
         if len(space.movers) and self._evades(space, self._outlook(*self._way), cruising):
             return Status.EVADING
         if self._kind is not Kind.FOLLOWING and self._rests_at(end) and self._present_risk(space) == 0.0:
             return None
-        for spline, kind in self._ways_on(course, end, cruising):
+        for spline, kind in self._ways_on(local_path, end, cruising):
             if len(spline) and risk_of(space, spline, 0.0, limits, True) == 0.0:
                 self._take(spline, kind)
                 return None
@@ -87,7 +89,7 @@ class Multirotor(Motion):
             self._brake(space)
         if self.speed > 0.05:
             return None
-        return Status.LOOKING if course.blind and len(course.points) < 6 else Status.BLOCKED
+        return Status.LOOKING if local_path.blind and len(local_path.points) < 6 else Status.BLOCKED
 
     def turn_to(self, yaw: float) -> bool:
         self._heading.aim = yaw
@@ -126,8 +128,8 @@ class Multirotor(Motion):
         limited = capped(velocity, max(self.limits.speed, self.speed))
         return np.array([*turned(limited, -yaw), min(max(turn, -most), most)])
 
-    def _outlook(self, space: Space, path: Array, limits: Limits) -> Course:
-        return course_along(space, path, limits, self._excess_error(space), HORIZON)
+    def _outlook(self, space: Space, path: Array, limits: Limits) -> LocalPath:
+        return local_path_along(space, path, limits, self._excess_error(space), HORIZON)
 
     def _excess_error(self, space: Space) -> float:
         """Metres by which the vehicle is farther off its setpoint than the margin allows for."""
@@ -137,33 +139,33 @@ class Multirotor(Motion):
         speed = math.hypot(*state.velocity)
         return state.velocity * (min(1.0, self.limits.speed / speed) if speed > AT_REST else 0.0)
 
-    def _ways_on(self, course: Course, end: Vector, limits: Limits) -> Iterator[tuple[Array, Kind]]:
+    def _ways_on(self, local_path: LocalPath, end: Vector, limits: Limits) -> Iterator[tuple[Array, Kind]]:
         """Splines that make progress, the best first."""
-        remaining = course.spacing * (len(course.points) - 1)
-        if course.whole and remaining < self.speed**2 / (2 * GENTLE * limits.acceleration) + 0.8:
+        remaining = local_path.spacing * (len(local_path.points) - 1)
+        if local_path.whole and remaining < self.speed**2 / (2 * GENTLE * limits.acceleration) + 0.8:
             yield arriving(self.knot, end, limits, False), Kind.ARRIVING
         if remaining < 0.01:
             return
         for share in (1.0, 0.7, 0.45, 0.2):
-            yield following(self.knot, course, limits, share, self._commitment, NO_DODGE), Kind.FOLLOWING
+            yield following(self.knot, local_path, limits, share, self._commitment, NO_DODGE), Kind.FOLLOWING
         if self.at_rest:  # steering cuts corners; a straight hop does not
             for ahead in (0.4, 0.2, 0.1):
-                yield arriving(self.knot, point_at(course, ahead)[0], limits, False), Kind.ARRIVING
+                yield arriving(self.knot, point_at(local_path, ahead)[0], limits, False), Kind.ARRIVING
 
     def _coast(self, velocity: Vector) -> None:
         """Take `velocity` at once and unchecked, as only a virtual vehicle can; brake if no tick follows."""
         self.knot, hold = Knot(self.position, velocity, ZERO, 0.0, 0.0), np.array([(*velocity, math.inf)] * 2)
-        self._take(following(self.knot, NO_COURSE, self.limits, 1.0, self._commitment, hold), Kind.FOLLOWING)
+        self._take(following(self.knot, NO_PATH, self.limits, 1.0, self._commitment, hold), Kind.FOLLOWING)
 
     def _rests_at(self, point: Vector) -> bool:
         return math.dist(self._spline[-1, 1:4], point) < 1e-6
 
-    def _look_along(self, path: Array, course: Course) -> None:
+    def _look_along(self, path: Array, local_path: LocalPath) -> None:
         """Face the way ahead; or, where that is unseen, the first stretch that is."""
         reach = max(1.2, 0.6 * self.speed)
-        if course.blind:
-            reach = min(reach, course.spacing * len(course.points))
+        if local_path.blind:
+            reach = min(reach, local_path.spacing * len(local_path.points))
         offsets = [(x - self.position[0], y - self.position[1]) for x, y, _ in path[1:6].tolist()]
         x, y = next((offset for offset in offsets if math.hypot(*offset) >= reach), offsets[-1])
-        if math.hypot(x, y) > (0.02 if course.blind else 0.5):
+        if math.hypot(x, y) > (0.02 if local_path.blind else 0.5):
             self._heading.aim = math.atan2(y, x)

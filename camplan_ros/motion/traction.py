@@ -9,10 +9,10 @@ import numpy as np
 from camplan_ros.config import VehicleConfig
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.jit import Array
+from camplan_ros.missions.task import Task
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.leash import Leash
 from camplan_ros.state import VehicleState
-from camplan_ros.tasks.task import Task
 
 _MOVED, _OWED = 0.04, 0.12  # metres that its rim must move; and that it must be told to, to count as stuck
 _SLIPPING = 0.15  # the least share of what it is told that it must move

@@ -12,22 +12,22 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped
 from camplan_ros.jit import Array
+from camplan_ros.missions.shot import Shot
+from camplan_ros.missions.task import Task
 from camplan_ros.motion.base import AT_REST, Kind, Motion
 from camplan_ros.motion.candidates import NO_DODGE, following
-from camplan_ros.motion.catch_up import CatchUp
-from camplan_ros.motion.course import NO_COURSE, Course, Manner, course_along
-from camplan_ros.motion.danger import HORIZON
+from camplan_ros.motion.costs import HORIZON
 from camplan_ros.motion.knots import Knot
+from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
 from camplan_ros.motion.manoeuvre import ALIGNED, Ending, Manoeuvre
-from camplan_ros.motion.resting import Resting
+from camplan_ros.motion.pursuit import SHARES, Option, options_along, works_out
+from camplan_ros.motion.settling import Settling
 from camplan_ros.motion.traction import Traction
 from camplan_ros.motion.verify import risk_of
-from camplan_ros.motion.ways import SHARES, Way, ways_along, works_out
 from camplan_ros.motion.wheels import move_onto, rolled, twist_of
-from camplan_ros.planning.pace import Limits
+from camplan_ros.motion.yaw_prediction import YawPrediction
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.state import Status, VehicleState
-from camplan_ros.tasks.shot import Shot
-from camplan_ros.tasks.task import Task
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.footprint import footprint_gap
 from camplan_ros.world.space import Space
@@ -48,8 +48,8 @@ class Wheeled(Motion):
     def __init__(self, config: Config, state: VehicleState) -> None:
         self._manoeuvre, self._vehicle = Manoeuvre(), config.vehicle
         self.configure(config)
-        self.leash, self._flattener, self._catch_up = Traction(state), Flattener(), CatchUp()
-        self._goal, self._final_yaw, self._resting = ZERO, math.nan, Resting()
+        self.leash, self._flattener, self._yaw_prediction = Traction(state), Flattener(), YawPrediction()
+        self._goal, self._final_yaw, self._settling = ZERO, math.nan, Settling()
         self._elapsed, self.lift = 0.0, float(state.position[2])
         self._dawdled, self._turning = 0.0, False
         self._begin(self._anchored(state, self._starting_twist(state)))
@@ -69,16 +69,16 @@ class Wheeled(Motion):
         self._tolerance = config.target.tolerance
 
     def advance(self, seconds: float) -> None:
-        self._catch_up.advance(seconds, self.knot.yaw_rate, self._vehicle.response_time)
+        self._yaw_prediction.advance(seconds, self.knot.yaw_rate, self._vehicle.response_time)
         super().advance(seconds)
         dawdling = self._kind is Kind.FOLLOWING and self.speed + abs(self.knot.yaw_rate) < _DAWDLING
         self._dawdled = self._dawdled + seconds if dawdling else 0.0
         self._manoeuvre.advance(seconds)
-        self._resting.advance(seconds)
+        self._settling.advance(seconds)
         self._elapsed = seconds
 
     def caught_up(self, state: VehicleState, age: float) -> VehicleState:
-        return self._catch_up.corrected(state, age)
+        return self._yaw_prediction.corrected(state, age)
 
     def measure(self, state: VehicleState, task: Task | None, pulling: bool) -> None:
         self.leash.watch(self.knot, state, task, self._elapsed, self._vehicle)
@@ -115,8 +115,8 @@ class Wheeled(Motion):
         manoeuvre = self._manoeuvre
         if self._can_steer_again(space, path, limits):
             manoeuvre.drop()
-        self._way, self._course = (space, path, limits), self._outlook(space, path, limits)
-        if len(space.movers) and self._evades(space, self._course, limits):
+        self._way, self._local_path = (space, path, limits), self._outlook(space, path, limits)
+        if len(space.movers) and self._evades(space, self._local_path, limits):
             manoeuvre.drop()
             return Status.EVADING
         if manoeuvre.under_way:
@@ -136,10 +136,10 @@ class Wheeled(Motion):
 
     def chase(self, space: Space, shot: Shot) -> Status | None:
         self._manoeuvre.drop()
-        if not self._resting.has_its_shot(shot, self.knot, not self.limits.wheels.turning_radius):
+        if not self._settling.has_its_shot(shot, self.knot, not self.limits.wheels.turning_radius):
             return super().chase(space, shot)
-        self._course, self._way = self._standing(), None
-        if len(space.movers) and self._evades(space, self._course, self._cruising(1.0)):
+        self._local_path, self._way = self._standing(), None
+        if len(space.movers) and self._evades(space, self._local_path, self._cruising(1.0)):
             return Status.EVADING
         self._brake(space)
         return None
@@ -157,19 +157,21 @@ class Wheeled(Motion):
         most = abs(forward) / wheels.turning_radius if wheels.turning_radius else math.inf
         return np.array([forward, left if wheels.sideways else 0.0, 0.0, min(max(rate, -most), most)])
 
-    def _outlook(self, space: Space, path: Array, limits: Limits) -> Course:
+    def _outlook(self, space: Space, path: Array, limits: Limits) -> LocalPath:
         if self._manoeuvre.under_way:
-            return self._manoeuvre.course_from(self.knot, self.at_rest) or self._standing()
+            return self._manoeuvre.local_path_from(self.knot, self.at_rest) or self._standing()
         if self._is_at_the_end(path):
             return self._standing()
         return self._along(space, path, limits)
 
-    def _along(self, space: Space, path: Array, limits: Limits) -> Course:
-        sight = max(0.25, 0.5 * limits.wheels.turning_radius)
-        return course_along(space, path, limits, 0.0, HORIZON)._replace(manner=Manner(1.0, math.nan, sight))
+    def _along(self, space: Space, path: Array, limits: Limits) -> LocalPath:
+        lookahead = max(0.25, 0.5 * limits.wheels.turning_radius)
+        return local_path_along(space, path, limits, 0.0, HORIZON)._replace(
+            pursuit=Pursuit(1.0, math.nan, lookahead)
+        )
 
-    def _standing(self) -> Course:
-        return NO_COURSE._replace(points=np.array([(*self.position, 0.0)]))
+    def _standing(self) -> LocalPath:
+        return NO_PATH._replace(points=np.array([(*self.position, 0.0)]))
 
     def _anchored(self, state: VehicleState, twist: Vector) -> Knot:
         (x, y, _), (vx, vy, _) = as_vector(state.position), as_vector(state.velocity)
@@ -183,7 +185,7 @@ class Wheeled(Motion):
         return capped(twist, self.limits.speed) if math.hypot(*twist) > AT_REST else ZERO
 
     def _is_at_the_end(self, path: Array) -> bool:
-        return self._resting.is_at_the_end(path, self.knot, self.at_rest, self._tolerance)
+        return self._settling.is_at_the_end(path, self.knot, self.at_rest, self._tolerance)
 
     def _ending(self, path: Array) -> Ending:
         return Ending(self._tolerance, self._final_yaw if as_vector(path[-1]) == self._goal else math.nan)
@@ -193,30 +195,30 @@ class Wheeled(Motion):
         yaw, car = self._ending(path).yaw, limits.wheels.turning_radius > 0.0
         spinning = self.knot.yaw_rate and self._kind is Kind.FOLLOWING and not car
         if self.speed < 0.01 and abs(wrapped(yaw - self.knot.yaw)) > (0.2 if spinning else 0.9) * ALIGNED:
-            spin = self._standing()._replace(manner=Manner(1.0, yaw, 1.0))
+            spin = self._standing()._replace(pursuit=Pursuit(1.0, yaw, 1.0))
             return not car and self._drives(space, [(spin, 1.0)], limits)
         self._brake(space)
         return True
 
     def _steers(self, space: Space, path: Array, limits: Limits) -> bool:
-        ways = ways_along(space, self.knot, self._course, limits, self._ending(path))
-        return self._drives(space._replace(margin=space.margin + _SPARE), ways, limits)
+        options = options_along(space, self.knot, self._local_path, limits, self._ending(path))
+        return self._drives(space._replace(margin=space.margin + _SPARE), options, limits)
 
     def _can_steer_again(self, space: Space, path: Array, limits: Limits) -> bool:
         if not self._manoeuvre.may_be_left or self._is_at_the_end(path):
             return False
         roomy = space._replace(margin=space.margin + _SPARE)
         best = islice(
-            ways_along(space, self.knot, self._along(space, path, limits), limits, self._ending(path)), 2
+            options_along(space, self.knot, self._along(space, path, limits), limits, self._ending(path)), 2
         )
-        return any(way[1] > 0.5 and works_out(roomy, self.knot, way, limits) for way in best)
+        return any(option[1] > 0.5 and works_out(roomy, self.knot, option, limits) for option in best)
 
-    def _drives(self, space: Space, ways: Iterable[Way], limits: Limits) -> bool:
-        """Take the first of the `ways` that is safe, if any is."""
-        for course, share in ways:
-            spline = following(self.knot, course, limits, share, self._commitment, NO_DODGE)
+    def _drives(self, space: Space, options: Iterable[Option], limits: Limits) -> bool:
+        """Take the first of the `options` that is safe, if any is."""
+        for local_path, share in options:
+            spline = following(self.knot, local_path, limits, share, self._commitment, NO_DODGE)
             if risk_of(space, spline, 0.0, self.limits, True) == 0.0:
-                self._course = course
+                self._local_path = local_path
                 self._take(spline, Kind.FOLLOWING)
                 return True
         return False
@@ -225,23 +227,23 @@ class Wheeled(Motion):
         manoeuvre = self._manoeuvre
         if manoeuvre.searching and not manoeuvre.search_on(space, self.limits):
             return self._why_held(space, limits)
-        course, tight = (
-            manoeuvre.course_from(self.knot, self.at_rest),
+        local_path, tight = (
+            manoeuvre.local_path_from(self.knot, self.at_rest),
             space._replace(margin=manoeuvre.margin),
         )
         spare = footprint_gap(space, self.position, self.knot.yaw, space.margin + _ROOMY) - space.margin
         boldest = _CAUTIOUS + (1.0 - _CAUTIOUS) * max(spare, 0.0) / _ROOMY
-        if course is None or not self._drives(
-            tight, [(course, boldest * share) for share in SHARES[::2]], limits
+        if local_path is None or not self._drives(
+            tight, [(local_path, boldest * share) for share in SHARES[::2]], limits
         ):
             self._brake(tight)
-            if course is not None and self.at_rest:
+            if local_path is not None and self.at_rest:
                 manoeuvre.drop()
                 return Status.BLOCKED
         return Status.SEARCHING if manoeuvre.searching else None
 
     def _why_held(self, space: Space, limits: Limits) -> Status:
-        spline = following(self.knot, self._course, limits, SHARES[-1], self._commitment, NO_DODGE)
+        spline = following(self.knot, self._local_path, limits, SHARES[-1], self._commitment, NO_DODGE)
         seeing = space._replace(seen=space.seen._replace(everything=True))
         risks = [risk_of(either, spline, 0.0, self.limits, False) for either in (space, seeing)]
         return Status.LOOKING if risks[0] > risks[1] == 0.0 else Status.BLOCKED

@@ -10,11 +10,11 @@ import math
 from camplan_ros.geometry.angles import turn_between, turned
 from camplan_ros.geometry.vectors import ZERO, Vector, add, along, capped, distance, norm, scale, sub, unit
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.motion.course import FORESIGHT, Course, Manner, aim_along, astray, point_at
 from camplan_ros.motion.knots import STEP, Knot, knot_at, set_knot
-from camplan_ros.planning.pace import Limits
+from camplan_ros.motion.local_path import FORESIGHT, LocalPath, Pursuit, aim_along, off_path, point_at
+from camplan_ros.planning.speed_profile import Limits
 
-THERE = 0.02  # metres from the end of a course
+THERE = 0.02  # metres from the end of a local path
 _RESPONSE = 0.15  # seconds in which an error in speed decays
 _SPIN_UP, _SPIN_GAIN = 0.4, 4.0  # seconds from rest to the full yaw rate; per second, close to the aim
 _HEADROOM, _CORNERING = 0.97, 0.65  # shares of the acceleration: in all; and to the side
@@ -22,7 +22,7 @@ _ON_THE_WAY, _ASKEW = 0.5, 1.1  # radians off the way: it drives at full speed; 
 _BEHIND = -0.35  # the cosine of the angle to a velocity that is better reached in reverse
 _LEAN = 0.25  # metres a second of wanted velocity that weigh as much as a wanted heading
 _ALL_BUT_STILL = 0.03  # metres a second
-_SHORTEST_SIGHT = 0.1  # metres
+_SHORTEST_LOOKAHEAD = 0.1  # metres
 
 
 @lean_kernel
@@ -67,37 +67,37 @@ def move_onto(spline: Array, knot: Knot, position: Vector, yaw: float) -> None:
 
 
 @lean_kernel
-def pursued(knot: Knot, course: Course, progress: float, limits: Limits, share: float) -> Knot:
-    """One step of pure pursuit: on the arc to a point of the `course` ahead."""
-    aim, soon = aim_along(course, knot, progress)[0], progress + _RESPONSE * norm(knot.velocity)
+def pursued(knot: Knot, local_path: LocalPath, progress: float, limits: Limits, share: float) -> Knot:
+    """One step of pure pursuit: on the arc to a point of the `local_path` ahead."""
+    aim, soon = aim_along(local_path, knot, progress)[0], progress + _RESPONSE * norm(knot.velocity)
     apart, allowed = (
         distance(aim, knot.position),
-        min(point_at(course, progress)[1], point_at(course, soon)[1]),
+        min(point_at(local_path, progress)[1], point_at(local_path, soon)[1]),
     )
-    returning = min(astray(course, knot.position, progress), limits.speed)
+    returning = min(off_path(local_path, knot.position, progress), limits.speed)
     speed = share * max(allowed, returning) if apart > THERE else 0.0
     wanted = scale(unit(sub(aim, knot.position)), speed)
-    return _driven(knot, wanted, course.manner, max(apart, _SHORTEST_SIGHT), limits)
+    return _driven(knot, wanted, local_path.pursuit, max(apart, _SHORTEST_LOOKAHEAD), limits)
 
 
 @lean_kernel
-def driven(knot: Knot, wanted: Vector, manner: Manner, limits: Limits) -> Knot:
+def driven(knot: Knot, wanted: Vector, pursuit: Pursuit, limits: Limits) -> Knot:
     """One step towards a `wanted` velocity, in whichever gear suits it."""
-    sight = max(manner.sight, FORESIGHT * norm(knot.velocity))
-    return _driven(knot, wanted, Manner(0.0, manner.facing, manner.sight), sight, limits)
+    lookahead = max(pursuit.lookahead, FORESIGHT * norm(knot.velocity))
+    return _driven(knot, wanted, Pursuit(0.0, pursuit.facing, pursuit.lookahead), lookahead, limits)
 
 
 @lean_kernel
-def _driven(knot: Knot, wanted: Vector, manner: Manner, sight: float, limits: Limits) -> Knot:
+def _driven(knot: Knot, wanted: Vector, pursuit: Pursuit, lookahead: float, limits: Limits) -> Knot:
     twist, local, wheels = twist_of(knot), turned(wanted, -knot.yaw), limits.wheels
-    turn = turn_between(knot.yaw, manner.facing)
-    if wheels.sideways and not (manner.gear and math.isnan(turn)):
+    turn = turn_between(knot.yaw, pursuit.facing)
+    if wheels.sideways and not (pursuit.gear and math.isnan(turn)):
         aim = _sliding(local, turn, limits)
     else:
         behind = wheels.reverse_speed > 0.0 and local[0] < _BEHIND * norm(local)
-        gear = manner.gear if manner.gear else -1.0 if behind else 1.0
+        gear = pursuit.gear if pursuit.gear else -1.0 if behind else 1.0
         if wheels.turning_radius > 0.0 or math.isnan(turn):
-            aim = _curving(twist[0], scale(local, gear), gear, sight, limits)
+            aim = _curving(twist[0], scale(local, gear), gear, lookahead, limits)
         else:
             aim = _watching(scale(local, gear), gear, turn, limits)
     return rolled(knot, scale(sub(_approached(twist, aim, limits), twist), 1 / STEP), STEP)
@@ -113,10 +113,10 @@ def _sliding(wanted: Vector, turn: float, limits: Limits) -> Vector:
 
 
 @lean_kernel
-def _curving(forward: float, leading: Vector, gear: float, sight: float, limits: Limits) -> Vector:
+def _curving(forward: float, leading: Vector, gear: float, lookahead: float, limits: Limits) -> Vector:
     """The twist onto the arc towards `leading`: the wanted velocity, as the end that leads sees it."""
     wheels, off = limits.wheels, math.atan2(leading[1], leading[0]) if norm(leading) > 1e-6 else 0.0
-    bend = 2 * math.sin(min(abs(off), math.pi / 2)) / sight + 1e-9
+    bend = 2 * math.sin(min(abs(off), math.pi / 2)) / lookahead + 1e-9
     bend = min(bend, 1 / max(wheels.turning_radius, 1e-9))
     speed = min(norm(leading), wheels.yaw_rate / bend, math.sqrt(_CORNERING * limits.acceleration / bend))
     speed = speed if gear > 0.0 else min(speed, wheels.reverse_speed)

@@ -70,7 +70,7 @@ class RayRouter:
     def _space(self, spheres: Array) -> Space:
         space = Space.of(Snapshot.empty()._replace(spheres=build_index(spheres)), self._site.config)
         fence = space.fence._replace(low=as_vector(self._box[0]), high=as_vector(self._box[1]))
-        return space._replace(fence=fence, seen=space.seen._replace(everything=True), hope=0.0)
+        return space._replace(fence=fence, seen=space.seen._replace(everything=True), optimism=0.0)
 
     def _at_each_level(self, space: Space) -> Iterator[Array]:
         """Where the live finder stops at its first path, this goes on with ever more directions."""

@@ -13,8 +13,8 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.outline import ROUND, center_of, outline_of
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.segments import NOBODY
-from camplan_ros.perception.thin import FLUSH, place_of
-from camplan_ros.perception.tracks import is_alongside, is_round, may_be_two, outside, place_doubt
+from camplan_ros.perception.tracks import is_alongside, is_round, may_be_two, outside, position_sigma
+from camplan_ros.perception.voxel_filter import FLUSH, place_of
 
 _LARGEST = 8.0  # metres from the middle to the end of anything that is tracked
 _TOUCHING, _KNEE = 0.2, 0.8  # metres
@@ -75,7 +75,7 @@ def _best_segment(
     tracks: Array, number: int, points: Array, starts: Array, shapes: Array
 ) -> tuple[int, float]:
     track, best, least = tracks[number], NOBODY, math.inf
-    gate, center = min(0.15 + 2.5 * place_doubt(track), 1.2), row(track.state, 0)
+    gate, center = min(0.15 + 2.5 * position_sigma(track), 1.2), row(track.state, 0)
     for segment in range(len(shapes)):
         apart = distance(row(shapes, segment), center)
         if (
@@ -129,7 +129,7 @@ def _shed_excess(track: Any, owner: int, points: Array, owners: Array, intruding
     If that is most of it, the track is more likely off its prediction, unless it is a wall coming into view.
     """
     reach, inside, beside, stirring, farthest = (
-        track.radius + _TOUCHING / 2 + place_doubt(track),
+        track.radius + _TOUCHING / 2 + position_sigma(track),
         0,
         0,
         0,

@@ -13,7 +13,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sightlines import bin_in_sight
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxel_filter import place_of
 from camplan_ros.perception.voxels import SOLID
 from camplan_ros.world.ground import GROUND_CELL, Ground
 from camplan_ros.world.seen import BIN, COLUMNS, ROWS, bin_of

@@ -15,7 +15,7 @@ from camplan_ros.geometry.vectors import Vector, along, distance, dot, origin_of
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sightlines import bin_in_sight
-from camplan_ros.perception.tracks import EDGES, NORMALS, place_doubt
+from camplan_ros.perception.tracks import EDGES, NORMALS, position_sigma
 from camplan_ros.world.seen import BIN
 
 _SHADOWED = 0.05  # the weight of an edge that may be a shadow's
@@ -42,7 +42,7 @@ def edges_of(points: Array, center: Vector, scan: Scan) -> Array:
 @lean_kernel
 def offset_of_edges(track: Any, edges: Array) -> Vector:
     """The level shift that best lays the track's footprint on the `edges`."""
-    offset, rough = (0.0, 0.0, 0.0), _ROUGH + 2 * place_doubt(track)
+    offset, rough = (0.0, 0.0, 0.0), _ROUGH + 2 * position_sigma(track)
     for _ in range(4):
         xx, xy, yy, pull = _DAMPING, 0.0, _DAMPING, (0.0, 0.0, 0.0)
         for edge in range(EDGES):

@@ -11,7 +11,7 @@ from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_ro
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
 from camplan_ros.perception.directions import column_of, set_column
 from camplan_ros.perception.ground_cells import BORDER, RISE, Cells, flatten_to_slope, ground_candidates
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxel_filter import place_of
 from camplan_ros.perception.voxels import EMPTY, SOLID
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
@@ -233,8 +233,8 @@ def _fill(heights: Array) -> None:
     flatten_to_slope(negated_lowest, RISE)
     for i in range(size):
         for j in range(size):
-            low, doubt = -negated_lowest[i, j], (highest[i, j] + negated_lowest[i, j]) / 2
-            if doubt == math.inf:
+            low, uncertainty = -negated_lowest[i, j], (highest[i, j] + negated_lowest[i, j]) / 2
+            if uncertainty == math.inf:
                 heights[i, j] = NO_GROUND
             elif heights[i, j] == math.inf:
-                heights[i, j] = low + doubt - 4.0 * max(0.0, doubt - STEEPEST * _WIDEST_HOLE)
+                heights[i, j] = low + uncertainty - 4.0 * max(0.0, uncertainty - STEEPEST * _WIDEST_HOLE)

@@ -10,12 +10,12 @@ from camplan_ros.jit import Array
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.ground_fit import fit_ground
 from camplan_ros.perception.memory import CAPACITY, VoxelMemory
-from camplan_ros.perception.roster import Roster
 from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.sensor_set import SensorSet
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
-from camplan_ros.perception.thin import MOST_HITS, thin
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
+from camplan_ros.perception.voxel_filter import MOST_HITS, thin
 from camplan_ros.perception.voxels import EMPTY
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS
@@ -31,7 +31,7 @@ class Layer:
     def __init__(self, cluster: Clusterer) -> None:
         self._memory, self._cover, self.visibility = VoxelMemory(), SphereCover(cluster), Visibility()
         self._tracker, self._tracked, self._untidy_scans = Tracker(cluster), NO_MOVERS, 0
-        self._roster, self._cluster = Roster(), cluster
+        self._sensors, self._cluster = SensorSet(), cluster
         self.ground, self.known_ground, self._lift = Ground.unknown(), np.zeros((2, 2), bool), 0.0
 
     @property
@@ -55,9 +55,9 @@ class Layer:
 
     def take_in(self, scan: Scan, stamp: float, config: Config, sensor: str) -> bool:
         """True if what stands still may have changed."""
-        memory, roster = self._memory, self._roster
-        roster.add(sensor, scan)
-        eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), roster.reach
+        memory, sensors = self._memory, self._sensors
+        sensors.add(sensor, scan)
+        eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), sensors.reach
         self._untidy_scans += 1
         tidy = self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.beams), MOST_HITS) > CAPACITY
         if tidy:
@@ -67,14 +67,14 @@ class Layer:
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         self._tracker.erase_trails(memory.voxels, nearby)
-        memory.weigh(scan, roster.open_to_doubt(sensor, memory.voxels, nearby))
+        memory.weigh(scan, sensors.clearable(sensor, memory.voxels, nearby))
         if scan.sight.planar:
             on_ground = np.zeros(len(nearby), bool)
         else:
             fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans)
             self.ground, self.known_ground, on_ground = fit
         self._tracked, self._lift = self._tracker.movers(), scan.sight.lift
-        self.visibility.update(scan, config, reach, sensor, roster.leader)
+        self.visibility.update(scan, config, reach, sensor, sensors.leader)
         return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.sight.planar
 
     def forget_the_farthest(self, eye: Vector, reach: float) -> None:

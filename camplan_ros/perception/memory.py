@@ -22,7 +22,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.occupancy import update_occupancy
 from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.scan import Scan
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxel_filter import place_of
 from camplan_ros.perception.voxels import (
     EMPTY,
     HIT_EVIDENCE,

@@ -19,7 +19,7 @@ from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.range_image import SHELL, SHELLS
 from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
 from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxel_filter import place_of
 from camplan_ros.perception.voxels import (
     EMPTY,
     HIT_EVIDENCE,
@@ -76,7 +76,7 @@ def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
         if depth < voxel.bulky_within or not voxel.lasting:
             beyond = close if close >= _PASSED else beyond
         if beyond >= _PASSED:
-            voxel.evidence -= _doubt(voxel, depth, beyond, close >= _PASSED)
+            voxel.evidence -= _miss_weight(voxel, depth, beyond, close >= _PASSED)
             voxel.state = EMPTY if voxel.evidence <= 0.0 else voxel.state
 
 
@@ -107,14 +107,14 @@ def _has_support(voxels: Array, table: Table, number: int, needed: float) -> boo
 
 
 @lean_kernel
-def _doubt(voxel: Any, depth: float, beyond: float, densely: bool) -> float:
+def _miss_weight(voxel: Any, depth: float, beyond: float, densely: bool) -> float:
     """The evidence that a voxel at `depth` loses when beams go so far `beyond` it.
 
     Beams pass either side of a thin thing, less often if they lie `densely`, and a silent direction may
     not have been sampled.
     """
     if depth < voxel.bulky_within:
-        doubt = HIT_EVIDENCE
+        uncertainty = HIT_EVIDENCE
     else:
-        doubt = min(1.5, (5.0 if densely else 2.0) / depth) if voxel.lasting else 1.5
-    return doubt * (0.4 if beyond == math.inf else 1.0)
+        uncertainty = min(1.5, (5.0 if densely else 2.0) / depth) if voxel.lasting else 1.5
+    return uncertainty * (0.4 if beyond == math.inf else 1.0)

@@ -18,7 +18,7 @@ from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import set_row
 from camplan_ros.jit import Array, kernel
 from camplan_ros.perception.clusters import Clusterer
-from camplan_ros.perception.thin import HIT, place_of
+from camplan_ros.perception.voxel_filter import HIT, place_of
 
 NOBODY = -1
 _CELL = 0.22  # metres; cells are higher than that, as a lidar's rows lie farther apart than its columns

@@ -13,7 +13,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.cover import CLOSEST_FIT, NEAREST, PADDING, cover
 from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.thin import place_of
+from camplan_ros.perception.voxel_filter import place_of
 from camplan_ros.perception.voxels import SOLID
 
 _TILE, _COARSE = 16, 4  # voxels a side

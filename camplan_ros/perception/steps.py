@@ -13,7 +13,7 @@ import numpy as np
 from camplan_ros.geometry.vectors import Vector, add, distance, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan
-from camplan_ros.perception.thin import RAISED
+from camplan_ros.perception.voxel_filter import RAISED
 from camplan_ros.world.ground import STEEPEST
 
 _CELL, _SIZE = 0.1, 81  # metres; and cells across the window round the vehicle

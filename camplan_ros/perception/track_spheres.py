@@ -18,7 +18,7 @@ from camplan_ros.geometry.vectors import (
 from camplan_ros.geometry.welzl import enclosing_ball
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.outline import ROUND
-from camplan_ros.perception.tracks import LEVEL, MOST_CIRCLES, place_doubt
+from camplan_ros.perception.tracks import LEVEL, MOST_CIRCLES, position_sigma
 from camplan_ros.world.movers import SPREAD, STAMP, UNTIL, VELOCITY
 
 MOST_LEVELS = 6
@@ -49,7 +49,7 @@ def fit_footprint(track: Any, points: Array, first: int, end: int) -> None:
 @lean_kernel
 def write_spheres(track: Any, now: float, movers: Array, count: int) -> int:
     """Stack spheres on each circle, into `movers` from row `count`. Returns the new count."""
-    center, vague = row(track.state, 0), min(0.6 * place_doubt(track), 0.45)
+    center, vague = row(track.state, 0), min(0.6 * position_sigma(track), 0.45)
     for circle in range(track.circle_count):
         x, y, radius = row(track.circles, circle)
         half = max(0.0, track.half_height - radius * (1.0 if track.circle_count == 1 else 0.5))
@@ -65,7 +65,7 @@ def write_spheres(track: Any, now: float, movers: Array, count: int) -> int:
                 radius + half if levels == 1 else math.hypot(radius, spacing / 2)
             )
             set_row(movers, count, row(track.state, 1), VELOCITY)
-            movers[count, SPREAD] = min(0.1 + 0.6 * math.sqrt(track.doubt[LEVEL, 2]), 1.0)
+            movers[count, SPREAD] = min(0.1 + 0.6 * math.sqrt(track.uncertainty[LEVEL, 2]), 1.0)
             movers[count, STAMP], movers[count, UNTIL] = now, math.inf
             count += 1
     return count

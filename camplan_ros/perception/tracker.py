@@ -28,18 +28,14 @@ from camplan_ros.perception.confirmation import (
     STILL_AFTER,
     inherit,
     is_proven,
-    stirred_within,
+    moved_within,
     survives_a_miss,
     weigh_evidence,
 )
+from camplan_ros.perception.detections import correct
 from camplan_ros.perception.footprint import edges_of, keep_edges
 from camplan_ros.perception.memory import VoxelMemory
-from camplan_ros.perception.outline import outline_of
-from camplan_ros.perception.scan import Scan
-from camplan_ros.perception.segments import grouped, segments_of
-from camplan_ros.perception.sightings import correct
-from camplan_ros.perception.sightlines import bin_in_sight
-from camplan_ros.perception.stirring import (
+from camplan_ros.perception.motion_evidence import (
     ATTACHED,
     INTRUDING,
     SLOW,
@@ -50,7 +46,10 @@ from camplan_ros.perception.stirring import (
     is_solid,
     without_walls,
 )
-from camplan_ros.perception.thin import HIT
+from camplan_ros.perception.outline import outline_of
+from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.segments import grouped, segments_of
+from camplan_ros.perception.sightlines import bin_in_sight
 from camplan_ros.perception.track_spheres import MOST_LEVELS, fit_footprint, write_spheres
 from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
@@ -61,6 +60,7 @@ from camplan_ros.perception.tracks import (
     predict,
 )
 from camplan_ros.perception.trails import erase_trails
+from camplan_ros.perception.voxel_filter import HIT
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, index_at
 from camplan_ros.world.seen import BIN, SeenSpace
@@ -130,7 +130,7 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
     moving = np.empty(len(tracks), np.bool_)
     for index in range(len(tracks)):
         predict(tracks[index], seconds)
-        moving[index] = stirred_within(tracks[index], STILL_AFTER, now)
+        moving[index] = moved_within(tracks[index], STILL_AFTER, now)
     return moving
 
 
@@ -150,7 +150,7 @@ def _hits_of_suspects(tracks: Array, points: Array, starts: Array, verdicts: Arr
     numbers, count = np.empty(len(points), np.int64), 0
     for group in range(len(starts) - 1):
         own, is_old = points[starts[group] : starts[group + 1]], group < len(tracks)
-        is_suspect = is_old and tracks[group].sightings > 1 and norm(row(tracks[group].state, 1)) > SLOW / 2
+        is_suspect = is_old and tracks[group].detections > 1 and norm(row(tracks[group].state, 1)) > SLOW / 2
         for index in range(len(own)):
             numbers[count + index] = own[index, HIT]
             is_suspect |= verdicts[numbers[count + index]] >= INTRUDING
@@ -175,7 +175,7 @@ def _follow(
     count, eye = 0, origin_of(scan.sight.world_from_sensor)
     for group in range(len(starts) - 1):
         first = starts[group]
-        moves = group < old and stirred_within(tracks[group], STILL_AFTER, now)
+        moves = group < old and moved_within(tracks[group], STILL_AFTER, now)
         end = without_walls(points, first, starts[group + 1], hits, verdicts, tracks[group : group + moves])
         bulky = _a_bulky_point(points, first, end, hits)
         if group < old:
@@ -197,18 +197,18 @@ def _follow(
             keep_edges(track, edges_of(points[first:end], row(track.state, 0), scan), ZERO)
             numbered = track.number = numbered % 2_000_000_000 + 1
         left = has_left(track, scan, points, bulky, now)
-        stirred = left or has_intruded(track, points, first, starts[group + 1], verdicts)
+        moved = left or has_intruded(track, points, first, starts[group + 1], verdicts)
         is_body = is_solid(points[first:end], hits) and is_detached(
             points[first : starts[group + 1]], verdicts
         )
         if is_body or is_proven(track, now):
-            weigh_evidence(track, points[first:end], stirred, scan, floor, now)
+            weigh_evidence(track, points[first:end], moved, scan, floor, now)
         if is_body and group >= old and is_sizeable(track, scan.sight.planar):
-            inherit(track, tracks[:count], stirred, now)
+            inherit(track, tracks[:count], moved, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, is_proven(track, now)
-        if stirred_within(track, HANDED_OVER, now):
+        if moved_within(track, HANDED_OVER, now):
             fit_footprint(track, points, first, end)
         count += 1
     return count, numbered
@@ -249,6 +249,6 @@ def _is_cut(points: Array, first: int, end: int, scan: Scan) -> bool:
 def _spheres(tracks: Array, now: float) -> Array:
     movers, count = np.empty((len(tracks) * MOST_CIRCLES * MOST_LEVELS, MOVER_COLUMNS)), 0
     for track in tracks:
-        if stirred_within(track, HANDED_OVER, now):
+        if moved_within(track, HANDED_OVER, now):
             count = write_spheres(track, now, movers, count)
     return movers[:count].copy()

@@ -22,7 +22,7 @@ from camplan_ros.perception.outline import ROUND, Outline, center_of
 
 MOST_CIRCLES = EDGES = 16
 NORMALS = np.array([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(EDGES) * math.tau / EDGES])
-LEVEL, VERTICAL = 0, 1  # the rows of `doubt`
+LEVEL, VERTICAL = 0, 1  # the rows of `uncertainty`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
 _CREEPING, _ADRIFT, _DRIVING = 0.2, 0.4, 2.0  # metres a second
@@ -36,7 +36,7 @@ _SLIVER, _PAIR = 0.17, 0.6  # metres of radius: less than any walker; and more t
 TRACK_RECORD = np.dtype(
     [
         ("state", np.float64, (2, 3)),  # the centre, and its velocity
-        ("doubt", np.float64, (2, 3)),  # variance of the place, covariance, variance of the speed
+        ("uncertainty", np.float64, (2, 3)),  # variance of the place, covariance, variance of the speed
         ("half_width", np.float64),  # as the sensor sees it
         ("half_height", np.float64),
         ("edges", np.float64, (EDGES, 2)),  # how far it reaches along each of the NORMALS, and how surely
@@ -46,12 +46,12 @@ TRACK_RECORD = np.dtype(
         ("witness", np.float64, (1, 5)),  # a point of its surface, when it was there, and its range
         ("born_at", np.float64),
         ("seen_at", np.float64),
-        ("stirred_at", np.float64),  # when it last took or left space
+        ("moved_at", np.float64),  # when it last took or left space
         ("number", np.int32),
-        ("sightings", np.int32),
-        ("long_for", np.int32),  # sightings for which it still counts as long, as a cyclist is from behind
-        ("steady", np.int32),  # how sure its width is, in sightings
-        ("stirrings", np.int32),
+        ("detections", np.int32),
+        ("long_for", np.int32),  # detections for which it still counts as long, as a cyclist is from behind
+        ("steady", np.int32),  # how sure its width is, in detections
+        ("motion_count", np.int32),
         ("drifts", np.int32),  # scans in which it only seemed to move, which proves nothing
         ("misses", np.int32),  # scans in a row that looked at its place and saw nothing
         ("travelled", np.bool_),  # it has had a speed that no error of the pose explains
@@ -64,23 +64,23 @@ TRACK_RECORD = np.dtype(
 def begin(track: Any, outline: Outline, now: float) -> None:
     set_row(track.state, 0, center_of(outline, outline.half_width))
     set_row(track.state, 1, (0.0, 0.0, 0.0))
-    set_row(track.doubt, LEVEL, (0.1**2, 0.0, _FIRST_SPEED**2))
-    set_row(track.doubt, VERTICAL, (0.15**2, 0.0, 1.0))
+    set_row(track.uncertainty, LEVEL, (0.1**2, 0.0, _FIRST_SPEED**2))
+    set_row(track.uncertainty, VERTICAL, (0.15**2, 0.0, 1.0))
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
-    track.seen_at, track.stirred_at, track.witness[0, 3] = now, -math.inf, -math.inf
-    track.born_at, track.sightings, track.travelled = now, 1, False
-    track.stirrings = track.drifts = track.misses = track.circle_count = track.steady = track.long_for = 0
+    track.seen_at, track.moved_at, track.witness[0, 3] = now, -math.inf, -math.inf
+    track.born_at, track.detections, track.travelled = now, 1, False
+    track.motion_count = track.drifts = track.misses = track.circle_count = track.steady = track.long_for = 0
 
 
 @lean_kernel
 def predict(track: Any, seconds: float) -> None:
     set_row(track.state, 0, along(row(track.state, 0), row(track.state, 1), seconds))
     for axis, acceleration in ((LEVEL, _ACCELERATION), (VERTICAL, 0.7 * _ACCELERATION)):
-        place, both, speed = row(track.doubt, axis)
+        place, both, speed = row(track.uncertainty, axis)
         noise = 0.1 * acceleration**2 * seconds
         place += seconds * (2 * both + seconds * (speed + noise / 3))
-        set_row(track.doubt, axis, (place, both + seconds * (speed + noise / 2), speed + noise))
+        set_row(track.uncertainty, axis, (place, both + seconds * (speed + noise / 2), speed + noise))
 
 
 @lean_kernel
@@ -125,13 +125,13 @@ def keep_level(track: Any, ground: float) -> None:
 
 @lean_kernel
 def weigh_in(track: Any, axis: int, innovation: Vector, sigma: float) -> None:
-    place, both, speed = row(track.doubt, axis)
+    place, both, speed = row(track.uncertainty, axis)
     place_gain, speed_gain = place / (place + sigma**2), both / (place + sigma**2)
     set_row(track.state, 0, along(row(track.state, 0), innovation, place_gain))
     set_row(track.state, 1, along(row(track.state, 1), innovation, speed_gain))
     # A velocity that has just changed much may have been misled, as by a neighbour.
-    speed += (speed_gain * norm(innovation)) ** 2 * (track.sightings > 2) - speed_gain * both
-    set_row(track.doubt, axis, (place * (1 - place_gain), both * (1 - place_gain), speed))
+    speed += (speed_gain * norm(innovation)) ** 2 * (track.detections > 2) - speed_gain * both
+    set_row(track.uncertainty, axis, (place * (1 - place_gain), both * (1 - place_gain), speed))
 
 
 @lean_kernel
@@ -191,6 +191,6 @@ def has_passed_over(track: Any, point: Vector, height: float) -> bool:
 
 
 @lean_kernel
-def place_doubt(track: Any) -> float:
+def position_sigma(track: Any) -> float:
     """One sigma of its level place, in metres."""
-    return math.sqrt(track.doubt[LEVEL, 0])
+    return math.sqrt(track.uncertainty[LEVEL, 0])

@@ -9,8 +9,8 @@ import numpy as np
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.planning.band import extended, free_part, straightened, tightened
-from camplan_ros.planning.pace import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.search import FLAT_LEVELS, DualSearch
+from camplan_ros.planning.speed_profile import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.thesis import ThesisSearch
 from camplan_ros.state import Status
 from camplan_ros.world.space import Space

@@ -17,7 +17,7 @@ from camplan_ros.geometry.steering import MOST_ARCS, shortest
 from camplan_ros.geometry.vectors import Vector, row, set_row
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.planning.moves import STEERING_SPARE, cost_of_move, moved, moves_of, stride_of
-from camplan_ros.planning.pace import Wheels
+from camplan_ros.planning.speed_profile import Wheels
 from camplan_ros.world.space import Space
 
 _MOST_POSES = 16_000

@@ -13,7 +13,7 @@ from camplan_ros.geometry.angles import turned
 from camplan_ros.geometry.steering import along_arc
 from camplan_ros.geometry.vectors import Vector, add, norm, scale
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.planning.pace import Wheels
+from camplan_ros.planning.speed_profile import Wheels
 from camplan_ros.world.body import Body, reach_of
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.footprint import footprint_gap, is_on_seen_floor

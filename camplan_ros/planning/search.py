@@ -127,7 +127,7 @@ class DualSearch:
 
     def nearest_approach(self, space: Space) -> Array:
         """The path from the start that ends nearest to the goal."""
-        best, end = _nearest_approach(space._replace(hope=0.0), self._trees)
+        best, end = _nearest_approach(space._replace(optimism=0.0), self._trees)
         return np.vstack([self._trees.places[self._ancestry(best)[::-1]], end])
 
     def lose_patience(self) -> None:

@@ -65,7 +65,7 @@ class Chase:
         )
         self.position = self.position + seconds * self.velocity
 
-    def rehearse(self) -> None:
+    def warm_up(self) -> None:
         """Take a step that compiles every kernel: in the open, and after a subject that is in no cell."""
         for subject in (self.position, self.graph.cells.boxes[0, 3:] + 2 * self._watched):
             self.advance(subject, np.zeros(3), np.empty((0, 9)), 0.01)

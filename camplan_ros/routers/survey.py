@@ -10,7 +10,7 @@ from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
 from camplan_ros.geometry.vectors import Vector, along, as_vector, level, row, to_world
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.routers.inquiry import Inquiry
+from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.seen import SEEN_CELL, is_seen
 from camplan_ros.world.space import Space, gap_and_way_out
@@ -21,13 +21,13 @@ _LOOKED_ROUND = (6.0, 6.0, 3.0)  # from the vehicle
 _AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
 
-def live_spheres(prior: PriorMap, inquiry: Inquiry) -> Array:
+def live_spheres(prior: PriorMap, request: RouteRequest) -> Array:
     """(N, 4) centres and radii. What flies through a flat map meets only those at its own height."""
-    space, table = inquiry.space, inquiry.space.spheres.table
+    space, table = request.space, request.space.spheres.table
     if prior.flat and not space.flat:
-        table = table[np.abs(table[:, 2] - inquiry.vehicle[2]) < table[:, RADIUS] + space.radius]
+        table = table[np.abs(table[:, 2] - request.vehicle[2]) < table[:, RADIUS] + space.radius]
     return np.column_stack(
-        [moved(inquiry.map_from_world, table[:, :3]) * (1, 1, not prior.flat), table[:, RADIUS]]
+        [moved(request.map_from_world, table[:, :3]) * (1, 1, not prior.flat), table[:, RADIUS]]
     )
 
 
@@ -44,26 +44,26 @@ def as_triangles(spheres: Array, flat: bool) -> Array:
     return np.stack([centers - arms, centers + arms, centers + arms], axis=2).reshape(-1, 3, 3)
 
 
-def openings(prior: PriorMap, inquiry: Inquiry) -> Array:
+def openings(prior: PriorMap, request: RouteRequest) -> Array:
     """(N, 3) places on the map's surfaces that have been seen through, and where the vehicle would fit."""
-    space = inquiry.space
+    space = request.space
     if space.seen.everything:
         return np.empty((0, 3))
     step = SEEN_CELL / 2 if prior.flat else SEEN_CELL
     counts = (np.divide(_LOOKED_ROUND, step) * (1, 1, not prior.flat)).astype(int)
-    middle = (np.floor(np.divide(inquiry.vehicle, step)) + 0.5) * step * (1, 1, not space.flat)
+    middle = (np.floor(np.divide(request.vehicle, step)) + 0.5) * step * (1, 1, not space.flat)
     places = middle + step * (np.indices(2 * counts + 1).reshape(3, -1).T - counts)
     near = prior.thickness + 0.6 * step
     found = _are_openings(
-        space, prior.tree, prior.flat, inquiry.map_from_world, np.ascontiguousarray(places), near
+        space, prior.tree, prior.flat, request.map_from_world, np.ascontiguousarray(places), near
     )
-    return moved(inquiry.map_from_world, places[found]) * (1, 1, not prior.flat)
+    return moved(request.map_from_world, places[found]) * (1, 1, not prior.flat)
 
 
-def tightest_place(inquiry: Inquiry, places: Array) -> tuple[Array, float]:
+def tightest_place(request: RouteRequest, places: Array) -> tuple[Array, float]:
     """Where, of (N, 3) `places`, the vehicle would be nearest to what it has seen; and that gap."""
-    space = inquiry.space
-    in_world = moved(np.linalg.inv(inquiry.map_from_world), places) * (1, 1, not space.flat)
+    space = request.space
+    in_world = moved(np.linalg.inv(request.map_from_world), places) * (1, 1, not space.flat)
     gaps = [gap_and_way_out(space, as_vector(place), 1.0)[0] for place in in_world]
     return places[np.argmin(gaps)], min(gaps)
 

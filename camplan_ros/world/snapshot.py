@@ -1,4 +1,4 @@
-"""The Snapshot: all that Perception knows, and all that the Pilot may read."""
+"""The Snapshot: all that Perception knows, and all that the Controller may read."""
 
 from __future__ import annotations
 

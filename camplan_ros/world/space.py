@@ -28,7 +28,7 @@ class Space(NamedTuple):
     body: Body
     radius: float  # of the ball that paths make room for
     margin: float
-    hope: float  # 1 lets rays count on far, loose spheres shrinking on approach; 0 does not
+    optimism: float  # 1 lets rays count on far, loose spheres shrinking on approach; 0 does not
     vertical: bool = False  # a take-off or a landing
     flat: bool = False  # all lies in the plane z = 0, for a vehicle on wheels
 
@@ -48,7 +48,7 @@ class Space(NamedTuple):
             self.seen._replace(everything=True),
             self.fence.between_heights(-math.inf, self.fence.high[2]),
         )
-        return self._replace(ground=Ground.unknown(), seen=seen, fence=fence, hope=0.0, vertical=True)
+        return self._replace(ground=Ground.unknown(), seen=seen, fence=fence, optimism=0.0, vertical=True)
 
     def obstacles_alone(self) -> Space:
         """Only the still spheres and the zones."""
@@ -88,7 +88,7 @@ def free_length(
     length = ray_in_sight(space.seen, origin, direction, length, backwards)
     length = ray_to_ground(space.ground, origin, direction, length, clearance)
     length = ray_to_zones(space.fence, origin, direction, length, clearance + extra)
-    return cast_ray(space.spheres, origin, direction, length, clearance + extra, space.hope)
+    return cast_ray(space.spheres, origin, direction, length, clearance + extra, space.optimism)
 
 
 @lean_kernel

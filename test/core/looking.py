@@ -14,7 +14,7 @@ def carried(seconds, velocity=(0, 0, 0), start=(0, 0, 1.5), spoil=None, **scene)
     while simulation.time < seconds:
         simulation.vehicle.position = start + velocity * simulation.time
         # A step would take the growing way to its own setpoint for a jump of the odometry.
-        navigator._trail.add(VehicleState(simulation.vehicle.position, velocity), simulation.time)
+        navigator._poses.add(VehicleState(simulation.vehicle.position, velocity), simulation.time)
         for scan in simulation.new_scans():
             points = spoil(scan.points) if spoil else scan.points
             navigator.observe(points, scan.world_from_sensor, scan.stamp, times=scan.times)

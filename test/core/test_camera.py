@@ -12,7 +12,7 @@ from numba.core.dispatcher import Dispatcher
 from camplan_ros import CamplanError, Config, ConfigError, Navigator, Status, VehicleState
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.motion.move_eye import cubic_hermite, next_velocity
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.sim.filming import is_hidden
 
 FINDERS = pytest.mark.parametrize("finder", ["dependable", "thesis"])

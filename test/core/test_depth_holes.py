@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from camplan_ros import Config
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.world.seen import is_seen
 
 VIEW = {"horizontal_fov": 1.5, "vertical_fov": 0.8, "max_range": 8.0}

@@ -9,8 +9,8 @@ import pytest
 from flying import Loop, box, pole
 
 from camplan_ros import Config, Navigator, Status, VehicleState
-from camplan_ros.routers.inquiry import Inquiry
-from camplan_ros.routers.wayfinder import Wayfinder
+from camplan_ros.routers.route_planner import RoutePlanner
+from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
@@ -100,10 +100,10 @@ def test_the_reason_says_when_the_map_has_no_route(mapped):
 def directions_while_standing(goal_at, seconds):
     """One for each second, for a vehicle that has nothing in sight and yet gets nowhere."""
     config = Config.from_dict(DRONE | {"map.router": "lazy-prm"})
-    wayfinder = Wayfinder(PriorMap.of_triangles(mazes.triangles(mazes.walls())))
+    route_planner = RoutePlanner(PriorMap.of_triangles(mazes.triangles(mazes.walls())))
     space = Space.of(Snapshot.empty(), config)
     return [
-        wayfinder.answer(Inquiry(space, config, float(now), mazes.START, goal_at(now), np.eye(4)))
+        route_planner.answer(RouteRequest(space, config, float(now), mazes.START, goal_at(now), np.eye(4)))
         for now in range(seconds)
     ]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from looking import carried, gaps
 
 from camplan_ros import Config
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.world.ground import height_at
 
 generators = st.integers(0, 2**32).map(np.random.default_rng)

@@ -9,12 +9,12 @@ from camplan_ros import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
 from camplan_ros.motion.candidates import NO_DODGE, arriving, following
-from camplan_ros.motion.course import course_along
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.knots import Knot
+from camplan_ros.motion.local_path import local_path_along
 from camplan_ros.motion.spline import sample
 from camplan_ros.motion.verify import risk_of
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
@@ -46,8 +46,8 @@ def test_a_candidate_continues_its_start_keeps_the_limits_and_ends_at_rest(rng, 
         np.vstack([ZERO, rng.uniform(-6, 6, (3, 3))]),
     )
     start = REST._replace(velocity=tuple(rng.uniform(-0.57, 0.57, 3) * speed))
-    course = course_along(open_space(), path, limits._replace(speed=0.995 * speed), 0.0, 0.0)
-    spline = following(start, course, limits, share, 0.2, NO_DODGE)
+    local_path = local_path_along(open_space(), path, limits._replace(speed=0.995 * speed), 0.0, 0.0)
+    spline = following(start, local_path, limits, share, 0.2, NO_DODGE)
     times = np.linspace(0, spline[-1, 0], 400)
     states = np.array([sample(spline, time, False)[:3] for time in times])
     assert np.array_equal(states[0], start[:3])

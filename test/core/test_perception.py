@@ -10,7 +10,7 @@ from camplan_ros import CamplanError, Config
 from camplan_ros.files.scene import Scene
 from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.cover import cover
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.sim.sensor import Sensor
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.world.ground import height_at

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from camplan_ros import Config
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 
 LEGS = np.arange(-0.35, 0.36, 0.05)  # each return is stacked into a column, as a 3D sensor would see it
 SENSOR = {"horizontal_fov": np.pi, "vertical_fov": 1.0, "min_range": 0.35, "max_range": 5.6}

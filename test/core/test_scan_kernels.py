@@ -14,7 +14,7 @@ from camplan_ros.perception.pooling import VOXEL
 from camplan_ros.perception.range_image import depths_round
 from camplan_ros.perception.scan import DROPPED, read_scan
 from camplan_ros.perception.sightlines import bin_in_sight, bins_in_sight
-from camplan_ros.perception.thin import thin
+from camplan_ros.perception.voxel_filter import thin
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.seen import COLUMNS, ROWS, bin_of
 

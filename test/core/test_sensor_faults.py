@@ -9,7 +9,7 @@ from flying import Loop, box, pole
 from looking import carried
 
 from camplan_ros import CamplanError, Config, Navigator, Status
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.world.seen import is_seen
 
 

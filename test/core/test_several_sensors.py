@@ -11,7 +11,7 @@ from camplan_ros import Config, Navigator, Status, VehicleState
 from camplan_ros.errors import ConfigError
 from camplan_ros.files.parameters import read_parameters, write_parameters
 from camplan_ros.files.scene import SensorModel
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.sim.sensor import Sensor
 
 CONFIG = Path(__file__).parents[2] / "config"

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from camplan_ros import CamplanError, Config
 from camplan_ros.config import GazeConfig
+from camplan_ros.missions.subject_filter import Estimate
+from camplan_ros.missions.subjects import MAX_SUBJECTS, Subjects
 from camplan_ros.motion.gaze import Gimbal
-from camplan_ros.tasks.estimate import Estimate
-from camplan_ros.tasks.subjects import MAX_SUBJECTS, Subjects
 
 CONFIG = Config.from_dict({"target.distance": 3})
 ZERO, VEHICLE = (0.0, 0.0, 0.0), (-4.0, 0.0, 0.0)

@@ -11,10 +11,10 @@ from camplan_ros.files.cloud import read_cloud
 from camplan_ros.files.scene import Scene
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.perception.association import assign
-from camplan_ros.perception.perception import Perception
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import read_scan
-from camplan_ros.perception.thin import thin
 from camplan_ros.perception.tracks import TRACK_RECORD, is_adrift
+from camplan_ros.perception.voxel_filter import thin
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.world.ground import Ground
 

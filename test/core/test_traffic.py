@@ -6,7 +6,7 @@ from flying import box, pole
 from looking import carried, gaps, moving
 
 from camplan_ros import Config, Navigator, VehicleState
-from camplan_ros.perception import perception
+from camplan_ros.perception import pipeline as perception
 
 VAN, CYCLIST = (5, 2, 2.2), (0.5, 1.8, 1.8)
 

@@ -13,11 +13,11 @@ from camplan_ros.geometry.angles import about_z
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
 from camplan_ros.motion.candidates import following
-from camplan_ros.motion.course import FREELY, course_along
 from camplan_ros.motion.knots import Knot
+from camplan_ros.motion.local_path import FREELY, local_path_along
 from camplan_ros.motion.spline import sample
 from camplan_ros.motion.wheels import driven, twist_of
-from camplan_ros.planning.pace import Limits
+from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.footprint import footprint_gap
 from camplan_ros.world.snapshot import Snapshot
@@ -37,8 +37,8 @@ def test_any_way_and_any_dodge_keep_the_limits_of_the_kind_and_end_at_rest(rng, 
     vehicle, limits = config.vehicle, Limits.of(config)
     path = np.vstack([ZERO, rng.uniform(-4, 4, (3, 3)) * (1, 1, 0)])
     dodge = np.column_stack([rng.uniform(-2, 2, (2, 2)), (0, 0), np.sort(rng.uniform(-1, 2, 2))])
-    course = course_along(floor(config), path, limits, 0.0, 1.0)
-    spline = following(Knot(ZERO, ZERO, ZERO, rng.uniform(-3, 3), 0.0), course, limits, 1.0, 3.0, dodge)
+    local_path = local_path_along(floor(config), path, limits, 0.0, 1.0)
+    spline = following(Knot(ZERO, ZERO, ZERO, rng.uniform(-3, 3), 0.0), local_path, limits, 1.0, 3.0, dodge)
     times = np.linspace(0, spline[-1, 0], 600)
     knots = [sample(spline, time, True) for time in times]
     forward, left, rate = np.array([twist_of(knot) for knot in knots]).T

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from camplan_ros.ros.gazebo.autopilot import Autopilot, in_body_frame
 from camplan_ros.ros.gazebo.processes import private_network
 from camplan_ros.ros.gazebo.vehicle import Vehicle
-from camplan_ros.ros.private import private_node
+from camplan_ros.ros.simulator.vehicle_node import private_node
 from camplan_ros.ros.stamps import header_at
 
 

@@ -68,7 +68,7 @@ def launched(world, sensor):
     from rclpy.time import Time
     from tf2_ros import Buffer, TransformListener
 
-    from camplan_ros.ros.private import private_node
+    from camplan_ros.ros.simulator.vehicle_node import private_node
 
     def wait_until(condition):
         """Through tf, as RViz places the sensor's cloud."""

@@ -9,13 +9,13 @@ from bag_messages import cloud, odometry, pose, static_tree
 
 from camplan_ros import Config, Status
 from camplan_ros.config import OdometryConfig
+from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.scans import ScanQueue
-from camplan_ros.perception.perception import Perception
-from camplan_ros.pilot import Pilot
+from camplan_ros.perception.pipeline import Perception
 from camplan_ros.sim.catalog import load_scene
 from camplan_ros.sim.simulation import Simulation
 
@@ -152,10 +152,10 @@ def test_late_odometry_does_not_starve_a_fast_camera():
 def test_the_forest_is_flown_on_odometry_at_10_hz_100_ms_late_with_no_twist():
     scene = load_scene("forest")
     config = Config.from_dict(scene.config.to_dict() | {"odometry.twist": "none"})
-    simulation, perception, pilot = Simulation(scene), Perception(config), Pilot(config)
+    simulation, perception, controller = Simulation(scene), Perception(config), Controller(config)
     history, under_way = OdometryHistory(config.odometry), deque()
     queue = ScanQueue(history, Frames(static_tree(), history), config)
-    pilot.set_target(scene.goal, EPOCH)
+    controller.set_target(scene.goal, EPOCH)
     setpoint, statuses, clearance = None, [], math.inf
     for tick in range(1000):
         now = EPOCH + simulation.time
@@ -170,7 +170,7 @@ def test_the_forest_is_flown_on_odometry_at_10_hz_100_ms_late_with_no_twist():
             perception.observe(scan.points, scan.world_from_sensor, scan.stamp, **body)
         if history:
             assert 0.099 < now - history.newest_stamp < 0.2
-            setpoint = pilot.step(perception.snapshot, history.state(), now)
+            setpoint = controller.step(perception.snapshot, history.state(), now)
             statuses.append(setpoint.status)
         simulation.advance(setpoint)
         clearance = min(clearance, simulation.clearance())

@@ -180,8 +180,8 @@ def test_slow_and_late_odometry_starves_no_sweep():
 
 def test_the_times_of_a_real_hesai_and_a_real_ouster(shared_data):
     pytest.importorskip("mcap")
-    from camplan_ros.recordings.bag import Bag
-    from camplan_ros.recordings.decoding import CLOUD, decoded
+    from camplan_ros.tools.recordings.bag import Bag
+    from camplan_ros.tools.recordings.decoding import CLOUD, decoded
 
     times = times_of(decoded((shared_data / "pointcloud2_step26.cdr").read_bytes(), CLOUD))
     assert (times.min(), times.max()) == pytest.approx((0, 0.0498), abs=1e-4)

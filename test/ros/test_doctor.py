@@ -20,11 +20,11 @@ from std_msgs.msg import Empty
 
 from camplan_ros.cli.doctor import ros_arguments
 from camplan_ros.config import Config
-from camplan_ros.doctor.examination import examine
-from camplan_ros.doctor.findings import Fault
-from camplan_ros.doctor.parameter_files import check_file
-from camplan_ros.doctor.report import report
-from camplan_ros.ros.listener import listening
+from camplan_ros.ros.inputs.listener import listening
+from camplan_ros.tools.doctor.examination import examine
+from camplan_ros.tools.doctor.findings import Fault
+from camplan_ros.tools.doctor.parameter_files import check_file
+from camplan_ros.tools.doctor.report import report
 
 WHEELS = {"vehicle.kind": "differential", "sensor.vertical_fov": 0}
 NEVER = range(1000)

@@ -12,17 +12,17 @@ from room import CAMERA, LASER, LIDAR, pose, scan
 
 from camplan_ros import Config
 from camplan_ros.cli.doctor import LAUNCH_ARGUMENTS, doctor, ros_arguments
-from camplan_ros.doctor.axes import check_axes
-from camplan_ros.doctor.clocks import check_stamps, check_use_sim_time
-from camplan_ros.doctor.findings import Fault, Unchecked
-from camplan_ros.doctor.glimpse import Glimpse, Sighting
-from camplan_ros.doctor.heard import CLOUD, ODOMETRY, Arrival, Endpoint, Heard, Stream
-from camplan_ros.doctor.own_body import check_own_body
-from camplan_ros.doctor.planes import ground_in
-from camplan_ros.doctor.rates import check_rate
-from camplan_ros.doctor.tilt import check_tilt
-from camplan_ros.doctor.twist import check_twist
 from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD
+from camplan_ros.tools.doctor.axes import check_axes
+from camplan_ros.tools.doctor.clocks import check_stamps, check_use_sim_time
+from camplan_ros.tools.doctor.findings import Fault, Unchecked
+from camplan_ros.tools.doctor.glimpse import Glimpse, Sighting
+from camplan_ros.tools.doctor.heard import CLOUD, ODOMETRY, Arrival, Endpoint, Heard, Stream
+from camplan_ros.tools.doctor.own_body import check_own_body
+from camplan_ros.tools.doctor.planes import ground_in
+from camplan_ros.tools.doctor.rates import check_rate
+from camplan_ros.tools.doctor.tilt import check_tilt
+from camplan_ros.tools.doctor.twist import check_twist
 
 LEVEL, DOWN = np.eye(4), pose(rpy=(0, 0.3, 0))
 STANDING = [pose((0, 0, 1))] * 6
@@ -255,7 +255,7 @@ def test_presets_come_after_the_vehicles_file():
 )
 def test_refusals(words, saying, monkeypatch):
     monkeypatch.setitem(sys.modules, "rclpy", None)
-    monkeypatch.delitem(sys.modules, "camplan_ros.ros.listener", raising=False)
+    monkeypatch.delitem(sys.modules, "camplan_ros.ros.inputs.listener", raising=False)
     result = CliRunner().invoke(doctor, words)
     assert result.exit_code == 2
     assert saying in result.output

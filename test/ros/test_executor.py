@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from std_msgs.msg import Int32
 
 from camplan_ros.ros.clock import every
-from camplan_ros.ros.executor import CHORE_PERIOD, SparingExecutor
+from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from rig import START
 from ros_messages import as_array, target, transform
 from visualization_msgs.msg import Marker
 
-from camplan_ros.ros.fleet import intent_marker
+from camplan_ros.ros.inputs.fleet import intent_marker
 
 BLIND = ("-p", "sensor.required:=false")
 FAR_END = np.array([8.0, 0.0, 1.5])

@@ -11,7 +11,7 @@ pytest.importorskip("rclpy", reason="the real node needs rclpy")
 
 from camplan_ros import CamplanError
 from camplan_ros.files.scene import Scene
-from camplan_ros.ros.flight import fly_node
+from camplan_ros.ros.simulator.flight import fly_node
 
 PILLAR = {
     "start": [0, 0, 1.5],

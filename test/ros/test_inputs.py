@@ -9,8 +9,8 @@ from ros_messages import cloud, spin_until, target
 from sensor_msgs.msg import PointCloud2
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.ros import inputs
-from camplan_ros.ros.inputs import Input
+from camplan_ros.ros.inputs import subscription as inputs
+from camplan_ros.ros.inputs.subscription import Input
 
 BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 RELIABLE = QoSProfile(depth=1)

@@ -14,8 +14,8 @@ from camplan_ros.messages.laser_queue import LaserQueue
 from camplan_ros.messages.lasers import check_scan, fan_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.perception.scan import read_scan
+from camplan_ros.ros.inputs.tf import LiveTree
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.tf import LiveTree
 from camplan_ros.world.seen import bin_of
 
 POST = (3.0, 1.0, 0.2)

@@ -11,8 +11,8 @@ from rclpy.parameter import Parameter
 
 from camplan_ros import Config
 from camplan_ros.files.parameters import write_parameters
-from camplan_ros.ros.parameters import Tuning, declare_config
-from camplan_ros.ros.startup import node_with_ordered_parameters
+from camplan_ros.ros.node.parameters import Tuning, declare_config
+from camplan_ros.ros.node.startup import node_with_ordered_parameters
 
 ZONES = "fence.keep_out"
 

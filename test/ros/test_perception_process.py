@@ -5,9 +5,9 @@ from contextlib import closing
 from ros_messages import spin_until
 
 from camplan_ros.config import Config
-from camplan_ros.ros import perception_process
-from camplan_ros.ros.perception_process import PerceptionProcess
-from camplan_ros.ros.pipe import Assignment
+from camplan_ros.ros.node import perception_process
+from camplan_ros.ros.node.perception_process import PerceptionProcess
+from camplan_ros.ros.node.pipe import Assignment
 
 
 def test_a_hung_process_is_replaced(ros_node, monkeypatch):

@@ -16,16 +16,16 @@ from rig import COMPILE_TIME
 from ros_messages import odometry
 
 from camplan_ros import Config, VehicleState
+from camplan_ros.control.controller import Controller
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.transforms import TransformTree
-from camplan_ros.pilot import Pilot
-from camplan_ros.ros import routing_process
-from camplan_ros.ros.routing import Routing
-from camplan_ros.ros.routing_process import Occasion, Question, RoutingProcess
-from camplan_ros.ros.routing_worker import Desk
-from camplan_ros.ros.tasks import Tasks
-from camplan_ros.routers.inquiry import Inquiry
+from camplan_ros.ros.inputs.tasks import Tasks
+from camplan_ros.ros.node import routing_process
+from camplan_ros.ros.node.routing import Routing
+from camplan_ros.ros.node.routing_process import Occasion, Question, RoutingProcess
+from camplan_ros.ros.node.routing_worker import Desk
+from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
@@ -48,18 +48,21 @@ def until(condition):
 def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(tmp_path, monkeypatch):
     monkeypatch.setattr(routing_process, "_CHARTER", routing_process._CHARTER._replace(most_restarts=1))
     file = mazes.saved(tmp_path / "maze.obj", mazes.walls(mazes.SHORT_WAY))
-    pilot, log = Pilot(Config.from_dict(BLIND | {"map.file": file, "vehicle.max_speed": 0.2})), Log()
-    with closing(RoutingProcess(pilot.config.map, log)) as process:
+    controller, log = (
+        Controller(Config.from_dict(BLIND | {"map.file": file, "vehicle.max_speed": 0.2})),
+        Log(),
+    )
+    with closing(RoutingProcess(controller.config.map, log)) as process:
         routing, ticks = Routing(process, log), iter(np.arange(0, 1000, 0.02))
 
         def consult(goal, tasks):
-            pilot.set_target(goal, 0.0)
+            controller.set_target(goal, 0.0)
             answered = process.answer
             while process.question is None:
-                pilot.step(Snapshot.empty(), AT_START, now := next(ticks))
-                routing.ask(pilot.itinerary, tasks, now)
+                controller.step(Snapshot.empty(), AT_START, now := next(ticks))
+                routing.ask(controller.global_route, tasks, now)
             until(lambda: process.answer is not answered)
-            routing.direct(pilot.itinerary, tasks)
+            routing.direct(controller.global_route, tasks)
             process.question = None
 
         walled_in = (12.5, 12.5, 1.5)
@@ -68,10 +71,10 @@ def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(t
             assert sum("The map shows no route" in line for line in log) == warnings
 
         consult(mazes.GOAL, 3)
-        assert len(pilot.itinerary._directions.waypoints) > 2
+        assert len(controller.global_route._reply.waypoints) > 2
         routing.forget()
-        routing.direct(pilot.itinerary, 3)
-        assert process.answer and pilot.itinerary._directions.goal is None
+        routing.direct(controller.global_route, 3)
+        assert process.answer and controller.global_route._reply.goal is None
 
         Path(file).unlink()
         os.kill(process.pid, signal.SIGKILL)
@@ -82,23 +85,23 @@ def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(t
 
 def test_a_router_that_raises_says_so_and_rests_until_the_next_task():
     desk, config = Desk(PriorMap.of_triangles(mazes.triangles(mazes.walls()))), Config.from_dict(BLIND)
-    sound = Inquiry(Space.of(Snapshot.empty(), config), config, 0.0, mazes.START, mazes.GOAL, np.eye(4))
+    sound = RouteRequest(Space.of(Snapshot.empty(), config), config, 0.0, mazes.START, mazes.GOAL, np.eye(4))
     failure = desk.answer(Question(Occasion(0, 1), sound._replace(map_from_world=np.eye(2))))
-    assert failure.failed and "The router failed" in failure.directions.trouble
-    assert "Error(" in failure.directions.trouble and ".py:" in failure.directions.trouble
+    assert failure.failed and "The router failed" in failure.reply.trouble
+    assert "Error(" in failure.reply.trouble and ".py:" in failure.reply.trouble
     assert desk.answer(Question(Occasion(0, 1), sound)) is failure
-    assert len(desk.answer(Question(Occasion(0, 2), sound)).directions.waypoints) > 2
+    assert len(desk.answer(Question(Occasion(0, 2), sound)).reply.waypoints) > 2
 
 
 @pytest.mark.parametrize("frame", ["", "odom", "odom_level"])
 def test_tilted_odometry_places_the_map_as_it_does_the_fence(frame):
     parameters = {"odometry.pitch": 0.3, "map.file": "a.obj", "map.frame": frame, "fence.frame": frame}
     config = Config.from_dict(parameters)
-    history, pilot = OdometryHistory(config.odometry), Pilot(config)
+    history, controller = OdometryHistory(config.odometry), Controller(config)
     history.add(odometry(1.0, (0, 0, 1)), 1.0)
-    tasks = Tasks(pilot, history, Frames(TransformTree(lambda: 0.0), history))
+    tasks = Tasks(controller, history, Frames(TransformTree(lambda: 0.0), history))
     assert tasks.place(1.0, 1.0, None) is None
-    pilot.step(Snapshot.empty(), history.state(), 1.0)
-    world_from_map = np.linalg.inv(pilot.itinerary.inquiry.map_from_world)
+    controller.step(Snapshot.empty(), history.state(), 1.0)
+    world_from_map = np.linalg.inv(controller.global_route.request.map_from_world)
     assert world_from_map == pytest.approx(history.levelling if frame == "odom" else np.eye(4))
-    assert world_from_map == pytest.approx(pilot._orders.world_from_fence)
+    assert world_from_map == pytest.approx(controller._orders.world_from_fence)

@@ -15,8 +15,8 @@ from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.scans import ScanQueue
+from camplan_ros.ros.inputs.tf import LiveTree
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.tf import LiveTree
 
 POLE = np.array([(5.0, y, z) for y in (-0.1, 0.1) for z in np.linspace(-2, 3, 6)])
 PLACE, TILT = (0.3, 0.1, -0.2), (0.1, 0.3, 0.2)

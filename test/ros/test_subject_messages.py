@@ -8,13 +8,13 @@ import pytest
 from ros_messages import cloud, odometry, subjects, target
 
 from camplan_ros import Config, VehicleState
+from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.subject_queue import SubjectQueue
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
-from camplan_ros.pilot import Pilot
-from camplan_ros.ros.tf import LiveTree
+from camplan_ros.ros.inputs.tf import LiveTree
 from camplan_ros.world.snapshot import Snapshot
 
 NOW = 100.0
@@ -65,7 +65,7 @@ def test_a_bad_cloud_is_refused_with_the_reason(message, complaint):
 )
 def test_an_update_is_placed_by_the_vehicles_pose_at_its_own_stamp(ros_node, frame, position):
     config = Config.from_dict({"target.distance": 4, "mount": {"frame": "camera_optical", "x": 0.1}})
-    history, pilot, refusals = OdometryHistory(), Pilot(config), []
+    history, controller, refusals = OdometryHistory(), Controller(config), []
     queue = SubjectQueue(history, Frames(LiveTree(ros_node), history), config.mount)
 
     def move(time):
@@ -73,13 +73,13 @@ def test_an_update_is_placed_by_the_vehicles_pose_at_its_own_stamp(ros_node, fra
 
     move(0.1)
     queue.add(update_of_pose(target(position, frame, stamp=NOW + 0.2), NOW + 0.2), NOW + 0.2, refusals.append)
-    assert queue.hand_over(pilot, NOW + 0.2) is (frame == "odom"), "the others wait for the odometry"
+    assert queue.hand_over(controller, NOW + 0.2) is (frame == "odom"), "the others wait for the odometry"
     move(0.3)
     move(0.4)
-    queue.hand_over(pilot, NOW + 0.4)
+    queue.hand_over(controller, NOW + 0.4)
     eye = np.array([-2.0, 0, 2])
     for time in NOW + 0.4 + np.arange(60) / 50:
-        gaze = pilot.step(Snapshot.empty(), VehicleState(eye, np.zeros(3)), time).gaze
+        gaze = controller.step(Snapshot.empty(), VehicleState(eye, np.zeros(3)), time).gaze
     sight = (1, 4.1, 2) - eye
     assert gaze.world_from_camera[:3, 0] == pytest.approx(sight / np.linalg.norm(sight), abs=0.02)
     assert refusals == []

@@ -9,7 +9,7 @@ pytest.importorskip("mcap")
 from bags import START, WALL, Recorder
 
 from camplan_ros import CamplanError
-from camplan_ros.recordings.bag import Bag
+from camplan_ros.tools.recordings.bag import Bag
 
 CLOUDS = 40
 LARGE = np.tile(WALL, (15, 1))  # so that an MCAP has several chunks

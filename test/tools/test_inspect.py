@@ -7,7 +7,7 @@ from PIL import Image
 
 from camplan_ros import Config
 from camplan_ros.cli.main import camplan
-from camplan_ros.recordings.inspection import Fate, inspect_cloud
+from camplan_ros.tools.recordings.inspection import Fate, inspect_cloud
 
 
 def grid(xs, ys, zs):

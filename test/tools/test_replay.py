@@ -16,9 +16,9 @@ from bags import WALL, WALL_X, Recorder
 
 from camplan_ros import CamplanError, Config, Status
 from camplan_ros.cli.main import camplan
-from camplan_ros.recordings.bag import Bag
-from camplan_ros.recordings.replay import Replay
-from camplan_ros.recordings.topics import choose
+from camplan_ros.tools.recordings.bag import Bag
+from camplan_ros.tools.recordings.replay import Replay
+from camplan_ros.tools.recordings.topics import choose
 
 HEIGHT, SPEED = 1.5, 1.0
 SEEN = WALL - (0, 0, HEIGHT)  # from the start

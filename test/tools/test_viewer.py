@@ -14,12 +14,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from camplan_ros.cli.main import camplan
-from camplan_ros.viewer.reel import Moment, Reel
+from camplan_ros.tools.viewer.reel import Moment, Reel
 
 pytest.importorskip("viser")
 playwright = pytest.importorskip("playwright.sync_api")
 
-from camplan_ros.viewer.page import Page  # noqa: E402
+from camplan_ros.tools.viewer.page import Page  # noqa: E402
 
 MARKUP = "<img src=x onerror=alert(1)> **{1+1}** &amp;"
 FAR = np.array([551_155.0, 5_249_123.0, 1830.0])

@@ -11,22 +11,22 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-from camplan_ros.autopilots.alignment import Alignment
-from camplan_ros.autopilots.frames import Pose
-from camplan_ros.autopilots.link import Link
-from camplan_ros.autopilots.planner import Planner
-from camplan_ros.autopilots.settings import Settings
-from camplan_ros.autopilots.supervisor import Phase, Supervisor
-from camplan_ros.autopilots.vehicle import Vehicle
-from camplan_ros.autopilots.watchdog import Watchdog
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.stamps import frame_name, seconds_of, stamp_of
+from camplan_ros.ros.autopilots.alignment import Alignment
+from camplan_ros.ros.autopilots.frames import Pose
+from camplan_ros.ros.autopilots.link import Link
 from camplan_ros.ros.autopilots.messages import odometry_of, target_of, transform_of
 from camplan_ros.ros.autopilots.own_odometry import OwnOdometry
+from camplan_ros.ros.autopilots.planner import Planner
+from camplan_ros.ros.autopilots.settings import Settings
+from camplan_ros.ros.autopilots.supervisor import Phase, Supervisor
+from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.autopilots.watchdog import Watchdog
 from camplan_ros.ros.clock import every, why_no_time
-from camplan_ros.ros.inputs import Input
+from camplan_ros.ros.inputs.subscription import Input
+from camplan_ros.ros.inputs.tf import Broadcaster
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.tf import Broadcaster
 
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported

@@ -11,12 +11,12 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
-from camplan_ros.autopilots.link import Link
-from camplan_ros.autopilots.settings import Settings
-from camplan_ros.autopilots.vehicle import Vehicle
 from camplan_ros.ros.autopilots.adapter import Adapter
+from camplan_ros.ros.autopilots.link import Link
+from camplan_ros.ros.autopilots.settings import Settings
+from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.node.startup import create_node, given_parameters
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.startup import create_node, given_parameters
 
 _PAUSED = 3.0  # seconds for which simulated time stands still, before a stop is given up
 _SPIN_TIME = 0.05
@@ -46,7 +46,7 @@ def _declare_settings(name: str, node: Node) -> Settings:
 def _link(name: str, node: Node, settings: Settings, vehicle: Vehicle) -> Link:
     """Each needs a package that the others do not."""
     if name == "mavlink":
-        from camplan_ros.autopilots.mavlink import MavlinkLink
+        from camplan_ros.ros.autopilots.mavlink import MavlinkLink
 
         return MavlinkLink(settings, vehicle, lambda: now_of(node))
     if name == "mavros":

@@ -11,13 +11,13 @@ from mavros_msgs.srv import CommandTOL, MessageInterval, SetMode
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
-from camplan_ros.autopilots.frames import Target
-from camplan_ros.autopilots.link import ASKING_PERIOD, LIFT_HEIGHT, STREAMS
-from camplan_ros.autopilots.vehicle import Mode, Vehicle
 from camplan_ros.messages.stamps import seconds_of
+from camplan_ros.ros.autopilots.frames import Target
+from camplan_ros.ros.autopilots.link import ASKING_PERIOD, LIFT_HEIGHT, STREAMS
 from camplan_ros.ros.autopilots.messages import pose_of_odometry
+from camplan_ros.ros.autopilots.vehicle import Mode, Vehicle
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.inputs import Input
+from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.stamps import header_at, now_of
 
 # MAVROS does not say which firmware it talks to, but the names of the modes do.

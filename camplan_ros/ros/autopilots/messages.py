@@ -8,10 +8,10 @@ from geometry_msgs.msg import Point, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
 from trajectory_msgs.msg import MultiDOFJointTrajectoryPoint
 
-from camplan_ros.autopilots.frames import Pose, Target
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.messages.poses import quaternion_of, rotation_of, xyz_of, xyzw_of
+from camplan_ros.ros.autopilots.frames import Pose, Target
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at
 

@@ -6,7 +6,7 @@ import importlib.util
 import sys
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.ros.signals import catch_stop_signals
+from camplan_ros.ros.node.signals import catch_stop_signals
 
 _USAGE = """\
 usage: camplan_autopilot {mavlink,mavros,px4} [--ros-args [--params-file FILE] [-p NAME:=VALUE] ...]

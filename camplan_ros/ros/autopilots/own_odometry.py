@@ -11,13 +11,13 @@ from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 
-from camplan_ros.autopilots.frames import Pose
 from camplan_ros.config import OdometryConfig
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.ros.autopilots.frames import Pose
 from camplan_ros.ros.clock import Rewinds, every
-from camplan_ros.ros.inputs import Input
+from camplan_ros.ros.inputs.subscription import Input
+from camplan_ros.ros.inputs.tf import LiveTree
 from camplan_ros.ros.stamps import now_of
-from camplan_ros.ros.tf import LiveTree
 
 _NAMES = ["odometry.roll", "odometry.pitch", "odometry.yaw", "odometry.clock"]
 _FULL_NAME = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")

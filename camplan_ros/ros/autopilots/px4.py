@@ -16,11 +16,11 @@ from px4_msgs.msg import (
 )
 from rclpy.node import Node
 
-from camplan_ros.autopilots.frames import Pose, Target
-from camplan_ros.autopilots.vehicle import Mode, Vehicle
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.poses import rotation_of
-from camplan_ros.ros.inputs import Input
+from camplan_ros.ros.autopilots.frames import Pose, Target
+from camplan_ros.ros.autopilots.vehicle import Mode, Vehicle
+from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.stamps import now_of
 
 _ONBOARD_COMPUTER = 191

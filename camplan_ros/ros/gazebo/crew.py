@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 from camplan_ros.ros.gazebo.autopilot import Autopilot
 from camplan_ros.ros.gazebo.beacon import Beacon
 from camplan_ros.ros.gazebo.vehicle import Vehicle
-from camplan_ros.ros.tf import Broadcaster
+from camplan_ros.ros.inputs.tf import Broadcaster
 
 _RETRY_TIME = 1.0  # seconds
 _SPIN_TIME = 0.1

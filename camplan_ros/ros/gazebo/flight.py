@@ -23,7 +23,7 @@ from camplan_ros.ros.gazebo.processes import Children, private_network
 from camplan_ros.ros.gazebo.transport import Transport
 from camplan_ros.ros.gazebo.vehicle import Vehicle
 from camplan_ros.ros.gazebo.world import World
-from camplan_ros.ros.private import private_node
+from camplan_ros.ros.simulator.vehicle_node import private_node
 
 _HEADLESS_SPEED = 4.0  # times real time, at most. Paused, Gazebo still loops at this rate
 

@@ -1,4 +1,4 @@
-"""A Pilot, the adapter's logic and the stand-in in lock-step in one process, with MAVLink between them."""
+"""A Controller, the adapter's logic and the stand-in in lock-step in one process, with MAVLink between them."""
 
 import math
 
@@ -8,15 +8,15 @@ from scipy.spatial.transform import Rotation
 from stand_in import TICK, StandIn
 
 from camplan_ros import Config, VehicleState
-from camplan_ros.autopilots.alignment import Alignment
-from camplan_ros.autopilots.frames import Pose, Target
-from camplan_ros.autopilots.mavlink import MavlinkLink
-from camplan_ros.autopilots.planner import Planner
-from camplan_ros.autopilots.settings import Settings
-from camplan_ros.autopilots.supervisor import Phase, Supervisor
-from camplan_ros.autopilots.vehicle import Vehicle
-from camplan_ros.autopilots.watchdog import Watchdog
-from camplan_ros.pilot import Pilot
+from camplan_ros.control.controller import Controller
+from camplan_ros.ros.autopilots.alignment import Alignment
+from camplan_ros.ros.autopilots.frames import Pose, Target
+from camplan_ros.ros.autopilots.mavlink import MavlinkLink
+from camplan_ros.ros.autopilots.planner import Planner
+from camplan_ros.ros.autopilots.settings import Settings
+from camplan_ros.ros.autopilots.supervisor import Phase, Supervisor
+from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.autopilots.watchdog import Watchdog
 from camplan_ros.world.snapshot import Snapshot
 
 OFFSETS = np.linspace(0.0, 1.0, 6)
@@ -29,7 +29,7 @@ def transform(position=(0, 0, 0), roll=0.0, yaw=0.0):
 
 
 class Bench:
-    """With `own_from_enu` the Pilot flies on odometry at 10 Hz in that frame, of a sensor at `mount`."""
+    """With `own_from_enu` the Controller flies on odometry at 10 Hz in that frame, of a sensor at `mount`."""
 
     def __init__(self, *, own_from_enu=None, mount=None, end=None, **vehicle):
         self.drone = StandIn(**vehicle)
@@ -39,7 +39,7 @@ class Bench:
         self.link = MavlinkLink(Settings(link=self.end.link), self.vehicle, lambda: self.now)
         self.watchdog = Watchdog(self.vehicle, self.planner, self.link)
         self.supervisor = Supervisor(self.vehicle, self.planner, self.link)
-        self.pilot = Pilot(Config.from_dict({"sensor.required": False, "vehicle.max_speed": 3.0}))
+        self.controller = Controller(Config.from_dict({"sensor.required": False, "vehicle.max_speed": 3.0}))
         self.task, self.requests, self.planner_runs, self.clock = "none", 0, True, 1000.0
         self.odometry = self.setpoint = None
         self.statuses, self.track, self.accelerations = set(), [], []
@@ -53,8 +53,12 @@ class Bench:
         return self.clock + self.drone.time
 
     def ask(self, task, *goal):
-        acts = {"takeoff": self.pilot.take_off, "land": self.pilot.land, "none": self.pilot.cancel}
-        acts.get(task, lambda: self.pilot.set_target(goal, self.now))()
+        acts = {
+            "takeoff": self.controller.take_off,
+            "land": self.controller.land,
+            "none": self.controller.cancel,
+        }
+        acts.get(task, lambda: self.controller.set_target(goal, self.now))()
         self.task, self.requests = task, self.requests + 1
 
     def engage(self):
@@ -126,8 +130,10 @@ class Bench:
     def _plan(self):
         pose = self.odometry
         state = VehicleState(pose.position, pose.velocity, pose.yaw, 0.0, pose.stamp)
-        self.setpoint = self.pilot.step(Snapshot.empty(), state, self.now)
-        targets = [Target(*knot[:3], *knot[3]) for knot in zip(*self.pilot.preview(OFFSETS), strict=True)]
+        self.setpoint = self.controller.step(Snapshot.empty(), state, self.now)
+        targets = [
+            Target(*knot[:3], *knot[3]) for knot in zip(*self.controller.preview(OFFSETS), strict=True)
+        ]
         self.planner.take_plan(self.now, targets, OFFSETS.tolist())
         status, finished = self.setpoint.status.name, self.setpoint.finished
         self.planner.take_status(status, self.task, self.requests, self.now, finished=finished)

@@ -7,13 +7,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from camplan_ros import CamplanError
-from camplan_ros.autopilots.course import Course
-from camplan_ros.autopilots.frames import Pose, Target
-from camplan_ros.autopilots.planner import Planner
-from camplan_ros.autopilots.ports import open_port
-from camplan_ros.autopilots.settings import Settings
-from camplan_ros.autopilots.trajectory import Trajectory
-from camplan_ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.autopilots.course import Course
+from camplan_ros.ros.autopilots.frames import Pose, Target
+from camplan_ros.ros.autopilots.planner import Planner
+from camplan_ros.ros.autopilots.ports import open_port
+from camplan_ros.ros.autopilots.settings import Settings
+from camplan_ros.ros.autopilots.trajectory import Trajectory
+from camplan_ros.ros.autopilots.vehicle import Vehicle
 
 
 def resting(x=0.0, yaw=0.0):

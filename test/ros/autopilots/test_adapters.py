@@ -21,9 +21,9 @@ from ros_messages import as_array
 from stand_in import LEGS, StandIn, about_down
 
 from camplan_ros import Config
-from camplan_ros.autopilots.settings import Settings
 from camplan_ros.files.parameters import read_parameters
-from camplan_ros.ros.tf import LiveTree
+from camplan_ros.ros.autopilots.settings import Settings
+from camplan_ros.ros.inputs.tf import LiveTree
 from camplan_ros.sim.catalog import load_scene
 
 CONFIG = Path(__file__).parents[3] / "config"

@@ -7,7 +7,7 @@ import pytest
 from bench import Bench, transform
 from stand_in import LEGS
 
-from camplan_ros.autopilots.supervisor import Phase
+from camplan_ros.ros.autopilots.supervisor import Phase
 
 both_firmwares = pytest.mark.parametrize("px4", [True, False], ids=["px4", "ardupilot"])
 ELSEWHERE = transform((3, 4, 0), yaw=math.pi / 2)
@@ -53,9 +53,9 @@ def test_only_a_fresh_take_off_leaves_the_ground(bench, px4):
 
 def test_a_take_off_that_was_held_up_does_not_lift_later(bench):
     loop = bench(height=LEGS).engage()
-    loop.pilot.pause()
+    loop.controller.pause()
     loop.ask("takeoff")
-    loop.run(6).pilot.resume()
+    loop.run(6).controller.resume()
     assert (loop.run(3).phase, loop.drone.spooled) == (Phase.ON_GROUND, 0.0)
     loop.ask("takeoff")
     loop.until(lambda: loop.setpoint.finished)

@@ -1,0 +1,1 @@
+"""The tick: the supervisor, the safety gate, and what they read."""

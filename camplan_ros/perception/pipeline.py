@@ -1,0 +1,166 @@
+"""Turns each scan into a Snapshot."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.checks import checked_number, checked_spheres
+from camplan_ros.config import Config, SensorConfig
+from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.jit import Array
+from camplan_ros.perception.blindness import is_covered, known_places, with_blind_range, with_blind_sectors
+from camplan_ros.perception.clusters import clusterer
+from camplan_ros.perception.coverage import Coverage
+from camplan_ros.perception.deskew import Sweep
+from camplan_ros.perception.feeds import Feeds
+from camplan_ros.perception.health import SensorHealth
+from camplan_ros.perception.holes import with_holes
+from camplan_ros.perception.layer import Layer
+from camplan_ros.perception.scan import Scan, checked_points, read_scan
+from camplan_ros.perception.seen_floor import SeenFloor
+from camplan_ros.perception.sensor_set import SensorSet
+from camplan_ros.perception.sightlines import count_passed
+from camplan_ros.perception.steps import Steps
+from camplan_ros.perception.visibility import Visibility
+from camplan_ros.world.movers import NO_MOVERS
+from camplan_ros.world.snapshot import SensorReport, Snapshot
+
+_SCANS_TO_GROUND = 2  # after which any ground in view is known
+_OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
+
+
+class Perception:
+    """Knows nothing of targets. `snapshot` is the latest that `observe` made."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._cluster = clusterer(config.perception.clusterer)
+        self.snapshot, self._valid_since = Snapshot.empty(), -np.inf
+        self._healths: dict[str, SensorHealth] = {}
+        self._coverages: dict[str, Coverage] = {}
+        self._compile()
+        self.reset()
+        self._layers[config.sensor.vertical_fov == 0] = Layer(self._cluster)  # ahead of the first scan
+
+    def reset(self) -> None:
+        """Forget everything, but for which sources must keep sending."""
+        silent = tuple(report._replace(stamp=-np.inf) for report in self.snapshot.sensors)
+        self.snapshot = Snapshot.empty()._replace(sensors=silent)
+        self._overdue: dict[str, int] = {}
+        self._layers: dict[bool, Layer] = defaultdict(lambda: Layer(self._cluster))  # by whether planar
+        self._floor, self._steps, self._feeds = SeenFloor(), Steps(), Feeds()
+        self._sensors = SensorSet()  # of both layers, which share the floor
+
+    def observe(
+        self,
+        points: Any,
+        world_from_sensor: Any,
+        stamp: float,
+        *,
+        sensor: str = "points",
+        body_position: Any = None,
+        body_yaw: float | None = None,
+        view: SensorConfig | None = None,
+        sweep: Sweep | None = None,
+        holes: Array | None = None,
+    ) -> Snapshot:
+        """Take in (N, 3) `points` of the sensor's frame. A repeated or overtaken scan changes nothing.
+
+        `body_position` and `body_yaw` are the vehicle's at `stamp`, and by default the sensor's. `view`
+        describes this sensor, in place of its parameters. A `sweep` deskews the points. `holes` are the
+        (K, 3) directions of a depth image's invalid pixels. Raises CamplanError.
+        """
+        stamp, points = checked_number("stamp", stamp), checked_points(points)
+        view = view or self.config.view_of(sensor)
+        scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
+        if self._is_news(sensor, stamp):
+            health = self._healths.setdefault(sensor, SensorHealth(sensor))
+            coverage = self._coverages.setdefault(sensor, Coverage(sensor))
+            usable, fault = health.check(
+                points, coverage.limited(scan), self._layers[scan.sight.planar].voxels
+            )
+            if usable:
+                scan = self._as_far_as_seen(scan, coverage, holes)
+                self._take_in(scan, stamp + (sweep.middle if sweep else 0.0), sensor)
+            self._report(SensorReport(sensor, stamp, fault, notice=coverage.notice))
+        return self.snapshot
+
+    def observe_spheres(
+        self, centers: Any, radii: Any, velocities: Any, stamp: float, *, source: str = "spheres"
+    ) -> Snapshot:
+        """Take in all the spheres that a `source` knows at `stamp`. Raises CamplanError."""
+        stamp, spheres = checked_number("stamp", stamp), checked_spheres(centers, radii, velocities)
+        if self._is_news(source, stamp):
+            self._gather_spheres(reindex=self._feeds.take(source, spheres, stamp))
+            self._report(SensorReport(source, stamp, scans=False))
+        return self.snapshot
+
+    def forget_before(self, stamp: float) -> None:
+        """Odometry jumped at `stamp`: drop what came before, and ignore what is stamped before."""
+        self._valid_since = stamp
+        if self.snapshot.since < stamp:
+            self.reset()
+
+    def _is_news(self, name: str, stamp: float) -> bool:
+        latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)
+        self._overdue[name] = self._overdue.get(name, 0) + 1 if stamp < latest - _OVERDUE else 0
+        if self._overdue[name] > _MOST_OVERDUE:
+            latest = -np.inf
+            for layer in self._layers.values():
+                layer.drop_tracks()
+        return stamp > latest and stamp >= self._valid_since
+
+    def _report(self, report: SensorReport) -> None:
+        others = [other for other in self.snapshot.sensors if other.name != report.name]
+        self.snapshot = self.snapshot._replace(
+            sensors=(*others, report), since=min(self.snapshot.since, report.stamp)
+        )
+
+    def _gather_spheres(self, reindex: bool) -> None:
+        layers = self._layers.values()
+        if reindex:
+            still = [self._steps.spheres, *(layer.still for layer in layers), *self._feeds.still]
+            self.snapshot = self.snapshot._replace(spheres=build_index(np.concatenate(still)))
+        moving = [NO_MOVERS, *(layer.moving for layer in layers), *self._feeds.moving]
+        self.snapshot = self.snapshot._replace(movers=np.concatenate(moving))
+
+    def _as_far_as_seen(self, scan: Scan, coverage: Coverage, holes: Array | None) -> Scan:
+        """`scan`, claiming no open space where its silence has another cause."""
+        layer = self._layers[scan.sight.planar]
+        if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.known_ground)):
+            layer.visibility, self._floor = Visibility(), SeenFloor()
+        scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
+        ground = layer.ground if layer.scans >= _SCANS_TO_GROUND else None
+        return scan if holes is None else with_holes(scan, holes, layer.voxels, ground)
+
+    def _take_in(self, scan: Scan, stamp: float, sensor: str) -> None:
+        layer, vehicle = self._layers[scan.sight.planar], self.config.vehicle
+        changed = layer.take_in(scan, stamp, self.config, sensor)
+        if vehicle.wheeled and not scan.sight.planar:
+            changed |= self._steps.update(scan, float(vehicle.max_step))
+        self._gather_spheres(reindex=changed)
+        if not scan.sight.planar:
+            self.snapshot = self.snapshot._replace(ground=layer.ground, seen=layer.visibility.seen)
+        if vehicle.wheeled:
+            self._sensors.add(sensor, scan)
+            leads = sensor == self._sensors.leader
+            self._floor.update(scan, layer.ground, self.config, self._sensors.reach, leads=leads)
+            self.snapshot = self.snapshot._replace(seen=self._floor.seen)
+
+    def _compile(self) -> None:
+        """Run every kernel once, on a wall, so that no scan waits for the compiler."""
+        self.reset()
+        y, z = np.meshgrid(np.linspace(-0.3, 0.3, 20), np.linspace(-0.3, 0.3, 20))
+        wall = np.column_stack([np.full(y.size, 2.0), y.ravel(), z.ravel()])
+        scan, layer = read_scan(wall, np.eye(4), None, Config()), self._layers[False]
+        still = Sweep.of(np.zeros(len(wall), np.float32), lambda _: np.eye(4))
+        self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
+        self._take_in(self._as_far_as_seen(scan, Coverage(""), None), 0.1, "")
+        with_holes(scan, wall, layer.voxels, layer.ground)
+        count_passed(scan, wall)
+        SensorHealth("").check(scan.beams, scan, layer.voxels)
+        is_covered(scan._replace(returns=0), layer.voxels)
+        layer.forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)

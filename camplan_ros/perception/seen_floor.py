@@ -1,0 +1,111 @@
+"""Marks the floor over which each scan shows a wheeled vehicle's way to be clear."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.geometry.angles import azimuth_and_elevation, quick_atan2
+from camplan_ros.geometry.lattice import Cell, cell_of
+from camplan_ros.geometry.vectors import Vector, distance, level, origin_of, row, sub, turned_into
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.scan import Scan, Sight, gap_to_body
+from camplan_ros.perception.visibility import moved_window, window_width
+from camplan_ros.perception.voxel_filter import RAISED
+from camplan_ros.world.body import Body, distance_to_body, reach_of
+from camplan_ros.world.ground import Ground, floor_at
+from camplan_ros.world.seen import SeenSpace, bin_of, in_view
+
+_CELL = 0.05  # metres
+_BEARINGS = 360
+_RUN_UP = 0.6  # metres straight ahead that count as seen at the start, when a sensor cannot look so near
+_ANY_SLOPE = -2.0, 2.0
+
+
+class SeenFloor:
+    """`seen` is a window one cell high, at z = 0, that moves with the vehicle."""
+
+    def __init__(self) -> None:
+        self.seen, self._started = SeenSpace.nothing(), False
+
+    def update(self, scan: Scan, ground: Ground, config: Config, reach: float, *, leads: bool) -> None:
+        """`reach` is the farthest of any sensor. Only the one that `leads` gives the view."""
+        sight = scan.sight
+        half = math.ceil((window_width(reach, config) + reach_of(sight.shape)) / _CELL)
+        x, y, _ = cell_of(sight.body, _CELL)
+        corner = x - half, y - half, 0
+        cells = moved_window(self.seen, corner, (2 * half + 1, 2 * half + 1, 1))
+        _mark(cells, corner, scan, ground, _clear_ranges(scan.points, sight, ground), not self._started)
+        self._started = True
+        if not leads:
+            self.seen = self.seen._replace(cells=cells, corner=corner)
+            return
+        self.seen = SeenSpace(
+            cells, corner, sight.fov, sight.world_from_sensor, scan.depths, _ANY_SLOPE, False, _CELL
+        )
+
+
+@lean_kernel
+def _bearing_of(offset: Vector) -> int:
+    return int((quick_atan2(offset[1], offset[0]) + math.pi) * (_BEARINGS / math.tau)) % _BEARINGS
+
+
+@kernel
+def _clear_ranges(points: Array, sight: Sight, ground: Ground) -> Array:
+    """For each bearing in the world, the level range of the first return that the body would hit."""
+    ranges = np.full(_BEARINGS, sight.sure_reach)
+    for index in range(len(points)):
+        point = row(points, index)
+        if sight.planar or RAISED < point[2] - floor_at(ground, point, sight.body) < sight.shape.height:
+            offset = sub(point, origin_of(sight.world_from_sensor))
+            bearing, level = _bearing_of(offset), math.sqrt(offset[0] ** 2 + offset[1] ** 2)
+            for beside in (bearing - 1, bearing, (bearing + 1) % _BEARINGS):
+                ranges[beside] = min(ranges[beside], level)
+    return ranges
+
+
+@lean_kernel
+def _mark(cells: Array, corner: Cell, scan: Scan, ground: Ground, ranges: Array, starting: bool) -> None:
+    sight = scan.sight
+    for i in range(cells.shape[0]):
+        for j in range(cells.shape[1]):
+            if not cells[i, j, 0]:
+                center = (corner[0] + i + 0.5) * _CELL, (corner[1] + j + 0.5) * _CELL, sight.body[2]
+                offset = sub(center, origin_of(sight.world_from_sensor))
+                clear = offset[0] ** 2 + offset[1] ** 2 < ranges[_bearing_of(offset)] ** 2
+                cells[i, j, 0] = (
+                    (clear and _is_in_view(scan, ground, center))
+                    or gap_to_body(sight, center) < -_CELL
+                    or (starting and _is_granted(scan, center))
+                )
+
+
+@lean_kernel
+def _is_in_view(scan: Scan, ground: Ground, place: Vector) -> bool:
+    """Whether the sensor looks over `place` at some height that the body would take up."""
+    sight, floor = scan.sight, floor_at(ground, place, scan.sight.body)
+    for share in (1.0, 0.6, 0.2):
+        point = place[0], place[1], floor + share * sight.shape.height
+        offset = turned_into(sight.world_from_sensor, sub(point, origin_of(sight.world_from_sensor)))
+        azimuth, elevation = azimuth_and_elevation(offset)
+        if in_view(sight.fov, azimuth, elevation, 0.0) and scan.depths[bin_of(azimuth, elevation)] > 0.0:
+            return True
+    return False
+
+
+@lean_kernel
+def _is_granted(scan: Scan, place: Vector) -> bool:
+    """At the start there is room to turn on the spot, and to set off unless the view ahead is blocked."""
+    sight, shape = scan.sight, scan.sight.shape
+    (x, y, _), offset = sub(place, sight.body), level(sub(place, origin_of(sight.world_from_sensor)))
+    azimuth, elevation = azimuth_and_elevation(turned_into(sight.world_from_sensor, offset))
+    if (
+        x * sight.facing[0] + y * sight.facing[1] > shape.ahead
+        and scan.depths[bin_of(azimuth, elevation)] == 0.0
+    ):
+        return False
+    run_up = Body(shape.ahead + _RUN_UP, 0.0, shape.side, shape.rounding, shape.height)
+    turning = distance(place, sight.body) < reach_of(shape) + _CELL
+    return turning or distance_to_body(run_up, sight.body, sight.facing, place) < 2 * _CELL

@@ -1,0 +1,195 @@
+"""Who is in charge, tick by tick. The pilot always is, unless the vehicle is armed in Offboard or Guided."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum
+
+import numpy as np
+
+from camplan_ros.missions.vertical import SPOOL_UP
+from camplan_ros.ros.autopilots.course import Course
+from camplan_ros.ros.autopilots.frames import Target
+from camplan_ros.ros.autopilots.link import Link
+from camplan_ros.ros.autopilots.planner import Planner
+from camplan_ros.ros.autopilots.vehicle import Vehicle
+
+_PRESS = np.array([0.0, 0.0, -0.3])  # m and m/s; PX4 takes off for any setpoint above its estimate
+_CLIMBING, _AIRBORNE = 0.05, 0.15  # metres above the take-off point, of the plan and of the vehicle
+_MODE_LAG = 2.0  # seconds by which a request may come before the report of the mode that it was made in
+_FRESH = 5.0  # seconds after a request within which it may start to lift the vehicle
+_LINGER = 0.5  # seconds at rest before the silence
+_LAND_TRIES = 3  # a second apart; few, since one that crosses the pilot's own change would undo it
+_STALL = 0.5  # seconds between ticks
+
+
+class Phase(Enum):
+    """Each value is a sentence for the user."""
+
+    NOT_READY = "Sending nothing."
+    READY = "Ready: arm the vehicle, and switch to Offboard or Guided."
+    ON_GROUND = "On the ground, until takeoff is called."
+    LIFTING = "Spooling up to lift off."
+    HOLDING = "Holding where the vehicle is, until the planner has a new task and starts from here."
+    FLYING = "Following the planner."
+    LANDED = "On the ground: asking for the Land mode. If it does not come, disarm by hand."
+    STOPPING = "Stopping."
+    RELEASED = "Left the vehicle to the autopilot's failsafe. To go on, send a new task or call cancel."
+
+
+_IN_CHARGE = (Phase.ON_GROUND, Phase.LIFTING, Phase.HOLDING, Phase.FLYING, Phase.LANDED)
+
+
+class Supervisor:
+    """Reads no clock. `cause` says why it does not fly, where the `phase` alone does not."""
+
+    def __init__(self, vehicle: Vehicle, planner: Planner, link: Link) -> None:
+        self._vehicle, self._planner, self._link = vehicle, planner, link
+        self.phase, self.cause = Phase.NOT_READY, ""
+        self._now = self._began = self._answered_until = -math.inf
+        self._tries = 0
+        self._seat = Target.at_rest(np.zeros(3), 0.0)
+        self._course = Course(self._seat, 0.0)
+
+    @property
+    def is_steering(self) -> bool:
+        return self.phase in (*_IN_CHARGE, Phase.STOPPING)
+
+    def tick(self, now: float, fault: str) -> None:
+        """`fault` says why nothing may be flown, if that is so."""
+        elapsed, self._now = now - self._now, now
+        if elapsed < 0:  # Old requests would pass for new ones.
+            self._planner.asked_at = self._answered_until = -math.inf
+        self._planner.was_disarmed |= not self._vehicle.mode.armed
+        if abs(elapsed) > _STALL and self.is_steering:
+            self._course = Course(self._here(), now)
+            self._give_up("The clock has jumped, or this computer has stalled.")
+        elif fault and self.phase in _IN_CHARGE and self._vehicle.mode.engaged:
+            self._give_up(fault)
+        if self.phase is Phase.STOPPING:
+            self._stop()
+        elif self.phase is Phase.RELEASED:
+            self._stay_out(fault)
+        elif fault:
+            self.phase, self.cause = Phase.NOT_READY, fault
+        elif self._vehicle.mode.engaged:
+            self._steer()
+        else:
+            self._enter(Phase.READY)
+            self._link.offer(self._in_local(self._here()._replace(velocity=_PRESS * self._vehicle.landed)))
+
+    def _steer(self) -> None:
+        if self.phase not in _IN_CHARGE:
+            self._answered_until = max(self._answered_until, self._now - _MODE_LAG)
+            self._planner.note_hand_back()
+            self._hold()
+        if self.phase is Phase.LIFTING:
+            self._lift()
+        elif self.phase is Phase.LANDED:
+            self._land()
+        elif self.phase is Phase.FLYING and self._has_touched_down():
+            self._begin(Phase.LANDED)
+            self._land()
+        elif self._vehicle.landed:
+            self._sit()
+        else:
+            self._fly()
+
+    def _sit(self) -> None:
+        """Only a take-off that was asked for just now leaves the ground: an old task must not."""
+        planner = self._planner
+        self._hold()
+        self._send(self._here())
+        if planner.asked_at <= max(self._answered_until, self._now - _FRESH):
+            return
+        rise = planner.plan.at(self._now).position[2] - self._vehicle.pose.position[2]
+        if planner.task == "land":
+            self._begin(Phase.LANDED)
+        elif planner.task == "takeoff" and planner.has_work and rise > _CLIMBING:
+            planner.was_disarmed = False  # It may have been asked for just before the arming.
+            self._begin(Phase.LIFTING)
+
+    def _lift(self) -> None:
+        """Straight up from where it stands, since a pull to the side would tip it over."""
+        vehicle, planner, seat = self._vehicle, self._planner, self._seat
+        self._course = Course(self._here(), self._now)
+        is_up = not vehicle.landed and vehicle.pose.position[2] - seat.position[2] > _AIRBORNE
+        if is_up or planner.task != "takeoff" or not planner.has_work:
+            self._hold()
+            self._send(self._here())
+        elif self._now - self._began > SPOOL_UP:
+            self._give_up(f"The vehicle did not lift off in {SPOOL_UP:g} s. See the autopilot's messages.")
+        elif vehicle.mode.px4:
+            planned, up = planner.plan.at(self._now), np.array([0.0, 0.0, 1.0])
+            position = seat.position + up * (planned.position - seat.position)
+            self._send(Target(position, up * planned.velocity, up * planned.acceleration, seat.yaw, 0.0))
+        elif not self._tries:  # A setpoint would now end ArduPilot's take-off.
+            self._tries = 1
+            self._link.lift()
+
+    def _fly(self) -> None:
+        if self.phase is Phase.ON_GROUND:
+            self._hold()
+        self._course.offer(self._planner.plan, self._now, may_join=self._planner.may_be_joined)
+        self._enter(Phase.FLYING if self._course.has_plan else Phase.HOLDING)
+        self._answered_until = self._now
+        self._send(self._course.at(self._now))
+
+    def _has_touched_down(self) -> bool:
+        planner, pose = self._planner, self._vehicle.pose
+        if planner.task != "land":
+            return False
+        # A planner that has not seen the ground beneath it takes a touch-down for being stuck.
+        x, y, z = planner.plan.at(self._now).position - pose.position
+        is_borne = z < -math.hypot(x, y) and math.hypot(*pose.velocity) < 0.1
+        is_stuck = planner.status == "NOT_FOLLOWING" and is_borne
+        return self._vehicle.landed or planner.status == "LANDED" or is_stuck
+
+    def _land(self) -> None:
+        if self._planner.task != "land":
+            self._hold()
+        elif self._tries < _LAND_TRIES and self._now - self._began >= self._tries:
+            self._tries += 1
+            self._link.land()
+        self._send(self._seat._replace(position=self._seat.position + _PRESS, velocity=_PRESS))
+
+    def _give_up(self, cause: str) -> None:
+        self.phase, self.cause = Phase.STOPPING, cause
+        self._silent_from = max(self._course.rests_from, self._now) + _LINGER
+
+    def _stop(self) -> None:
+        if self._vehicle.mode.engaged and self._now < self._silent_from:
+            self._send(self._course.at(self._now))
+        else:
+            self.phase, self._answered_until = Phase.RELEASED, self._now
+
+    def _stay_out(self, fault: str) -> None:
+        """Setpoints that came back unasked could draw the autopilot out of its failsafe."""
+        if fault:
+            self._answered_until = self._now
+        elif self._planner.asked_at > self._answered_until or not self._vehicle.mode.armed:
+            self._enter(Phase.READY)
+
+    def _here(self) -> Target:
+        pose = self._vehicle.pose
+        if self._vehicle.landed:
+            return Target(pose.position + _PRESS, _PRESS, np.zeros(3), pose.yaw, 0.0)
+        return Target(pose.position, pose.velocity, np.zeros(3), pose.yaw, 0.0)
+
+    def _hold(self) -> None:
+        self._course = Course(self._here(), self._now)
+        self._enter(Phase.ON_GROUND if self._vehicle.landed else Phase.HOLDING)
+
+    def _begin(self, phase: Phase) -> None:
+        self._enter(phase)
+        self._began, self._answered_until, self._tries = self._now, self._now, 0
+        self._seat = Target.at_rest(self._vehicle.pose.position, self._vehicle.pose.yaw)
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase, self.cause = phase, ""
+
+    def _in_local(self, target: Target) -> Target:
+        return self._vehicle.from_local.inverse.target(target)
+
+    def _send(self, target: Target) -> None:
+        self._link.send(self._in_local(target))

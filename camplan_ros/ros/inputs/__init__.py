@@ -1,0 +1,1 @@
+"""What the node subscribes to, and the requests that it serves."""

@@ -1,0 +1,182 @@
+"""Subscribes to all that the node would, and keeps it for `camplan doctor`. It publishes nothing."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+import rclpy
+from nav_msgs.msg import Odometry
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import Subscription
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
+
+from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
+from camplan_ros.messages.stamps import seconds_of
+from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.node.parameters import declare_config
+from camplan_ros.ros.node.pipe import resolved_topics
+from camplan_ros.ros.node.startup import NO_EVENTS, node_with_ordered_parameters
+from camplan_ros.tools.doctor.heard import (
+    CAMERA_INFO,
+    CLOUD,
+    IMAGE,
+    LASER,
+    ODOMETRY,
+    Arrival,
+    Endpoint,
+    Heard,
+)
+from camplan_ros.tools.doctor.inputs import streams_of
+from camplan_ros.tools.doctor.wiring import NAMES
+
+_KINDS = {ODOMETRY: Odometry, CLOUD: PointCloud2, LASER: LaserScan, IMAGE: Image, CAMERA_INFO: CameraInfo}
+_PATIENCE = 5.0  # seconds for DDS to find the publishers
+_LOOK_PERIOD = 0.1  # seconds between looks at the graph
+_DEPTH, _LARGE_DEPTH = 500, 30  # so that a busy machine does not make this listener lose messages
+
+
+class _Setup(NamedTuple):
+    config: Config
+    heard: Heard
+    namespace: str
+
+
+@contextmanager
+def listening(ros_arguments: list[str]) -> Iterator[Listener]:
+    """A Listener for a node that is started with `ros_arguments`. Raises CamplanError."""
+    with ExitStack() as cleanup:
+        context = Context()
+        cleanup.callback(context.try_shutdown)
+        setup = _set_up(ros_arguments, context)
+        shared = ("/tf", "/tf_static", "/clock")
+        remappings = [word for name in shared for word in ("-r", f"{name}:={setup.heard.topics[name]}")]
+        node = _mute_node(
+            "camplan_doctor",
+            context,
+            namespace=setup.namespace,
+            cli_args=["--ros-args", *remappings],
+            use_global_arguments=False,
+            parameter_overrides=[Parameter("use_sim_time", value=setup.heard.use_sim_time)],
+        )
+        cleanup.callback(node.destroy_node)
+        for publisher in list(node.publishers):
+            node.destroy_publisher(publisher)
+        executor = SingleThreadedExecutor(context=context)
+        cleanup.callback(executor.shutdown)
+        executor.add_node(node)
+        yield Listener(node, executor, setup.config, setup.heard)
+
+
+def _set_up(ros_arguments: list[str], context: Context) -> _Setup:
+    """For a moment this has the node's own name, as parameters and remappings may be addressed to that."""
+    try:
+        rclpy.init(args=ros_arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
+        make = partial(_mute_node, "camplan", context, cli_args=["--ros-args", "-r", NO_EVENTS])
+        node = node_with_ordered_parameters(make, ros_arguments)
+    except Exception as error:  # rclpy has no public base class for these.
+        raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
+    try:
+        config = declare_config(node)
+        topics = resolved_topics(config, node.resolve_topic_name)
+        topics |= {name: node.resolve_topic_name(name) for name in NAMES}
+        streams = {stream.name: stream for stream in streams_of(config, topics)}
+        heard = Heard(bool(node.get_parameter("use_sim_time").value), streams, topics)
+        return _Setup(config, heard, node.get_namespace())
+    finally:
+        node.destroy_node()
+
+
+def _mute_node(name: str, context: Context, **options: Any) -> Node:
+    return Node(name, context=context, enable_rosout=False, start_parameter_services=False, **options)
+
+
+class Listener:
+    def __init__(self, node: Node, executor: SingleThreadedExecutor, config: Config, heard: Heard) -> None:
+        self.config, self.tree = config, LiveTree(node)
+        self._node, self._executor, self.heard = node, executor, heard
+        self._subscribed: set[str] = set()
+        self._next_look = 0.0
+        self._subscribe(Clock, heard.topics["/clock"], self._take_tick, _DEPTH, reliable=False)
+
+    def listen(self, seconds: float) -> None:
+        """Wait a while for every needed topic to speak, and then listen for that long."""
+        deadline = time.monotonic() + _PATIENCE
+        while any(map(self.heard.is_missed, self.heard.streams.values())) and time.monotonic() < deadline:
+            self.spin()
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self.spin()
+
+    def spin(self, timeout: float = _LOOK_PERIOD) -> None:
+        if time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_PERIOD
+            self._join_new_topics()
+        self._executor.spin_once(timeout)
+
+    def finish(self) -> Heard:
+        """All that was heard, with the graph as it is now."""
+        heard, node = self.heard, self._node
+        heard.ended = time.time()
+        self._yaw_prediction()
+        ended = self.tree.clock()
+        self.tree.clock = lambda: ended  # or tf would seem to fall silent while the checks run
+        for topic, _ in node.get_topic_names_and_types():
+            heard.publishers[topic] = self._endpoints(node.get_publishers_info_by_topic(topic))
+            heard.subscribers[topic] = self._endpoints(node.get_subscriptions_info_by_topic(topic))
+        return heard
+
+    def _yaw_prediction(self) -> None:
+        """A message that is still in a queue would pass for a gap."""
+        for _ in range(_LARGE_DEPTH * (len(self._subscribed) + 1)):
+            self._executor.spin_once(0)
+
+    def _join_new_topics(self) -> None:
+        """With the QoS that the node would choose, and so with the losses that it would have."""
+        for stream in (each for each in self.heard.streams.values() if each.name not in self._subscribed):
+            offers = self._endpoints(self._node.get_publishers_info_by_topic(stream.topic))
+            if offers := stream.fitting(offers):
+                self._subscribed.add(stream.name)
+                stream.type_name = offers[0].type_name
+                depth = _LARGE_DEPTH if stream.may_be_large else _DEPTH
+                reliable = all(offer.reliable for offer in offers)
+                self._subscribe(_KINDS[stream.type_name], stream.topic, stream.add, depth, reliable=reliable)
+
+    def _subscribe(
+        self, kind: type, topic: str, take: Callable[[float, Any], None], depth: int, *, reliable: bool
+    ) -> None:
+        def take_with_info(message: Any, info: Any) -> None:
+            """The time at which DDS received it does not depend on how busy this process is."""
+            take(info["received_timestamp"] / 1e9 or time.time(), message)
+
+        has_info = hasattr(Subscription, "CallbackType")  # Humble gives a callback none.
+        callback: Any = take_with_info if has_info else lambda message: take(time.time(), message)
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        self._node.create_subscription(
+            kind, topic, callback, QoSProfile(depth=depth, reliability=reliability)
+        )
+
+    def _take_tick(self, wall: float, message: Clock) -> None:
+        self.heard.ticks.append(Arrival(wall, seconds_of(message.clock)))
+
+    @staticmethod
+    def _endpoints(infos: list[Any]) -> list[Endpoint]:
+        return [
+            Endpoint(
+                f"{info.node_namespace.rstrip('/')}/{info.node_name}",
+                info.topic_type,
+                info.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
+                info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+            )
+            for info in infos
+        ]

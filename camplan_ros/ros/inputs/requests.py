@@ -1,0 +1,137 @@
+"""The topics and services through which tasks are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2
+from std_srvs.srv import Trigger
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
+from camplan_ros.missions.subjects import MAX_SUBJECTS
+from camplan_ros.ros.inputs.subject_feed import SubjectFeed
+from camplan_ros.ros.inputs.subject_sources import DetectionSource, FrameSource
+from camplan_ros.ros.inputs.subscription import Input
+from camplan_ros.ros.inputs.targets import goal_of, route_of
+from camplan_ros.ros.inputs.tasks import Tasks
+
+_DEPTH = 10
+
+
+class Requests:
+    """Passes each request on to `tasks`, and keeps the record that the status topic shows."""
+
+    def __init__(self, node: Node, tasks: Tasks, frames: Frames) -> None:
+        self._node, self._tasks = node, tasks
+        self._count = 0
+        self._refusal = self._refused_stamp = ""
+        self._is_closed = False
+        for kind, name, take in (
+            (PoseStamped, "goal_pose", partial(self._take_goal, keeps_height=True)),
+            (Path, "route", partial(self._take_route)),
+        ):
+            Input(node, kind, name, take, depth=_DEPTH, command=True)
+        target = Input(node, PoseStamped, "target", self._take_target, depth=_DEPTH, command=True)
+        subjects = Input(node, PointCloud2, "subjects", self._take_subjects, depth=MAX_SUBJECTS, command=True)
+        self._one = SubjectFeed.on(target, node, tasks, update_of_pose)
+        self._several = SubjectFeed.on(subjects, node, tasks, update_of_cloud)
+        self._frame = FrameSource(node, tasks, frames, self._is_open)
+        detections = DetectionSource(node, tasks, self._is_open)
+        self._feeds = self._one, self._several, self._frame.feed, detections.feed
+        self._serve("takeoff", partial(self._change_task, tasks.take_off), "Taking off.")
+        self._serve("land", partial(self._change_task, tasks.land), "Landing.")
+        self._serve("cancel", partial(self._change_task, tasks.cancel), "Cancelled.")
+        self._serve("pause", partial(self._set_paused, True), "Braking to a hold.")
+        self._serve("resume", partial(self._set_paused, False), "Resumed.")
+
+    @property
+    def record(self) -> dict[str, object]:
+        """The standing task with its target as that was sent, and how the latest request fared."""
+        sent: dict[str, object] = dict.fromkeys(("frame", "stamp", "x", "y", "z"), "")
+        if target := self._tasks.target:
+            x, y, z = target.waypoints[-1].tolist()
+            sent = {"frame": target.frame, "stamp": _text(target.stamp), "x": x, "y": y, "z": z}
+        latest = {"requests": self._count, "refusal": self._refusal, "refused_stamp": self._refused_stamp}
+        return {"task": self._tasks.kind, "subject": self._tasks.subject, **sent, **latest}
+
+    def dropped_update(self, now: float) -> tuple[str, str] | None:
+        """The topic on which a subject's update was dropped lately, and why."""
+        troubles = ((feed.topic, feed.trouble(now)) for feed in self._feeds)
+        return next((pair for pair in troubles if pair[1]), None)
+
+    def poll(self) -> None:
+        """Look up the subject's frame, of which no message tells."""
+        self._frame.poll()
+
+    def close(self) -> None:
+        """Refuse every task from now on."""
+        self._is_closed = True
+
+    def _is_open(self) -> bool:
+        return not self._is_closed
+
+    def _take_target(self, message: PoseStamped) -> None:
+        if not self._tasks.controller.config.target.distance:
+            self._take_goal(message, keeps_height=False)
+        elif not self._is_closed:
+            self._one.take(message)
+
+    def _take_subjects(self, message: PointCloud2) -> None:
+        if not self._is_closed:
+            self._several.take(message)
+
+    def _take_goal(self, message: PoseStamped, *, keeps_height: bool) -> None:
+        with self._request(_text(message.header.stamp)):
+            self._tasks.go("goal", goal_of(message, use_heading=self._use_heading, keeps_height=keeps_height))
+
+    def _take_route(self, message: Path) -> None:
+        with self._request(_text(message.header.stamp)):
+            self._tasks.go("route", route_of(message, use_heading=self._use_heading))
+
+    def _change_task(self, change: Callable[[], None]) -> None:
+        with self._request():
+            change()
+
+    def _set_paused(self, paused: bool) -> None:
+        self._tasks.is_paused = paused
+
+    @property
+    def _use_heading(self) -> bool:
+        return self._tasks.controller.config.target.use_heading
+
+    @contextmanager
+    def _request(self, stamp: str = "") -> Iterator[None]:
+        self._count += 1
+        self._refusal = self._refused_stamp = ""
+        try:
+            if self._is_closed:
+                raise CamplanError("The node is stopping, and takes no more tasks. Start it again.")
+            yield
+        except CamplanError as error:
+            self._refusal, self._refused_stamp = str(error), stamp
+            raise
+
+    def _serve(self, name: str, act: Callable[[], None], done: str) -> None:
+        def answer(_request: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
+            try:
+                act()
+            except CamplanError as error:
+                self._node.get_logger().warning(f"Refused {name}. {error}")
+                return Trigger.Response(success=False, message=str(error))
+            waits = " The vehicle is paused until resume is called." if self._tasks.is_paused else ""
+            return Trigger.Response(success=True, message=done + waits)
+
+        self._node.create_service(Trigger, name, answer)
+
+
+def _text(stamp: Time) -> str:
+    """Every digit, so that a sender can recognise its own."""
+    return f"{stamp.sec}.{stamp.nanosec:09d}"

@@ -1,0 +1,1 @@
+"""The node: its life, its processes and its control loop."""

@@ -1,0 +1,177 @@
+"""The tick, on ROS: odometry, a task and the newest Snapshot in; setpoints out."""
+
+from __future__ import annotations
+
+import time
+
+from rclpy.node import Node
+
+from camplan_ros.config import Config
+from camplan_ros.control.controller import Controller
+from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT, sensor_fault
+from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.ros.clock import Rewinds, every, why_no_time
+from camplan_ros.ros.inputs.fleet import Fleet
+from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
+from camplan_ros.ros.inputs.requests import Requests
+from camplan_ros.ros.inputs.tasks import Tasks
+from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.node.parameters import Tuning
+from camplan_ros.ros.node.perception_monitor import PerceptionMonitor
+from camplan_ros.ros.node.perception_process import PerceptionProcess
+from camplan_ros.ros.node.routing import Routing
+from camplan_ros.ros.node.routing_process import RoutingProcess
+from camplan_ros.ros.outputs.cmd_vel import CmdVel
+from camplan_ros.ros.outputs.diagnostics import Diagnostics
+from camplan_ros.ros.outputs.handover import is_at_rest
+from camplan_ros.ros.outputs.markers import MOST_RAYS
+from camplan_ros.ros.outputs.setpoints import Outputs
+from camplan_ros.ros.outputs.status import Condition, Lack, StatusTopic, blaming
+from camplan_ros.ros.stamps import now_of
+from camplan_ros.state import Setpoint, Status
+
+_DISPLAY_PERIOD = 0.1  # seconds
+_CLOCK_PERIOD = 0.25
+_CLOCK_PATIENCE = 3.0
+_AWAITING_UPDATES = (Status.IDLE, Status.ARRIVED, Status.SEEKING, Status.SUBJECT_LOST)
+_BEFORE_TICKS = Condition(Status.ODOMETRY_STALE, "No tick has run yet.")
+
+
+class ControlLoop:
+    """Creates the node's topics and services, and ticks while the node spins."""
+
+    def __init__(
+        self,
+        node: Node,
+        config: Config,
+        controller: Controller,
+        perception: PerceptionProcess,
+        routing: RoutingProcess | None,
+    ) -> None:
+        self._node, self._perception = node, perception
+        tree = LiveTree(node)
+        self._odometry, self._rewinds = OdometryHistory(config.odometry, tree), Rewinds()
+        self._frames = Frames(tree, self._odometry)
+        self._tasks = Tasks(controller, self._odometry, self._frames)
+        self._setpoint: Setpoint | None = None
+        self._started = self._rewound_at = time.monotonic()
+        self._monitor = PerceptionMonitor(perception, wheeled=config.vehicle.wheeled)
+        self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
+        self._outputs, self._cmd_vel = Outputs(node, self._odometry), CmdVel(node, self._odometry, config)
+        self._routing = Routing(routing, node.get_logger()) if routing else None
+        self._status = StatusTopic(node)
+        self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
+        self._odom = OdometryFeed(node, self._odometry, self._now).source
+        self._requests = Requests(node, self._tasks, self._frames)
+        self._tuning = Tuning(node, config, self._reconfigure)
+        self._report(_BEFORE_TICKS)
+        node.create_timer(1 / config.control.rate, self._tick)
+        node.create_timer(_DISPLAY_PERIOD, self._display)
+        every(_CLOCK_PERIOD, node, self._watch_clock)
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self._setpoint is None or is_at_rest(self._setpoint)
+
+    def halt(self) -> None:
+        """Brake to rest, and take no more tasks."""
+        self._requests.close()
+        self._tasks.cancel()
+
+    def send_stop(self) -> None:
+        now = now_of(self._node)
+        self._cmd_vel.send_stop(now)
+        if self._setpoint:
+            self._outputs.send_stop(self._setpoint, now)
+        self._cmd_vel.wait_for_delivery()
+
+    def _tick(self) -> None:
+        self._requests.poll()
+        now = self._now()
+        if not self._odometry:
+            self._wait_for_odometry()
+            return
+        controller, state = self._tasks.controller, self._odometry.state()
+        lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
+        if self._routing:
+            self._routing.direct(controller.global_route, self._tasks.count)
+        started = time.perf_counter()
+        self._setpoint = controller.step(self._monitor.refresh(), state, now)
+        self._diagnostics.record_tick(time.perf_counter() - started)
+        self._monitor.note_jump(controller.continuity.valid_since, self._odometry.newest_stamp)
+        if self._tasks.is_revived(self._setpoint) and self._cmd_vel.was_taken_over(state):
+            # It must not drive back to its goal from wherever a joystick has taken it.
+            self._node.get_logger().info(f"Dropped the finished {self._tasks.kind}: the vehicle was moved.")
+            self._tasks.cancel()
+            return
+        self._tasks.note(self._setpoint)
+        self._cmd_vel.send(self._setpoint, state, now, has_work=self._tasks.has_work(self._setpoint))
+        self._outputs.send(self._setpoint, now, controller.preview)
+        self._report(self._explained(self._setpoint, lack, now))
+        if self._routing and self._tasks.is_site_placed:
+            self._routing.ask(controller.global_route, self._tasks.count, now)
+
+    def _wait_for_odometry(self) -> None:
+        if self._setpoint is None:
+            reason = f"No setpoint can be made before the first odometry on {self._odom.topic}."
+            self._report(Condition(Status.ODOMETRY_STALE, f"{reason} {self._odom.trouble}".strip(), "start"))
+
+    def _now(self) -> float:
+        """Read the clock. If it has been reset, so has the simulated world, and what was known is void."""
+        now = now_of(self._node)
+        if self._rewinds.happened(now):
+            self._rewound_at = time.monotonic()
+            self._odometry.forget()
+            self._frames.forget()
+            self._tasks.cancel()
+            self._tasks.controller.peers.forget()
+            if self._routing:
+                self._routing.forget()
+            self._report(Condition(Status.CLOCK_JUMPED, f"{Status.CLOCK_JUMPED.value} The task is dropped."))
+        return now
+
+    def _watch_clock(self) -> None:
+        now = self._now()
+        if self._setpoint and not self._odometry and time.monotonic() - self._rewound_at > ODOMETRY_TIMEOUT:
+            # No tick can brake, as when a simulator is reset and paused, so the last command must not stand.
+            self._tasks.controller, self._setpoint = Controller(self._tasks.controller.config), None
+            self._cmd_vel.send_stop(now)
+            self._report(_BEFORE_TICKS)
+        if time.monotonic() - self._started > _CLOCK_PATIENCE and (reason := why_no_time(self._node)):
+            self._report(Condition(Lack.NO_CLOCK, reason))
+
+    def _reconfigure(self, config: Config) -> None:
+        self._tasks.controller.reconfigure(config)
+        self._perception.reconfigure(config)
+
+    def _report(self, condition: Condition) -> None:
+        self._status.update(condition, self._requests.record)
+        self._diagnostics.update(condition)
+
+    def _explained(self, setpoint: Setpoint, lack: Condition | None, now: float) -> Condition:
+        """The Controller's status, with the topic, frame or process behind a fault."""
+        status, reason = setpoint.status, setpoint.reason
+        if status is Status.ODOMETRY_STALE:
+            return blaming(self._odom.topic, self._odom.trouble, status, reason)
+        if lack:
+            return lack
+        config = self._tasks.controller.config
+        if status in (Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT):
+            return self._monitor.blame(status, reason, now, config)
+        # A Controller that stands still needs no scans, but the user should learn of their loss before a task.
+        if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._monitor.snapshot, now, config):
+            reason = f"{reason} Scans are stale or blank, so it could not set off."
+            return self._monitor.blame(status, reason, now, config)
+        if status in _AWAITING_UPDATES and (dropped := self._requests.dropped_update(now)):
+            return blaming(*dropped, status, reason)._replace(finished=setpoint.finished)
+        if hindrance := self._monitor.hindrance(status, setpoint.position, now):
+            return blaming(*hindrance, status, reason)._replace(finished=setpoint.finished)
+        return Condition(status, reason, finished=setpoint.finished)
+
+    def _display(self) -> None:
+        if self._setpoint is None:
+            return
+        self._outputs.send_path(self._tasks.controller.path, now_of(self._node))
+        if self._perception.report.wants_rays:
+            self._perception.rays = self._tasks.controller.rays[-MOST_RAYS:].copy()

@@ -1,0 +1,169 @@
+"""The perception process: scans and spheres in, Snapshots down the pipe.
+
+It is a process apart because every Open3D call holds the GIL, and would make the tick late.
+"""
+
+from __future__ import annotations
+
+import gc
+import sys
+import time
+from multiprocessing.connection import Connection
+
+import numpy as np
+import rclpy
+from nav_msgs.msg import Odometry
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import PointCloud2
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.messages.detections import DetectionQueue
+from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.notices import Notices
+from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.perception.pipeline import Perception
+from camplan_ros.ros.clock import Rewinds, every
+from camplan_ros.ros.inputs.sensor_feed import SensorFeed
+from camplan_ros.ros.inputs.sensor_feeds import SensorFeeds
+from camplan_ros.ros.inputs.subscription import Input
+from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor
+from camplan_ros.ros.node.parent import Parent
+from camplan_ros.ros.node.pipe import SPHERES, Assignment, Report
+from camplan_ros.ros.outputs.display import Display
+from camplan_ros.ros.stamps import now_of
+from camplan_ros.world.snapshot import Snapshot
+
+_ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
+_REPORT_PERIOD = 0.25  # seconds
+_MARKER_PERIOD = 0.5
+_DETECTION_PERIOD = 0.025  # a faster feed would flood the pipe with Snapshots
+
+
+class PerceptionLoop:
+    """Takes in the newest scan of each sensor in turn, and the newest spheres, whenever it is free."""
+
+    def __init__(self, node: Node, perception: Perception, parent: Parent) -> None:
+        self._node, self._perception, self._parent = node, perception, parent
+        config, tree = perception.config, LiveTree(node)
+        self._odometry = OdometryHistory(config.odometry, tree)
+        self._frames, self._rewinds = Frames(tree, self._odometry), Rewinds()
+        self._scan_time = self._detection_due = 0.0
+        self._notices = Notices(lambda text: node.get_logger().warning(text))
+        self._display = Display(node, self._odometry, self._frames)
+        placing = self._odometry, self._frames, config
+        self._sensors = SensorFeeds(node, *placing)
+        self._spheres = SensorFeed(node, SPHERES, PointCloud2, DetectionQueue(*placing))
+        # The tick's process reads the same topic, and does the warning.
+        self._odom = Input(node, Odometry, "odom", self._take_odometry, depth=_ODOMETRY_DEPTH, warns=False)
+        every(_REPORT_PERIOD, node, self._report)
+        every(_MARKER_PERIOD, node, self._mark)
+
+    def run(self) -> None:
+        executor = SparingExecutor(self._node)
+        while not self._parent.is_gone:
+            if not self._has_scans:
+                executor.spin_once(CHORE_PERIOD)
+            if self._has_scans:
+                executor.catch_up(_ODOMETRY_DEPTH)  # so that the next scan is the newest
+            if self._rewinds.happened(now_of(self._node)):
+                self._start_again()
+            self._follow(self._parent.assignment)
+            if self._spheres.queue.has_work and time.monotonic() > self._detection_due:
+                self._take_detection()
+            if feed := self._sensors.next_with_work():
+                self._take_scan(feed)
+
+    @property
+    def _has_scans(self) -> bool:
+        return any(feed.queue.has_work for feed in self._sensors)
+
+    def _follow(self, assignment: Assignment) -> None:
+        known, self._perception.config = self._perception.snapshot, assignment.config
+        self._perception.forget_before(assignment.valid_since)
+        if self._perception.snapshot is not known:
+            self._report(self._perception.snapshot)
+
+    def _take_scan(self, feed: SensorFeed) -> None:
+        try:
+            if scan := feed.queue.take(self._perception.config.view_of(feed.name)):
+                started = time.perf_counter()
+                snapshot = scan.show_to(self._perception, feed.name)
+                self._scan_time = time.perf_counter() - started
+                self._share(scan.stamp)
+                self._notices.add(feed.source.topic, feed.queue.notice)
+                self._notices.add_learnt(feed.source.topic, feed.name, snapshot)
+        except CamplanError as error:
+            feed.source.refuse(error)
+
+    def _take_detection(self) -> None:
+        try:
+            if detection := self._spheres.queue.take(self._perception.config.sensor):
+                (centers, radii, velocities), stamp = detection
+                self._perception.observe_spheres(centers, radii, velocities, stamp, source=SPHERES)
+                self._share(stamp)
+                self._detection_due = time.monotonic() + _DETECTION_PERIOD
+        except CamplanError as error:
+            self._spheres.source.refuse(error)
+
+    def _take_odometry(self, message: Odometry) -> None:
+        self._odometry.add(message, now_of(self._node))
+
+    def _start_again(self) -> None:
+        """The clock was reset, and with it the simulated world."""
+        for memory in (self._odometry, self._frames):
+            memory.forget()
+        for feed in (*self._sensors, self._spheres):
+            feed.queue.forget()
+        self._perception.reset()
+        self._report(self._perception.snapshot)
+
+    def _share(self, stamp: float) -> None:
+        self._report(self._perception.snapshot)
+        self._display.send_obstacles(self._perception.snapshot, stamp)
+
+    def _mark(self) -> None:
+        rays = self._parent.news
+        self._display.send_markers(self._perception.snapshot, rays, self._perception.config.fence)
+
+    def _report(self, snapshot: Snapshot | None = None) -> None:
+        supplies = self._sensors.supplies(self._odom.topic) | {
+            SPHERES: self._spheres.supply(self._odom.topic)
+        }
+        report = Report(snapshot, self._scan_time, tuple(supplies.items()), self._display.wants_markers)
+        self._parent.send(report)
+
+
+def _create_node(assignment: Assignment) -> Node:
+    remappings = [word for name, topic in assignment.topics.items() for word in ("-r", f"{name}:={topic}")]
+    return Node(
+        f"{assignment.node_name}_perception",
+        namespace=assignment.namespace,
+        cli_args=["--ros-args", *remappings],
+        use_global_arguments=False,
+        start_parameter_services=False,
+        parameter_overrides=[Parameter("use_sim_time", value=assignment.use_sim_time)],
+    )
+
+
+def main() -> None:
+    """Arguments: the pipe's file descriptor, then the node's own, for their log settings."""
+    parent = Parent(Connection(int(sys.argv[1])), news=np.empty((0, 2, 3)))
+    try:
+        perception = Perception(parent.assignment.config)
+    except CamplanError as error:
+        parent.send(error)
+        return
+    rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+    node = _create_node(parent.assignment)
+    loop = PerceptionLoop(node, perception, parent)
+    gc.freeze()
+    loop.run()
+    node.destroy_node()
+    rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()

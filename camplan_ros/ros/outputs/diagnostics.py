@@ -1,0 +1,73 @@
+"""Tells the user how things stand: in the log when that changes, and on /diagnostics all the time."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
+
+from camplan_ros.ros.clock import every
+from camplan_ros.ros.node.perception_process import PerceptionProcess
+from camplan_ros.ros.node.pipe import DEPTH, POINTS, SCAN, SPHERES, Report
+from camplan_ros.ros.node.routing_process import RoutingProcess
+from camplan_ros.ros.outputs.status import Condition, status_message
+from camplan_ros.ros.stamps import header_at, now_of
+
+_PERIOD = 0.5  # seconds
+_TICKS_KEPT = 500
+_COUNTED = {POINTS: "clouds", SCAN: "scans", DEPTH: "images"}
+
+
+class Diagnostics:
+    def __init__(
+        self, node: Node, perception: PerceptionProcess, routing: RoutingProcess | None, condition: Condition
+    ) -> None:
+        self._node, self._perception, self._routing = node, perception, routing
+        self._condition = condition
+        self._tick_times: deque[float] = deque(maxlen=_TICKS_KEPT)
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        every(_PERIOD, node, self._publish)
+
+    def record_tick(self, seconds: float) -> None:
+        self._tick_times.append(seconds)
+
+    def update(self, condition: Condition) -> None:
+        """A new status or source is announced; a new reason is not."""
+        last, self._condition = self._condition, condition
+        if (condition.status, condition.source) == (last.status, last.source):
+            return
+        if condition.is_routine:
+            self._node.get_logger().info(f"{condition.status.name}: {condition.reason}")
+        else:
+            self._node.get_logger().warning(f"{condition.status.name}: {condition.reason}")
+        self._publish()
+
+    def _publish(self) -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        status = status_message(self._node, self._condition, self._values())
+        self._publisher.publish(DiagnosticArray(header=header_at(now_of(self._node), ""), status=[status]))
+
+    def _values(self) -> dict[str, object]:
+        perception, report = self._perception, self._perception.report
+        p50, p99 = 1e3 * np.percentile(self._tick_times or [0.0], [50, 99])
+        return {
+            "tick_p50_ms": f"{p50:.3f}",
+            "tick_p99_ms": f"{p99:.3f}",
+            "scan_ms": f"{1e3 * report.scan_time:.1f}",
+            "spheres": len(perception.snapshot.obstacles.radii),
+            **_counts(report),
+            "perception_pid": perception.pid,
+            "perception_restarts": perception.restarts,
+            **(self._routing.health if self._routing else {}),
+        }
+
+
+def _counts(report: Report) -> dict[str, int]:
+    further = {name: f"sensors.{name}" for name, _ in report.supplies if name not in (*_COUNTED, SPHERES)}
+    counts = {}
+    for name, label in (_COUNTED | further).items():
+        counts[f"{label}_received"], counts[f"{label}_refused"] = report.supply(name)[:2]
+    return counts

@@ -1,0 +1,1 @@
+"""The project's own simulator, as a vehicle on DDS."""

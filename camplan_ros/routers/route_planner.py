@@ -1,0 +1,128 @@
+"""Answers the tick's requests with a route through the map, which it keeps while that serves."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.triangle_tree import nearest_triangle
+from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.jit import Array
+from camplan_ros.routers import survey
+from camplan_ros.routers.headway import Headway
+from camplan_ros.routers.live_map import LiveMap
+from camplan_ros.routers.route_request import RouteReply, RouteRequest
+from camplan_ros.routers.router import Router
+from camplan_ros.routers.shortening import eased
+from camplan_ros.routers.terrain import Terrain, densified, is_route_free, is_way_free, route_length
+from camplan_ros.world.prior_map import PriorMap
+
+_NO_ROUTE = np.empty((0, 3))
+_COMFORT = 0.4  # metres on the clearance, where there is room
+_SAME_GOAL = 0.5  # metres
+_CLEARLY_SHORTER = 0.9
+_TRIED_AGAIN = 3.0  # metres from where no route was found
+_TIGHT, _LOOKED_AHEAD = 0.1, 8.0  # metres: on the margin; and along the route
+_NUDGES = 8
+_UNROUTED = (
+    "The map shows no route from ({:.1f}, {:.1f}, {:.1f}) to ({:.1f}, {:.1f}, {:.1f}) in its frame, so the "
+    "way is sought with the sensor alone. Check map.frame, map.up and map.units."
+)
+_UNHEEDED = "The map's route has led no farther, so for a while the way is sought with the sensor alone."
+
+
+class RoutePlanner:
+    """Call it off the tick: an answer takes milliseconds, but seconds if the router is built anew."""
+
+    def __init__(self, prior: PriorMap) -> None:
+        self._prior = prior
+        self._live_map: LiveMap | None = None
+        self._router: Router | None = None  # that was last asked
+        self._route, self._ends = _NO_ROUTE, np.full((2, 3), math.inf)
+        self._headway = Headway()
+
+    def answer(self, request: RouteRequest) -> RouteReply:
+        if self._live_map is None or not self._live_map.fits(request):
+            self._live_map, self._route = LiveMap(self._prior, request), _NO_ROUTE
+        live_map = self._live_map
+        if request.goal is None:
+            self._route, self._router, self._headway = _NO_ROUTE, None, Headway()
+            return RouteReply()
+        ends = moved(request.map_from_world, np.array([request.vehicle, request.goal]))
+        if math.dist(ends[1], self._ends[1]) > _SAME_GOAL:
+            live_map.unplug()
+            self._router, self._headway = None, Headway()
+        self._update(live_map, ends)
+        live_map.revise(request, self._route)
+        if self._headway.has_stalled(live_map.router.terrain, self._route, request.now):
+            self._plug_a_tight_gap(live_map, request)
+        if live_map.router is not self._router:
+            self._update(live_map, ends)
+        if self._headway.has_given_up:
+            return RouteReply(as_vector(ends[1]), trouble=_UNHEEDED)
+        if not len(self._route):
+            return RouteReply(as_vector(ends[1]), trouble=_UNROUTED.format(*self._ends.ravel()))
+        return RouteReply(
+            as_vector(ends[1]), _lifted(self._route, ends) if live_map.level.flat else self._route
+        )
+
+    def _update(self, live_map: LiveMap, ends: Array) -> None:
+        router, terrain = live_map.router, live_map.router.terrain
+        start, goal = (_nudged(terrain, end) for end in ends * (1, 1, not live_map.level.flat))
+        kept = _carried_on(terrain, self._route, start, goal)
+        is_news = router is not self._router
+        is_hopeless = not len(self._route) and math.dist(ends[0], self._ends[0]) < _TRIED_AGAIN
+        if is_news or not (len(kept) or is_hopeless):
+            found, self._router, self._ends = router.route(start, goal), router, ends
+            if found is not None:
+                found = eased(terrain, found, _COMFORT)
+                if not len(kept) or route_length(terrain, found) < _CLEARLY_SHORTER * route_length(
+                    terrain, kept
+                ):
+                    kept = found
+                    if is_news:
+                        self._headway.begin()
+        self._route = kept
+
+    def _plug_a_tight_gap(self, live_map: LiveMap, request: RouteRequest) -> None:
+        """A gap may be wide enough on the map, and yet too tight between the spheres."""
+        ahead = densified(live_map.router.terrain, self._headway.best, _TIGHT)[: int(_LOOKED_AHEAD / _TIGHT)]
+        place, gap = survey.tightest_place(
+            request, _lifted(ahead, self._ends) if live_map.level.flat else ahead
+        )
+        is_by_the_goal = math.dist(place[:2], self._route[-1, :2]) <= 4 * live_map.clearance
+        if gap < request.space.margin + _TIGHT and not is_by_the_goal:
+            live_map.plug(place)
+
+
+def _nudged(terrain: Terrain, place: Array) -> Vector:
+    """`place`, or if the map is a little off and has it too near to a wall, the nearest that is free."""
+    for _ in range(_NUDGES):
+        room, away = nearest_triangle(terrain.tree, as_vector(place), 1.01 * terrain.clearance)
+        if room > terrain.clearance:
+            break
+        place = place + (1.05 * terrain.clearance - room) * np.array(away)
+    return as_vector(place)
+
+
+def _carried_on(terrain: Terrain, route: Array, start: Vector, goal: Vector) -> Array:
+    """What is left of `route` between new ends, if that is free."""
+    if not len(route):
+        return route
+    ahead = np.vstack([route[1:-1], goal])
+    while len(ahead) > 1:
+        spare = _COMFORT / 2 if math.dist(start, ahead[0]) > 2 * terrain.clearance else 0.0
+        is_behind = math.dist(start, ahead[1]) < math.dist(ahead[0], ahead[1])
+        if not is_way_free(terrain, start, as_vector(ahead[1]), 0.0 if is_behind else spare):
+            break
+        ahead = ahead[1:]
+    route = np.vstack([start, ahead])
+    return route if is_route_free(terrain, route) else _NO_ROUTE
+
+
+def _lifted(route: Array, ends: Array) -> Array:
+    """A flat route that climbs evenly from the height of one end to that of the other."""
+    travelled = np.append(0, np.linalg.norm(np.diff(route, axis=0), axis=1).cumsum())
+    return np.column_stack([route[:, :2], np.interp(travelled, (0, travelled[-1]), ends[:, 2])])

@@ -1,0 +1,143 @@
+"""Plays a bag to Perception and the Controller, on the bag's clock. The vehicle moves as it was recorded."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.config import Config
+from camplan_ros.control.controller import Controller
+from camplan_ros.errors import CamplanError
+from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.stamps import NEWEST
+from camplan_ros.messages.transforms import TransformTree
+from camplan_ros.state import Setpoint, VehicleState
+from camplan_ros.tools.recordings.bag import Bag
+from camplan_ros.tools.recordings.carrier import Stand, Track, standing_body
+from camplan_ros.tools.recordings.clearance import clearance_of
+from camplan_ros.tools.recordings.clock import Clock
+from camplan_ros.tools.recordings.decoding import CAMERA_INFO, ODOMETRY, TRANSFORMS
+from camplan_ros.tools.recordings.log import Log, Tick
+from camplan_ros.tools.recordings.salvage import Record
+from camplan_ros.tools.recordings.senses import Senses
+from camplan_ros.tools.recordings.topics import Choice
+from camplan_ros.tools.viewer.reel import Moment, caption_of
+
+LEAD, RENEWAL = 4.0, 1.0  # seconds: the goal is where the vehicle was that much later, and is set this often
+_LONGEST_SILENCE = 60.0  # seconds of ticks with no message, after which the rest of the silence is skipped
+_ASTRAY = 0.1  # metres between the setpoint and the recorded vehicle
+_RUN_OUT = 0.1  # seconds of ticks after the last message, for the scans that still wait
+_MOST_SPHERES = 10_000  # in a moment: the nearest
+_NO_MAP = "map.file is not used: a replay's goals lie along the recorded track, so it needs no route."
+_WRONG_TWIST = (
+    "The odometry's twist disagrees with the change in its pose. Set odometry.twist to the frame that it is "
+    "in, body or world; or to none, if it is not filled in."
+)
+
+
+class Replay:
+    """Constructing one compiles the kernels. Raises CamplanError."""
+
+    def __init__(self, bag: Bag, choice: Choice, config: Config) -> None:
+        self._bag, self._choice, self._clock = bag, choice, Clock(bag, choice, config)
+        self._log = Log(notes=[*choice.notes, *filter(None, [self._clock.note])])
+        self._tree = TransformTree(lambda: self._now)
+        self._odometry = OdometryHistory(config.odometry, self._tree if choice.odometry else None)
+        self._track = Track(bag, choice.odometry, self._clock, config) if choice.odometry else None
+        self._stand: Stand | None = None
+        if not choice.odometry:
+            body, config = standing_body(bag, choice, self._clock, config)
+            self._stand = Stand(self._odometry, body, self._clock.start)
+            self._log.notes.append(f"It has no odometry, so {body!r} is taken to stand still.")
+        if config.map.file:
+            self._log.notes.append(_NO_MAP)
+        self._config, self._frames = config, Frames(self._tree, self._odometry)
+        self._senses = Senses(choice.sensors, self._odometry, self._frames, config, self._log)
+        self._controller = Controller(config)
+        self._now = self._next_tick = self._next_goal = self._clock.start
+
+    def play(self, on_message: Callable[[], Any] = lambda: None) -> Log:
+        """Raises CamplanError if not one scan could be used."""
+        for record in self._bag.records(self._choice.topics):
+            try:
+                self._take(record, self._bag.message_of(record))
+            except CamplanError as error:
+                self._log.add_fault(record.topic, str(error))
+            on_message()
+        sweep = NEWEST if self._stand else 0.0  # The last may end that long after its stamp.
+        self._tick_until(self._now + sweep + max(_RUN_OUT, 1 / self._config.control.rate))
+        self._log.notes += [*filter(None, [self._bag.damage]), *self._senses.troubles()]
+        if not self._log.moments:
+            raise CamplanError("\n".join(["Not one scan could be used.", *self._log.warnings]))
+        return self._log
+
+    def _take(self, record: Record, message: Any) -> None:
+        self._tick_until(self._clock.time_of(record, message))
+        if record.kind in TRANSFORMS:
+            self._tree.add(message, static=record.is_static)
+        elif record.kind == ODOMETRY:
+            self._odometry.add(message, self._now)
+        elif record.time >= self._clock.began or record.kind == CAMERA_INFO:
+            self._senses.add(record.topic, message, self._now)
+        self._senses.work(self._now - self._clock.start)
+
+    def _tick_until(self, end: float) -> None:
+        if end > self._now + _LONGEST_SILENCE:
+            self._tick_until(self._now + _LONGEST_SILENCE / 2)
+            self._next_tick = end
+        while self._next_tick < end:
+            self._now = self._next_tick
+            self._next_tick += 1 / self._config.control.rate
+            if self._stand:
+                self._stand.report(self._now)
+                self._senses.work(self._now - self._clock.start)
+            if self._odometry:
+                self._tick()
+        self._now = max(self._now, end)
+
+    def _tick(self) -> None:
+        state, is_renewal = self._odometry.state(), self._now >= self._next_goal
+        if is_renewal:
+            self._renew_goal(state)
+        self._put_setpoint_back(anyway=is_renewal)
+        self._place_fence()
+        began = time.perf_counter()
+        setpoint = self._controller.step(self._senses.perception.snapshot, state, self._now)
+        self._note(state, setpoint, time.perf_counter() - began)
+        self._senses.perception.forget_before(self._controller.continuity.valid_since)
+
+    def _renew_goal(self, state: VehicleState) -> None:
+        self._next_goal = self._now + RENEWAL
+        goal = self._track.place_at(self._now + LEAD) if self._track else None
+        self._controller.set_route([state.position if goal is None else goal])
+        if self._odometry.twist_is_wrong and _WRONG_TWIST not in self._log.notes:
+            self._log.notes.append(_WRONG_TWIST)
+
+    def _put_setpoint_back(self, *, anyway: bool) -> None:
+        """The recorded vehicle cannot follow, so the Controller would soon take it for stuck, and only wait."""
+        motion, state = self._controller.continuity.motion, self._controller.continuity.state
+        if motion and state and (anyway or math.dist(motion.world_position, state.position) > _ASTRAY):
+            motion.restart_at(state)
+
+    def _place_fence(self) -> None:
+        if frame := self._config.fence.frame:
+            try:
+                self._controller.place_fence(self._frames.world_from(frame))
+            except CamplanError as error:
+                self._log.add_fault("fence.frame", str(error))
+
+    def _note(self, state: VehicleState, setpoint: Setpoint, seconds: float) -> None:
+        log, elapsed, obstacles = self._log, self._now - self._clock.start, self._senses.obstacles
+        clearance = clearance_of(self._config.vehicle, state.position, state.yaw, obstacles)
+        speeds = math.hypot(*state.velocity), math.hypot(*setpoint.velocity)
+        log.ticks.append(Tick(elapsed, setpoint.status, *speeds, clearance, seconds))
+        log.reasons[setpoint.status] = setpoint.reason
+        if log.intakes and log.wants_moment(elapsed):
+            nearest = np.linalg.norm(obstacles.centers - state.position, axis=1).argsort()[:_MOST_SPHERES]
+            seen = np.column_stack(obstacles)[nearest], self._senses.latest_points(), self._controller.path
+            log.add_moment(Moment(elapsed, caption_of(setpoint, clearance), state.position, state.yaw, *seen))
