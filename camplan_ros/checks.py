@@ -12,6 +12,7 @@ from camplan_ros.bounds import FARTHEST
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError, ConfigError
 from camplan_ros.jit import Array
+from camplan_ros.state import VehicleState
 
 MAX_WAYPOINTS = MAX_SPHERES = MAX_BOXES = 20_000
 MAX_TRAJECTORY = 100  # points
@@ -22,6 +23,18 @@ def checked_number(name: str, value: Any) -> float:
     if not isinstance(value, Real) or not math.isfinite(value):
         raise CamplanError(f"{name} is {value!r}, but must be a finite number.")
     return float(value)
+
+
+def checked_state(state: Any) -> VehicleState:
+    """Its numbers need not be finite: that is a fault of the odometry, on which the vehicle stops."""
+    try:
+        position, velocity = (np.array(each, float).reshape(3) for each in (state.position, state.velocity))
+        stamp = None if state.stamp is None else float(state.stamp)
+        return VehicleState(position, velocity, float(state.yaw), float(state.yaw_rate), stamp)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise CamplanError(
+            f"state is {state!r}, but must be a VehicleState of numbers and 3-vectors."
+        ) from error
 
 
 def checked_name(name: str, value: Any) -> str:

@@ -12,7 +12,8 @@ from camplan_ros.config import Config
 from camplan_ros.control.controller import Controller
 from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
-from camplan_ros.missions.mission import Commands, Orders
+from camplan_ros.missions.commands import Commands
+from camplan_ros.missions.mission import Mission
 from camplan_ros.perception.deskew import Sweep, checked_times
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import checked_points
@@ -36,9 +37,9 @@ class Navigator(Commands):
 
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else checked_config(config)
-        super().__init__(Orders(config))
+        super().__init__(Mission(config))
         self._route_planner, self._asked_at = _route_planner_for(config), -math.inf
-        self._perception, self._controller = Perception(config), Controller(config, self._orders)
+        self._perception, self._controller = Perception(config), Controller(config, self._mission)
         self._poses, self._logged = PoseHistory(), {""}
 
     @property
@@ -113,15 +114,15 @@ class Navigator(Commands):
 
     def step(self, state: VehicleState, now: float) -> Setpoint:
         """The setpoint for `now`. Call it `control.rate` times a second, from before the first scan."""
-        continuity, rewinds = self._controller.continuity, self._controller.continuity.rewinds
+        odometry, rewinds = self._controller.odometry, self._controller.odometry.rewinds
         setpoint = self._controller.step(self._perception.snapshot, state, now)
-        self._perception.forget_before(continuity.valid_since)
-        if continuity.rewinds != rewinds:
+        self._perception.forget_before(odometry.valid_since)
+        if odometry.rewinds != rewinds:
             self._perception.reset()
-        if continuity.jumped_at == now:
+        if odometry.jumped_at == now:
             self._poses = PoseHistory()
-        if continuity.state:
-            self._poses.add(continuity.state if self.config.vehicle.virtual else state, now)
+        if odometry.state:
+            self._poses.add(odometry.state if self.config.vehicle.virtual else state, now)
         if not self._perception.snapshot.sensors and not self._controller.config.sensor.required:
             self._consult_map()
         trouble = self._controller.global_route.trouble

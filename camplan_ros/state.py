@@ -29,12 +29,10 @@ class Status(Enum):
     SEARCHING = "Searching for a path."
     EVADING = "Giving way to something that moves."
     LOOKING = "Waiting to see the way ahead."
-    BLOCKED = "Holding back: no way on keeps the safety margin."
-    TARGET_IN_OBSTACLE = (
-        "The target is in an obstacle, a zone or the ground: the nearest safe point stands in."
-    )
-    TARGET_OUTSIDE_FENCE = "The target is outside the fence: the nearest point inside stands in."
-    NO_PATH = "No path reaches the target: the nearest point that can be reached stands in."
+    BLOCKED = "Holding back: no trajectory keeps the safety margin."
+    TARGET_IN_OBSTACLE = "The target is in an obstacle, a zone or the ground: using the nearest safe point."
+    TARGET_OUTSIDE_FENCE = "The target is outside the fence: using the nearest point inside."
+    NO_PATH = "No path reaches the target: using the nearest point that can be reached."
     NOT_FOLLOWING = "The vehicle does not follow, so the setpoint waits near it. Is it armed and free?"
     SCAN_STALE = "Stopping: scans are missing or late."
     SENSOR_COVERED = "Stopping: the sensor shows nothing where there must be something. Is it covered?"
@@ -42,6 +40,7 @@ class Status(Enum):
     ODOMETRY_JUMPED = "Stopping: odometry has jumped, so the surroundings must be seen again."
     CLOCK_JUMPED = "Stopping: the clock has stepped back, so the surroundings must be seen again."
     ODOMETRY_STALE = "Stopping: odometry is missing, late or not finite."
+    ODOMETRY_FAULT = "Stopping: odometry contradicts the commands."
 
 
 Fault = tuple[Status, str]  # why the vehicle must stop, and a sentence that names the source

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from camplan_ros.config import Config
 
 MAX_FURTHER_SENSORS = 7
+_FINEST, _LOOKAHEAD = 0.1, 1.0  # metres
 
 
 def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Iterator[str]:
@@ -43,9 +44,28 @@ def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Itera
         yield f"sensor.vertical_fov is 0, a planar laser, but a {kind} needs a sensor that sees in 3D."
     yield from _contradictions_of_sensor("sensor", sensor, "mount", config.mount)
     yield from _contradictions_of_further_sensors(config)
+    if sensor.required and not config.vehicle.virtual:
+        yield from _contradictions_of_size(config)
     for low, high in (("min_x", "max_x"), ("min_y", "max_y"), ("min_z", "max_z")):
         if (least := getattr(fence, low)) > (most := getattr(fence, high)):
             yield f"fence.{low} ({least:g}) must not be above fence.{high} ({most:g}). Swap them."
+
+
+def _contradictions_of_size(config: Config) -> Iterator[str]:
+    vehicle, margin = config.vehicle, config.safety.margin
+    if (
+        half := vehicle.width / 2 if vehicle.wheeled and vehicle.length else vehicle.body_radius
+    ) + margin < _FINEST:
+        yield (
+            f"The vehicle's half width, {half:g} m, and safety.margin, {margin:g}, must add up to "
+            f"{_FINEST:g}: a wall is kept as points that far apart. Raise the margin."
+        )
+    farthest = max(config.sensor.max_range, *(each.view.max_range for each in config.sensors), 0.0)
+    if farthest < (needed := vehicle.body_radius + margin + _LOOKAHEAD):
+        yield (
+            f"sensor.max_range is {config.sensor.max_range:g}, but must be {needed:g} or more: the vehicle's "
+            f"radius, safety.margin, and {_LOOKAHEAD:g} m to see an obstacle in. Raise it."
+        )
 
 
 def _contradictions_of_sensor(

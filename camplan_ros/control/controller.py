@@ -1,4 +1,4 @@
-"""One tick: from a Snapshot, a state and a task to a setpoint."""
+"""One tick: from a Snapshot, a state and a mission to a setpoint."""
 
 from __future__ import annotations
 
@@ -6,25 +6,28 @@ import math
 
 import numpy as np
 
-from camplan_ros.checks import checked_number
+from camplan_ros.checks import checked_number, checked_state
 from camplan_ros.config import Config, parameter_named
 from camplan_ros.control.global_route import GlobalRoute
 from camplan_ros.control.guidance import Guidance
 from camplan_ros.control.input_checks import sensor_fault
-from camplan_ros.control.odometry import Continuity
-from camplan_ros.control.recall import Recall
+from camplan_ros.control.odometry import Estimate, OdometryMonitor
+from camplan_ros.control.safety_gate import SafetyGate
+from camplan_ros.control.supervisor import Mode, Report, Supervisor
+from camplan_ros.control.tracking import PositionTracking, WheelTracking
 from camplan_ros.control.warm_up import warm_up
 from camplan_ros.errors import ConfigError
 from camplan_ros.geometry.vectors import ZERO, sub
 from camplan_ros.jit import Array
+from camplan_ros.missions.commands import Commands
 from camplan_ros.missions.follow import Follow
-from camplan_ros.missions.mission import Commands, Orders
+from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.subjects import Chosen
-from camplan_ros.missions.task import Situation, Task
-from camplan_ros.missions.vertical import Landing, TakeOff
-from camplan_ros.motion.base import Motion
+from camplan_ros.missions.task import Context, Goal
 from camplan_ros.motion.costs import HORIZON
 from camplan_ros.motion.gaze import Gimbal
+from camplan_ros.motion.kinds import vehicle_for
+from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.state import Gaze, Setpoint, Status, VehicleState
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.movers import within_reach
@@ -34,74 +37,64 @@ from camplan_ros.world.space import Space
 
 _INTENT_OFFSETS = np.linspace(0.0, HORIZON, 7)
 _REPELLING = 2.0  # metres beyond the margin
-_MISTIMED = "A subject's updates are ignored: they are late or on another clock."
 
 
 class Controller(Commands):
     """Reads no clock and does no I/O: the same calls give the same setpoints."""
 
-    def __init__(self, config: Config, orders: Orders | None = None) -> None:
-        super().__init__(orders or Orders(config))
-        self.continuity, self.peers, self.global_route = Continuity(), Peers(), GlobalRoute()
-        self._guidance, self._recall, self._now = Guidance(config, self.global_route), Recall(), math.inf
-        self._gimbal: Gimbal | None = None
+    def __init__(self, config: Config, mission: Mission | None = None) -> None:
+        self.mission = mission or Mission(config)
+        super().__init__(self.mission)
         warm_up(config.vehicle.kind, config.planner.finder)
+        self.odometry, self.peers, self.global_route = (
+            OdometryMonitor(config.vehicle.virtual),
+            Peers(),
+            GlobalRoute(),
+        )
+        self._vehicle = vehicle_for(config)
+        self._tracking = WheelTracking() if config.vehicle.wheeled else PositionTracking()
+        self._supervisor, self._gate = Supervisor(self.mission, self._tracking), SafetyGate(self._vehicle)
+        self._guidance = Guidance(config, self._vehicle, self._tracking, self.global_route)
+        self._gimbal, self._elapsed = Gimbal(0.0), 0.0
+
+    def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
+        supervisor, guidance, gate = self._supervisor, self._guidance, self._gate
+        estimate = self._advance(checked_state(state), checked_number("now", now))
+        snapshot = snapshot if snapshot.since >= self.odometry.valid_since else Snapshot.empty()
+        chosen = self.mission.choose_subject(estimate.now, self.position)
+        supervisor.update(
+            estimate.fault or self.odometry.recent_jump,
+            sensor_fault(snapshot, estimate.now, self.config),
+            stands=math.hypot(*estimate.state.velocity) < AT_REST,
+        )
+        if supervisor.has_entered:
+            guidance.begin()
+        context = self._context(snapshot, estimate, chosen)
+        goal = supervisor.behaviour.goal(context)
+        plan = guidance.plan(goal, context, gate.current)
+        verdict = gate.select(self._vehicle.candidates(gate.current, plan), plan.space)
+        progress = guidance.progress(goal, context, gate.current, verdict)
+        return self._setpoint(supervisor.report(goal, progress, verdict, context), estimate, goal, chosen)
 
     @property
     def config(self) -> Config:
-        return self._orders.config
+        return self.mission.config
 
     @property
-    def is_following(self) -> bool:
-        """Whether the task is to follow a subject, even one that is lost."""
-        return isinstance(self._orders.task, Follow)
+    def position(self) -> tuple[float, float, float]:
+        """The setpoint's, in the world frame."""
+        return self._vehicle.in_world(self._gate.current.position)
 
-    def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
-        now, orders = checked_number("now", now), self._orders
-        motion, state, lost = self.continuity.advance(state, now, self.config)
-        if self.continuity.jumped_at == now:
-            self.peers.forget()
-            orders.subjects.forget()
-            if isinstance(orders.task, (TakeOff, Landing)):
-                orders.task.shift(self.continuity.shift)
-        if snapshot.since < self.continuity.valid_since:
-            snapshot = Snapshot.empty()
-        chosen = orders.heed_subjects(now, motion.world_position)
-        space, task = self._space(snapshot, motion, chosen, now), None if orders.paused else orders.task
-        jump, sensing = self.continuity.recent_jump(), task and not self.config.vehicle.virtual
-        fault = lost or jump or (sensor_fault(snapshot, now, self.config) if sensing else None)
-        elapsed, self._now = max(now - self._now, 0.0), now
-        finished, pulling = False, task is not None and not fault
-        if not lost:
-            motion.measure(state, task, pulling)
-        if task is None or jump:
-            self._guidance.forget()
-        situation = Situation(space, self.config, now, state, motion.position, motion.at_rest, chosen)
-        orders.situation = None if lost else situation
-        self.global_route.begin_tick(orders.situation, motion.world_position, orders.world_from_map)
-        if self._recall.steer(task if pulling else None, situation, motion):
-            status = Status.TAKING_OFF if isinstance(task, TakeOff) else Status.NOT_FOLLOWING
-        elif motion.leash.taut and not lost:
-            status = _wait(task, situation, motion, pulling)
-            finished = bool(motion.leash.final_words) and motion.at_rest
-        elif fault or task is None:
-            motion.stop(space)
-            status = Status.PAUSED if orders.paused else Status.IDLE
-        else:
-            status, finished = self._guidance.steer(task, situation, motion)
-        status, reason = fault or (status, self._reason(status, motion, now))
-        return Setpoint(
-            np.array(motion.world_position),
-            np.array(motion.knot.velocity),
-            np.array(motion.knot.acceleration),
-            *motion.heading_in(0.0),
-            motion.twist(None if lost else state),
-            status,
-            reason,
-            finished,
-            self._look(motion, chosen, elapsed, status),
-            chosen.name if chosen and not chosen.lost else "",
-        )
+    @property
+    def path(self) -> Array:
+        """(K, 3): the waypoints ahead, in the world frame."""
+        plan = self._guidance.latest
+        return self._lifted(plan.path if plan and not plan.direct else np.empty((0, 3)))
+
+    @property
+    def rays(self) -> Array:
+        """(R, 2, 3): the ends of the rays that the path finder cast lately."""
+        return self._lifted(self._guidance.finder.rays)
 
     def reconfigure(self, config: Config) -> None:
         """Change parameters in flight. Raises ConfigError for one that can only be set at the start."""
@@ -111,76 +104,112 @@ class Controller(Commands):
         for name, value in new.items():
             if value != old[name] and not parameter_named(name).live:
                 raise ConfigError(f"{name} cannot change from {old[name]!r} to {value!r} in flight. Restart.")
-        self._orders.config = config
-        if self.continuity.motion:
-            self.continuity.motion.configure(config)
+        self.mission.config = config
+        self._vehicle.configure(config)
 
-    @property
-    def path(self) -> Array:
-        """(K, 3): the waypoints ahead, in the world frame."""
-        return self._guidance.path + self._lift
-
-    @property
-    def rays(self) -> Array:
-        """(R, 2, 3): the ends of the rays that the path finder cast lately."""
-        return self._guidance.rays + self._lift
+    def restart_at(self, state: VehicleState) -> None:
+        """Put the setpoint on the vehicle at once, as after a jump, and forget how well it has followed."""
+        self._gate.restart(self._vehicle.restart(state, self._gate.current.knot))
+        self._tracking.reset()
 
     def preview(self, offsets: Array) -> tuple[Array, Array, Array, Array]:
         """Positions, velocities, accelerations, and yaws with their rates, `offsets` seconds on."""
-        motion, times = self.continuity.motion, offsets.tolist()
-        knots = [motion.state_in(time)[:3] for time in times] if motion else []
-        positions, velocities, accelerations = np.array(knots).reshape(-1, 3, 3).transpose(1, 0, 2)
-        headings = np.array([motion.heading_in(time) for time in times] if motion else []).reshape(-1, 2)
-        return positions + self._lift, velocities, accelerations, headings
+        current, times = self._gate.current, offsets.tolist()
+        knots = np.array([current.knot_in(time)[:3] for time in times])
+        headings = np.array([self._vehicle.heading(current, time) for time in times])
+        return self._lifted(knots[:, 0]), knots[:, 1], knots[:, 2], headings
 
     def intent(self) -> tuple[Array, Array]:
         """Times, and the (K, 3) places where it means to be then, for other vehicles. Empty before a tick."""
-        if self.continuity.motion is None:
+        if not self.odometry.has_started:
             return np.empty(0), np.empty((0, 3))
-        return self._now + _INTENT_OFFSETS, self.continuity.motion.intent(_INTENT_OFFSETS)
+        places = self._vehicle.intent(self._gate.current, self._guidance.latest, _INTENT_OFFSETS)
+        return self.odometry.now + _INTENT_OFFSETS, places
 
-    @property
-    def _lift(self) -> Array:
-        return np.array([0.0, 0.0, self.continuity.motion.lift if self.continuity.motion else 0.0])
+    def _advance(self, measured: VehicleState, now: float) -> Estimate:
+        """Move the setpoint on to `now`, and compare the vehicle with it."""
+        vehicle, gate, is_first = self._vehicle, self._gate, not self.odometry.has_started
+        self._elapsed = elapsed = max(now - self.odometry.now, 0.0)
+        vehicle.advance(elapsed, gate.current)
+        gate.advance(elapsed)
+        estimate = self.odometry.update(measured, now, gate.current, vehicle)
+        if is_first:
+            gate.restart(vehicle.restart(estimate.state, None))
+            self._gimbal = Gimbal(estimate.state.yaw)
+        elif estimate.shift:
+            self.restart_at(estimate.state)
+            self.mission.shift(estimate.shift)
+        if self.odometry.jumped_at == now:
+            self.peers.forget()
+            self.mission.subjects.forget()
+        if not estimate.fault:
+            commanded = self._supervisor.runs_task
+            self._tracking.measure(gate.current.knot, estimate.state, elapsed, self.config.vehicle, commanded)
+            if anchor := vehicle.anchor(estimate.state, gate.current.knot):
+                gate.move_onto(anchor)
+        return estimate
 
-    def _reason(self, status: Status, motion: Motion, now: float) -> str:
-        if status is Status.NOT_FOLLOWING:
-            return motion.leash.final_words or status.value
-        unheeded = status is Status.IDLE and self._orders.subjects.are_mistimed(now)
-        return f"{status.value} {_MISTIMED}" if unheeded else status.value
+    def _context(self, snapshot: Snapshot, estimate: Estimate, chosen: Chosen | None) -> Context:
+        current, space = self._gate.current, self._space(snapshot, chosen, estimate.now)
+        yaw, task = self._vehicle.heading(current)[0], self._supervisor.task
+        context = Context(
+            space,
+            self.config,
+            estimate.now,
+            estimate.state,
+            current.position,
+            yaw,
+            current.at_rest,
+            task,
+            chosen,
+        )
+        self.mission.update(None if estimate.fault else context)
+        self.global_route.begin_tick(self.mission.context, self.position, self.mission.world_from_map)
+        return context
 
-    def _look(self, motion: Motion, chosen: Chosen | None, elapsed: float, status: Status) -> Gaze:
+    def _space(self, snapshot: Snapshot, chosen: Chosen | None, now: float) -> Space:
+        config, position, speed = self.config, self.position, self._vehicle.limits.speed
+        reach = HORIZON * speed + config.vehicle.body_radius + config.safety.margin + _REPELLING
+        reach += config.target.distance  # what may hide the subject
+        movers = within_reach(self.peers.added_to(snapshot.movers, now), now, position, reach, HORIZON)
+        fence = Fence.placed(config.fence, self.mission.world_from_fence, position)
+        if chosen and not chosen.lost:
+            fence = fence.with_zone(chosen.subject.place, chosen.subject.radius)
+        if chosen and (not chosen.lost or isinstance(self.mission.task, Follow)):
+            for place in chosen.elsewhere:
+                fence = fence.with_zone(place, chosen.subject.radius)
+        space = Space.of(snapshot, config, fence, movers)
+        if self._supervisor.mode in (Mode.NAVIGATING, Mode.FOLLOWING):
+            space = space._replace(margin=space.margin + self._tracking.extra_margin)
+        return self._vehicle.own_space(space, position)
+
+    def _setpoint(self, report: Report, estimate: Estimate, goal: Goal, chosen: Chosen | None) -> Setpoint:
+        current, vehicle = self._gate.current, self._vehicle
+        return Setpoint(
+            np.array(self.position),
+            np.array(current.knot.velocity),
+            np.array(current.knot.acceleration),
+            *vehicle.heading(current),
+            vehicle.twist(current, None if estimate.fault or goal.open_loop else estimate.state),
+            report.status,
+            report.reason,
+            report.finished,
+            self._gaze(chosen, report.status),
+            chosen.name if chosen and not chosen.lost else "",
+        )
+
+    def _gaze(self, chosen: Chosen | None, status: Status) -> Gaze:
         """Turn the camera to the subject; or along the heading, unless a lost one is being sought."""
-        yaw = motion.heading_in(0.0)[0]
-        self._gimbal = self._gimbal or Gimbal(yaw)
+        yaw = self._vehicle.heading(self._gate.current)[0]
         line, rate = (math.cos(yaw), math.sin(yaw), 0.0), ZERO
-        if chosen and (not chosen.lost or self.is_following):
-            line = sub(chosen.subject.place, motion.world_position)
-            rate = sub(chosen.subject.velocity, motion.knot.velocity)
+        if chosen and (not chosen.lost or isinstance(self.mission.task, Follow)):
+            line = sub(chosen.subject.place, self.position)
+            rate = sub(chosen.subject.velocity, self._gate.current.knot.velocity)
         if status is Status.CUT:
             self._gimbal.snap(line)
         else:
-            self._gimbal.advance(elapsed, line, rate, self.config.gaze)
-        return self._gimbal.gaze(motion.world_position)
+            self._gimbal.advance(self._elapsed, line, rate, self.config.gaze)
+        return self._gimbal.gaze(self.position)
 
-    def _space(self, snapshot: Snapshot, motion: Motion, chosen: Chosen | None, now: float) -> Space:
-        config = self.config
-        reach = HORIZON * motion.limits.speed + config.vehicle.body_radius + config.safety.margin + _REPELLING
-        reach += config.target.distance  # what may hide the subject
-        position = motion.world_position
-        movers = within_reach(self.peers.added_to(snapshot.movers, now), now, position, reach, HORIZON)
-        fence = Fence.placed(config.fence, self._orders.world_from_fence, position)
-        if chosen and not chosen.lost:
-            fence = fence.with_zone(chosen.subject.place, chosen.subject.radius)
-        if chosen and (not chosen.lost or self.is_following):
-            for place in chosen.elsewhere:
-                fence = fence.with_zone(place, chosen.subject.radius)
-        return motion.own_space(Space.of(snapshot, config, fence, movers))
-
-
-def _wait(task: Task | None, situation: Situation, motion: Motion, pulling: bool) -> Status:
-    """Keep the setpoint with a vehicle that does not follow."""
-    landed = pulling and isinstance(task, Landing) and task.feel_for_the_ground(situation)
-    motion.wait(situation.space, situation.state, pulling and not landed)
-    spooling_up = isinstance(task, TakeOff) and task.may_be_spooling_up(situation.now)
-    return Status.TAKING_OFF if spooling_up else Status.NOT_FOLLOWING
+    def _lifted(self, points: Array) -> Array:
+        return points + np.array([0.0, 0.0, self._vehicle.lift])

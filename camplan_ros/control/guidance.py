@@ -1,156 +1,165 @@
-"""Takes the vehicle along one leg of its task: finds the path, follows it, and judges how that goes."""
+"""From a goal to a plan: finds the path, and judges how the vehicle gets on along it."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.control.global_route import GlobalRoute
-from camplan_ros.geometry.vectors import Vector, as_vector
-from camplan_ros.jit import Array
-from camplan_ros.missions.shot import Shot
-from camplan_ros.missions.task import Leg, Situation, Task
-from camplan_ros.motion.base import Motion
+from camplan_ros.control.safety_gate import Verdict
+from camplan_ros.control.tracking import Tracking
+from camplan_ros.geometry.vectors import ZERO, Vector, add, as_vector, sub
+from camplan_ros.missions.substitute_goal import is_safe
+from camplan_ros.missions.task import Context, Goal
+from camplan_ros.motion.collision_check import MOVER
+from camplan_ros.motion.trajectory import Purpose, Trajectory
+from camplan_ros.motion.vehicle import Plan, Vehicle
 from camplan_ros.planning.band import extended
 from camplan_ros.planning.ceiling import Ceiling
-from camplan_ros.planning.finder import PathFinder
-from camplan_ros.state import Status
-from camplan_ros.world.movers import NO_MOVERS
+from camplan_ros.planning.finder import PathFinder, PathState
+from camplan_ros.planning.speed_profile import CRAWL
 from camplan_ros.world.space import Space
 
-_DOUBT_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
-_DOUBTED = 2.0  # metres round that place
+_CAUTIOUS_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
+_CAUTIOUS_WITHIN = 2.0  # metres round that place
 _GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
 _CROWDED_OUT = 10.0  # seconds of giving way without getting nearer, likewise
-_UNDER_WAY = (Status.TAKING_OFF, Status.EVADING)
-_FACING = 0.5  # metres from a viewpoint, within which a sensor need not look along the way
+_STEADY_FOR, _STEADY = 2.0, 0.05  # seconds for which the vehicle stays within these metres, beside its goal
+
+
+class Progress(NamedTuple):
+    path: PathState
+    at_rest: bool
+    is_held: bool = False
+    is_evading: bool = False
+    has_arrived: bool = False
+    is_crowded_out: bool = False
+    is_stalled: bool = False
 
 
 class Guidance:
-    def __init__(self, config: Config, global_route: GlobalRoute) -> None:
-        self._global_route = global_route
-        self._finder = PathFinder(config.planner.finder, config.vehicle.wheeled)
-        self.forget()
+    """Call `plan` and then `progress` on each tick. `latest` is the last plan."""
 
-    def forget(self) -> None:
-        self._finder.reset()
-        self.path = np.empty((0, 3))
-        self._begin(None)
+    def __init__(self, config: Config, vehicle: Vehicle, tracking: Tracking, route: GlobalRoute) -> None:
+        self._vehicle, self._tracking, self._route = vehicle, tracking, route
+        self.finder = PathFinder(config.planner.finder, config.vehicle.wheeled)
+        self.latest: Plan | None = None
+        self.begin()
 
-    def _begin(self, task: Task | None) -> None:
-        self._task, self._ceiling, self._unheld_at = task, Ceiling(), math.inf
-        self._nearest, self._nearer_at = math.inf, math.inf
-        self._doubting_at: Vector | None = None
+    def begin(self) -> None:
+        """A mode or a task begins. The finder keeps its path, in case the goal is much the same."""
+        self._ceiling, self._path_state, self._trim = Ceiling(), PathState.COMPLETE, ZERO
+        self._free_at = self._nearest = self._nearer_at = math.inf
+        self._cautious_at: Vector | None = None
         self._arrived_at: Vector | None = None
+        self._hovering = ZERO, math.inf  # where the vehicle has stayed, and since when
 
-    @property
-    def rays(self) -> Array:
-        return self._finder.rays
-
-    def steer(self, task: Task, situation: Situation, motion: Motion) -> tuple[Status, bool]:
-        """Set the motion going. Returns the status, and whether the task can get no farther."""
-        if task is not self._task:
-            self._begin(task)
-        leg = task.leg(situation)
-        if leg.end is None:
-            motion.stop(situation.space)
-            self.path = np.empty((0, 3))
-            return leg.status, leg.status is Status.SUBJECT_LOST and motion.at_rest
-        if leg.shot:
-            return self._watch(leg, leg.shot, leg.end, situation, motion), False
-        short, held = self._move(leg, leg.end, situation, motion)
-        if held in (None, Status.EVADING):
-            self._unheld_at = situation.now
-        if self._has_arrived(leg, situation, motion):
-            return (
-                Status.ARRIVED if leg.status is Status.MOVING else leg.status,
-                leg.status not in _UNDER_WAY,
-            )
-        if self._is_crowded_out(
-            Status.EVADING in (held, leg.status), math.dist(motion.position, leg.end), situation.now
-        ):
-            return Status.BLOCKED, True
-        gave_up = short is Status.NO_PATH or (leg.vertical and short is Status.BLOCKED)
-        stuck = situation.now - self._unheld_at > _GIVE_UP_AFTER
-        self._unheld_at = min(self._unheld_at, situation.now)
-        status = held if held is Status.EVADING else short or held or leg.status
-        return status, motion.at_rest and (gave_up or stuck)
-
-    def _watch(self, leg: Leg, shot: Shot, end: Vector, situation: Situation, motion: Motion) -> Status:
-        """Following has no end: it goes on trying, whatever holds it up."""
-        if status := motion.take_over(situation.space, shot.subject):
-            self.forget()
-            return status if status is Status.CUT else leg.status
-        if leg.engaged:
-            self._finder.reset()
-            self.path, self._ceiling = np.empty((0, 3)), Ceiling()
-            short, held = None, motion.chase(situation.space, shot)
+    def plan(self, goal: Goal, context: Context, current: Trajectory) -> Plan:
+        self._path_state = PathState.COMPLETE
+        if goal.position is None or goal.direct or goal.vertical:
+            self.finder.reset()
+        if goal.position is None:
+            self.latest = Plan(context.space)
+        elif goal.direct:
+            # The vehicle is there already, be that on the ground, in unseen space or outside the fence.
+            path = np.array([current.position, goal.position])
+            self.latest = Plan(context.space.obstacles_alone(), path, yaw=goal.yaw, direct=True)
+        elif goal.vertical:
+            self.latest = self._vertical(goal, goal.position, context)
         else:
-            short, held = self._move(leg, end, situation, motion)
-        if held in (None, Status.EVADING) or self._unheld_at > situation.now:
-            self._unheld_at = situation.now
-        if leg.engaged or situation.space.seen.all_round or math.dist(motion.position, end) < _FACING:
-            motion.face(shot.subject)
-        return leg.status if leg.status is Status.SEEKING else short or held or leg.status
+            self.latest = self._by_path(goal, goal.position, context, current)
+        return self.latest
 
-    def _move(
-        self, leg: Leg, end: Vector, situation: Situation, motion: Motion
-    ) -> tuple[Status | None, Status | None]:
-        """Why the path ends short of `end`, and why the motion does not follow it, if so."""
-        space, share = situation.space._replace(optimism=self._optimism(situation)), 1.0
-        if leg.vertical:
-            space = space.for_vertical_flight()
-            space = space._replace(movers=NO_MOVERS) if leg.status is Status.LANDED else space
-            share = min(1.0, situation.config.takeoff.speed / motion.limits.speed)
-            self._finder.reset()
-            self.path = extended(space, np.array([motion.position]), np.array([end]))
-            near_end = math.dist(self.path[-1], motion.position) < 1.0
-            short = Status.BLOCKED if near_end and math.dist(self.path[-1], end) > 1e-6 else None
-        else:
-            if (corners := self._global_route.corners_before(end, situation)) is None:
-                motion.stop(space)
-                return Status.SEARCHING, None
-            short = self._find_path(space, leg, [*map(as_vector, corners), end], motion)
-        return short, motion.follow(space, self.path, share)
-
-    def _find_path(self, space: Space, leg: Leg, route: list[Vector], motion: Motion) -> Status | None:
-        """To the first point of a `route` to the leg's end, and then straight on as far as is free."""
-        end, *onward = route + [as_vector(waypoint) for waypoint in leg.onward]
-        goal = onward[-1] if onward else end
-        lowered = self._ceiling.over(motion.head_for(space, goal, leg.yaw), motion.position, end)
-        short = self._finder.update(lowered, motion.position, motion.knot.velocity, end, motion.limits)
-        if short is Status.NO_PATH and self._ceiling.lift(space):
-            self._finder.retry()
-            short = Status.SEARCHING
-        self.path = (
-            extended(space, self._finder.path, np.array(onward))
-            if onward and not short
-            else self._finder.path
+    def progress(self, goal: Goal, context: Context, current: Trajectory, verdict: Verdict) -> Progress:
+        now, purpose, turns = context.now, verdict.purpose, abs(self._vehicle.heading(current)[1]) > 0.05
+        if goal.position is None or goal.direct:
+            self._free_at = now
+            return Progress(self._path_state, current.at_rest)
+        if purpose is Purpose.CUT:
+            self.finder.reset()
+        is_evading = purpose is Purpose.EVADE or (purpose is Purpose.HOLD and verdict.hazards == MOVER)
+        is_held = (
+            not is_evading
+            and purpose in (Purpose.HOLD, Purpose.LOOK, Purpose.SEARCH)
+            and current.speed <= 0.05
         )
-        return Status.SEARCHING if short and len(route) > 1 else short
-
-    def _has_arrived(self, leg: Leg, situation: Situation, motion: Motion) -> bool:
-        tolerance = situation.config.target.tolerance
-        there = (
-            leg.end is not None and not len(leg.onward) and math.dist(motion.position, leg.end) <= tolerance
-        )
-        if there and leg.yaw is not None:
-            there = motion.turn_to(leg.yaw)
-        # Once there, a gust does not undo it.
-        arrived = (
-            there and motion.at_rest and (motion.leash.error <= tolerance or self._arrived_at == leg.end)
-        )
-        self._arrived_at = leg.end if arrived else None
-        return arrived
-
-    def _is_crowded_out(self, evading: bool, remaining: float, now: float) -> bool:
-        if not evading or remaining < self._nearest - 0.3:
+        if not is_held or (purpose is Purpose.LOOK and turns) or self._free_at > now:
+            self._free_at = now
+        remaining = math.dist(current.position, goal.position)
+        if goal.shot or not (is_evading or goal.yielding) or remaining < self._nearest - 0.3:
             self._nearest, self._nearer_at = remaining, now
-        return now - self._nearer_at > _CROWDED_OUT
+        has_arrived = not goal.shot and self._has_arrived(goal, goal.position, context, current)
+        timeouts = now - self._nearer_at > _CROWDED_OUT, now - self._free_at > _GIVE_UP_AFTER
+        return Progress(self._path_state, current.at_rest, is_held, is_evading, has_arrived, *timeouts)
 
-    def _optimism(self, situation: Situation) -> float:
-        if situation.now - self._unheld_at > _DOUBT_AFTER:
-            self._doubting_at = situation.setpoint
-        return float(self._doubting_at is None or math.dist(self._doubting_at, situation.setpoint) > _DOUBTED)
+    def _vertical(self, goal: Goal, end: Vector, context: Context) -> Plan:
+        space, here = context.space.for_vertical_flight(), context.setpoint
+        if goal.refusal:  # No dodge may climb into the roof.
+            space = space._replace(fence=space.fence.between_heights(-math.inf, max(end[2], here[2])))
+        path = extended(space, np.array([here]), np.array([end]))
+        if math.dist(path[-1], here) < 1.0 and math.dist(path[-1], end) > 1e-6:
+            self._path_state = PathState.BLOCKED
+        share = min(1.0, context.config.takeoff.speed / self._vehicle.limits.speed)
+        return Plan(space, path, share * self._tracking.speed_share, self._excess_error(space))
+
+    def _by_path(self, goal: Goal, end: Vector, context: Context, current: Trajectory) -> Plan:
+        space, here = context.space._replace(optimism=self._optimism(context)), current.position
+        if self._trim != ZERO and not is_safe(space, add(end, self._trim), 0.0):
+            self._trim = ZERO
+        end = add(end, self._trim)
+        corners = np.empty((0, 3)) if goal.engaged else self._route.corners_before(end, context)
+        if corners is None:
+            self._path_state = PathState.SEARCHING
+            return Plan(space)
+        if goal.engaged:
+            self._ceiling = Ceiling()
+        path = self._find_path(space, goal, [*map(as_vector, corners), end], current)
+        share, views = self._tracking.speed_share, space.seen.views
+        if not space.seen.everything and math.dist(here, views.start) < views.blind:
+            share = min(share, CRAWL / self._vehicle.limits.speed)
+        is_there = not len(goal.onward) and math.dist(here, end) <= context.config.target.tolerance
+        yaw = goal.yaw if is_there else None
+        return Plan(space, path, share, self._excess_error(space), yaw, goal.shot, goal.engaged)
+
+    def _find_path(self, space: Space, goal: Goal, route: list[Vector], current: Trajectory) -> np.ndarray:
+        """To the first point of a `route` to the goal, and then straight on as far as is free."""
+        end, *onward = route + [as_vector(waypoint) for waypoint in goal.onward]
+        searched = self._vehicle.search_space(space, onward[-1] if onward else end, goal.yaw)
+        searched = self._ceiling.over(searched, current.position, end)
+        state = self.finder.update(
+            searched, current.position, current.knot.velocity, end, self._vehicle.limits
+        )
+        if state is PathState.UNREACHABLE and self._ceiling.lift(space):
+            self.finder.retry()
+            state = PathState.SEARCHING
+        if state is PathState.COMPLETE:
+            return extended(space, self.finder.path, np.array(onward)) if onward else self.finder.path
+        if not goal.engaged:
+            self._path_state = PathState.SEARCHING if len(route) > 1 else state
+        return self.finder.path
+
+    def _has_arrived(self, goal: Goal, end: Vector, context: Context, current: Trajectory) -> bool:
+        tolerance, vehicle = context.config.target.tolerance, as_vector(context.state.position)
+        is_there = not len(goal.onward) and math.dist(current.position, add(end, self._trim)) <= tolerance
+        rests = is_there and current.at_rest and (goal.yaw is None or self._vehicle.faces(current, goal.yaw))
+        is_near = context.space.flat or math.dist(add(vehicle, self._trim), current.position) <= tolerance
+        # Once there, a gust does not undo it.
+        self._arrived_at = end if rests and (is_near or self._arrived_at == end) else None
+        if not rests or self._arrived_at or math.dist(vehicle, self._hovering[0]) > _STEADY:
+            self._hovering = vehicle, context.now
+        elif context.now - self._hovering[1] > _STEADY_FOR and not goal.vertical:
+            self._trim = sub(current.position, vehicle)  # A steady wind holds it off: aim upwind.
+        return self._arrived_at is not None
+
+    def _excess_error(self, space: Space) -> float:
+        """Metres by which the vehicle is farther beside its setpoint than the margin allows for."""
+        return max(0.0, self._tracking.beside - 0.6 * space.margin)
+
+    def _optimism(self, context: Context) -> float:
+        if context.now - self._free_at > _CAUTIOUS_AFTER:
+            self._cautious_at = context.setpoint
+        place = self._cautious_at
+        return float(place is None or math.dist(place, context.setpoint) > _CAUTIOUS_WITHIN)

@@ -95,7 +95,7 @@ def ray_to_sphere(origin: Vector, direction: Vector, center: Vector, radius: flo
 def cast_ray(
     index: SphereIndex, origin: Vector, direction: Vector, length: float, inflation: float, optimism: float
 ) -> float:
-    """How much of `length` is free, with each radius grown by `inflation`, less `optimism` times its slack."""
+    """How much of `length` is free, with each radius plus `inflation`, less `optimism` times its slack."""
     spheres, boxes, links = index
     box, inverse = 0, inverse_of(direction)
     while box < len(boxes):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 from camplan_ros.geometry.angles import wrapped
-from camplan_ros.geometry.vectors import ZERO, level, sub
+from camplan_ros.geometry.vectors import ZERO, Vector, level, sub
+from camplan_ros.missions.hold import Hover
 from camplan_ros.missions.shot import Director, Shot
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.missions.substitute_goal import SubstituteGoal
-from camplan_ros.missions.task import Leg, Situation
+from camplan_ros.missions.task import Context, Goal
 from camplan_ros.missions.viewpoint import is_past_a_thin_shadow, viewpoint
-from camplan_ros.state import Status
 from camplan_ros.world.fence import inside_fence
 from camplan_ros.world.sight import is_hidden, walked
 
@@ -24,59 +24,64 @@ _SLOW = 0.1  # metres a second
 
 
 class Follow:
-    """Near the subject and in sight of it, the vehicle manoeuvres freely. Otherwise it takes a path."""
+    """The goal is a viewpoint. Near the subject and in sight of it, the vehicle may also manoeuvre freely."""
+
+    kind = "follow"
 
     def __init__(self) -> None:
         self._director, self._substitute, self._offset = Director(), SubstituteGoal(), ZERO
+        self._hover = Hover()
         self._engaged, self._fenced_off, self._in_sight_at = False, False, -math.inf
         self._updated_at = self._moved_at = self._on_shot_at = -math.inf
 
-    def leg(self, situation: Situation) -> Leg:
-        chosen, space, vehicle = situation.chosen, situation.space, situation.setpoint
-        if chosen is None or self._has_given_up(chosen.lost, situation):
-            return Leg(None, Status.SUBJECT_LOST)
-        chosen = _grounded(chosen) if space.flat else chosen
-        subject, status = chosen.subject, self._status(chosen, situation)
+    def goal(self, context: Context) -> Goal:
+        chosen, space, vehicle = context.subject, context.space, context.setpoint
+        if chosen is None or self._has_given_up(chosen.lost, context):
+            hovers = not (context.space.flat or context.config.vehicle.virtual)
+            return (self._hover.goal(context) if hovers else Goal())._replace(subject_lost=True)
+        self._hover, chosen = Hover(), _grounded(chosen) if space.flat else chosen
+        subject = chosen.subject
         if chosen.lost:
             place = walked(space, subject, chosen.last_seen, sub(subject.place, chosen.last_seen))
             subject = subject._replace(place=place)
-        shot = self._director.shot(subject, vehicle, situation.config, situation.now)
-        if self._is_engaged(shot, situation):
-            shot = shot._replace(insistent=self._is_held_up(shot, situation))
-            return Leg(vehicle, status, shot=shot, engaged=True)
+        shot = self._director.shot(subject, vehicle, context.config, context.now)
+        if engaged := self._is_engaged(shot, context):
+            shot = shot._replace(insistent=self._is_held_up(shot, context))
         end, self._offset = viewpoint(space, shot, vehicle, self._offset)
-        return Leg(self._substitute.safe_point(space, end, vehicle), status, shot=shot)
+        fenced_off = not chosen.lost and self._is_fenced_off(subject.place, context)
+        end = self._substitute.safe_point(space, end, vehicle)
+        return Goal(end, shot=shot, engaged=engaged, outside_fence=fenced_off, subject_lost=chosen.lost)
 
-    def _status(self, chosen: Chosen, situation: Situation) -> Status:
-        if chosen.lost:
-            return Status.SEEKING
-        place, distance = chosen.subject.place, situation.config.target.distance
-        beyond = math.dist(place, inside_fence(situation.space.fence, place, 0.0))
+    def _is_fenced_off(self, place: Vector, context: Context) -> bool:
+        beyond, distance = (
+            math.dist(place, inside_fence(context.space.fence, place, 0.0)),
+            context.config.target.distance,
+        )
         self._fenced_off = beyond > (distance if self._fenced_off else _FENCED_OFF * distance)
-        return Status.TARGET_OUTSIDE_FENCE if self._fenced_off else Status.FOLLOWING
+        return self._fenced_off
 
-    def _has_given_up(self, lost: bool, situation: Situation) -> bool:
-        now = situation.now
+    def _has_given_up(self, lost: bool, context: Context) -> bool:
+        now = context.now
         if not lost:
             self._updated_at = self._moved_at = now
-        elif now - self._moved_at <= _LOOKED_FOR and math.hypot(*situation.state.velocity) > _SLOW:
+        elif now - self._moved_at <= _LOOKED_FOR and math.hypot(*context.state.velocity) > _SLOW:
             self._moved_at = now
         return now - self._updated_at > _SOUGHT_FOR or now - self._moved_at > _LOOKED_FOR
 
-    def _is_held_up(self, shot: Shot, situation: Situation) -> bool:
+    def _is_held_up(self, shot: Shot, context: Context) -> bool:
         """Whether a pole's shadow has long kept the vehicle from the shot's bearing."""
-        x, y, _ = sub(situation.setpoint, shot.subject.place)
+        x, y, _ = sub(context.setpoint, shot.subject.place)
         if not abs(wrapped(shot.bearing - math.atan2(y, x))) > _OFF_SHOT:
-            self._on_shot_at = situation.now
-        late = situation.now - self._on_shot_at > _HELD_UP
-        return late and is_past_a_thin_shadow(situation.space, shot, situation.setpoint)
+            self._on_shot_at = context.now
+        late = context.now - self._on_shot_at > _HELD_UP
+        return late and is_past_a_thin_shadow(context.space, shot, context.setpoint)
 
-    def _is_engaged(self, shot: Shot, situation: Situation) -> bool:
-        subject, vehicle, now = shot.subject, situation.setpoint, situation.now
-        if not is_hidden(situation.space, subject, vehicle, subject.place, 0.0):
+    def _is_engaged(self, shot: Shot, context: Context) -> bool:
+        subject, vehicle, now = shot.subject, context.setpoint, context.now
+        if not is_hidden(context.space, subject, vehicle, subject.place, 0.0):
             self._in_sight_at = now
         ratio, patience = (_BREAK_OFF, _HIDDEN_FOR) if self._engaged else (_ENGAGE, 0.0)
-        braking = math.hypot(*subject.velocity) ** 2 / situation.config.vehicle.max_acceleration
+        braking = math.hypot(*subject.velocity) ** 2 / context.config.vehicle.max_acceleration
         near = math.dist(vehicle, subject.place) < ratio * shot.distance + braking / 2
         self._engaged = near and now - self._in_sight_at <= patience
         return self._engaged

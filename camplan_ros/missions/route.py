@@ -10,29 +10,38 @@ from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.vectors import as_vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.substitute_goal import SubstituteGoal
-from camplan_ros.missions.task import Leg, Situation
-from camplan_ros.state import Status
+from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.fence import fence_gap
 
 _DISTANT = 100.0  # metres
 _REACHED, _BRUSHED = 0.3, 1.0  # metres from a waypoint: passed; and passed if getting no nearer
 _STRAIGHT = 0.05  # metres off the line within which a waypoint adds nothing
+_SAME_END = 0.5  # metres between the ends of two routes, within which one is the other planned again
 _LOOKAHEAD = 16  # waypoints
 
 
 class Route:
     """`waypoints` and `yaw` are in the frame that `world_from_frame` places. It never times out."""
 
+    kind = "route"
+
     def __init__(self, waypoints: Array, yaw: float | None) -> None:
+        self.world_from_frame, self.destination = np.eye(4), waypoints[-1]
+        self.start_with(waypoints, yaw)
+
+    def start_with(self, waypoints: Array, yaw: float | None) -> None:
         self.waypoints, self.yaw = waypoints, yaw
-        self.world_from_frame = np.eye(4)
         self._ahead = _corners(waypoints)
         self._placed = np.empty((0, 3))
         self._placed_from = self._placed, self.world_from_frame
         self._substitute, self._nearest = SubstituteGoal(), math.inf
 
-    def leg(self, situation: Situation) -> Leg:
-        space, vehicle, tolerance = situation.space, situation.setpoint, situation.config.target.tolerance
+    def replans(self, other: object) -> bool:
+        """Whether `other` is a route to the same place."""
+        return isinstance(other, Route) and math.dist(self.destination, other.destination) < _SAME_END
+
+    def goal(self, context: Context) -> Goal:
+        space, vehicle, tolerance = context.space, context.setpoint, context.config.target.tolerance
         self._place(tolerance, space.flat)
         wanted = as_vector(self._placed[0])
         end = self._substitute.safe_point(space, wanted, vehicle)
@@ -42,15 +51,11 @@ class Route:
                 self._ahead, self._substitute, self._nearest = self._ahead[1:], SubstituteGoal(), math.inf
             else:
                 self._nearest = min(self._nearest, apart)
-            return Leg(end, Status.MOVING, self._placed[1:])
+            return Goal(end, self._placed[1:])
         if math.dist(end, wanted) > tolerance:
             outside = fence_gap(space.fence, wanted, 0.0) < 0.0
-            return Leg(
-                end, Status.TARGET_OUTSIDE_FENCE if outside else Status.TARGET_IN_OBSTACLE, yaw=self._yaw()
-            )
-        return Leg(
-            end, Status.ONWARD if math.dist(end, vehicle) > _DISTANT else Status.MOVING, yaw=self._yaw()
-        )
+            return Goal(end, yaw=self._yaw(), in_obstacle=not outside, outside_fence=outside)
+        return Goal(end, yaw=self._yaw(), distant=math.dist(end, vehicle) > _DISTANT)
 
     def _place(self, tolerance: float, flat: bool) -> None:
         """Follow the frame, but not its jitter: the vehicle would never come to rest."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from camplan_ros.geometry.kalman import Covariance, corrected, predicted
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 
@@ -28,34 +29,13 @@ class _Fix(NamedTuple):
     stamp: float
 
 
-class _Covariance(NamedTuple):
-    """Along any one axis: the variances of the position and the velocity, and their covariance."""
-
-    position: float
-    cross: float
-    velocity: float
-
-    def grown(self, elapsed: float, drift: float) -> _Covariance:
-        """`drift` is the variance that the velocity gains meanwhile."""
-        return _Covariance(
-            self.position + elapsed * (2 * self.cross + elapsed * (self.velocity + drift / 3)),
-            self.cross + elapsed * (self.velocity + drift / 2),
-            self.velocity + drift,
-        )
-
-    def measured(self, noise_variance: float) -> _Covariance:
-        total = self.position + noise_variance
-        kept = noise_variance / total
-        return _Covariance(self.position * kept, self.cross * kept, self.velocity - self.cross**2 / total)
-
-
 class _Track(NamedTuple):
     """A Kalman filter as it stands after its `recent` fixes. The steady values leave out mere noise."""
 
     recent: tuple[_Fix, ...]
     position: Array
     velocity: Array
-    covariance: _Covariance
+    covariance: Covariance
     noise_variance: float
     trend: Array
     steady_position: Array
@@ -63,7 +43,7 @@ class _Track(NamedTuple):
 
     @staticmethod
     def begun(fix: _Fix, noise_variance: float, velocity: Array = _STILL) -> _Track:
-        position, covariance = fix.position, _Covariance(noise_variance, 0.0, _FIRST_SPEED**2)
+        position, covariance = fix.position, (noise_variance, 0.0, _FIRST_SPEED**2)
         return _Track((fix,), position, velocity, covariance, noise_variance, _STILL, position, velocity)
 
     @property
@@ -92,19 +72,18 @@ class _Track(NamedTuple):
     def _sigma(self, time: float) -> float:
         """Of the position that is predicted for `time`."""
         elapsed = time - self.stamp
-        return math.sqrt(self.covariance.grown(elapsed, _CALM * elapsed).position)
+        return math.sqrt(predicted(self.covariance, elapsed, _CALM * elapsed)[0])
 
     def updated(self, fix: _Fix) -> _Track:
         elapsed, surprise, recent = fix.stamp - self.stamp, self.surprise(fix), (*self.recent[-3:], fix)
         trend = self.trend + _TREND * (surprise - self.trend)
         manoeuvre = max(0.0, trend @ trend - 2.5 * self.noise_variance) / elapsed**2
-        prior = self.covariance.grown(elapsed, _CALM * elapsed + manoeuvre / 2)
+        prior = predicted(self.covariance, elapsed, _CALM * elapsed + manoeuvre / 2)
         noise_variance = _learnt(self.noise_variance, recent)
-        total = prior.position + noise_variance
-        position = self.position + self.velocity * elapsed + prior.position / total * surprise
-        velocity = self.velocity + prior.cross / total * surprise
-        steady = self._steadied(position, velocity, math.sqrt(noise_variance), prior.cross / total)
-        covariance = prior.measured(noise_variance)
+        covariance, position_gain, velocity_gain = corrected(prior, noise_variance)
+        position = self.position + self.velocity * elapsed + position_gain * surprise
+        velocity = self.velocity + velocity_gain * surprise
+        steady = self._steadied(position, velocity, math.sqrt(noise_variance), velocity_gain)
         return _Track(recent, position, velocity, covariance, noise_variance, trend, *steady)
 
     def _steadied(self, position: Array, velocity: Array, noise: float, gain: float) -> tuple[Array, Array]:
@@ -154,7 +133,7 @@ class _Belief(NamedTuple):
         return best.updated(fix) if best.allows(fix, vehicle) else None
 
 
-class Estimate:
+class SubjectFilter:
     """Learns the noise of its updates, and puts no limit on the subject's speed.
 
     An update that neither noise nor a plausible acceleration explains is held until the next confirms it.

@@ -13,7 +13,7 @@ from camplan_ros.bounds import FUTURE
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
-from camplan_ros.missions.subject_filter import BURST, Estimate
+from camplan_ros.missions.subject_filter import BURST, SubjectFilter
 from camplan_ros.world.sight import Subject
 
 MAX_SUBJECTS = 100
@@ -65,7 +65,7 @@ class _Known:
     """One subject. Its silence counts from an update's arrival, so that a steady latency is none."""
 
     def __init__(self, update: _Update, now: float) -> None:
-        self.estimate = Estimate(np.array(update.position), update.stamp)
+        self.estimate = SubjectFilter(np.array(update.position), update.stamp)
         self.interest = _Interest(update.interest)
         self.stamp, self._heard_at = update.stamp, now
         self._gaps: deque[float] = deque(maxlen=5)

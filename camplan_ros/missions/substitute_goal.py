@@ -1,4 +1,4 @@
-"""The safe point that stands in for a goal where the vehicle cannot be."""
+"""The safe point that is substituted for a goal where the vehicle cannot be."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.space import Space, gap_and_way_out, ground_gap
 
 _SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
-_STAND_OFF = 0.15  # metres on the margin at a stand-in, where the vehicle may hover for long
-_WORTH_MOVING = 0.2  # metres by which a new stand-in must beat the old one
+_STAND_OFF = 0.15  # metres on the margin at a substitute, where the vehicle may hover for long
+_WORTH_MOVING = 0.2  # metres by which a new substitute must beat the old one
 _RETRY_TICKS = 10
 
 

@@ -1,4 +1,4 @@
-"""What a task tells the Controller on each tick."""
+"""What a task is told on each tick, and what it answers."""
 
 from __future__ import annotations
 
@@ -11,31 +11,46 @@ from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
 from camplan_ros.missions.subjects import Chosen
-from camplan_ros.state import Status, VehicleState
+from camplan_ros.state import VehicleState
 from camplan_ros.world.space import Space
 
 
-class Situation(NamedTuple):
+class Context(NamedTuple):
     space: Space
     config: Config
     now: float
-    state: VehicleState
+    state: VehicleState  # as measured
     setpoint: Vector
+    yaw: float  # the setpoint's
     resting: bool  # the setpoint is
-    chosen: Chosen | None = None  # the most interesting subject
+    task: Task | None = None  # that is being carried out: not paused, and with no fault
+    subject: Chosen | None = None  # the most interesting
 
 
-class Leg(NamedTuple):
-    """Where to go for now."""
+class Goal(NamedTuple):
+    """Where to go for now, and why there."""
 
-    end: Vector | None  # None asks for a stop
-    status: Status
-    onward: Array = np.empty((0, 3))  # the waypoints after `end`, which is passed without stopping
+    position: Vector | None = None  # None asks for a stop
+    onward: Array = np.empty((0, 3))  # the waypoints after `position`, which is passed without stopping
     yaw: float | None = None  # the heading to finish with
+    shot: Shot | None = None  # a subject to watch meanwhile
+    engaged: bool = False  # it is near enough to manoeuvre round it
     vertical: bool = False  # slow and straight, and exempt from the ground, the floor of the fence and sight
-    shot: Shot | None = None  # a subject to watch on the way
-    engaged: bool = False  # it is near enough to manoeuvre round it, with no path
+    direct: bool = False  # the vehicle is there already, so only obstacles can keep the setpoint away
+    open_loop: bool = False  # the twist is not to draw the vehicle to the setpoint
+    in_obstacle: bool = False  # it is a substitute, for a target that is so
+    outside_fence: bool = False  # likewise
+    distant: bool = False
+    yielding: bool = False  # it is where to wait, while something crosses
+    subject_lost: bool = False
+    refusal: str = ""  # why the task ends here, short of what was asked
 
 
-class Task(Protocol):
-    def leg(self, situation: Situation) -> Leg: ...
+class Behaviour(Protocol):
+    def goal(self, context: Context) -> Goal: ...
+
+
+class Task(Behaviour, Protocol):
+    """A behaviour that the user asked for."""
+
+    kind: str  # goal, route, follow, takeoff or land

@@ -12,18 +12,19 @@ import numpy as np
 from camplan_ros.geometry.vectors import Vector, norm, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.missions.shot import Shot
-from camplan_ros.motion.candidates import following
 from camplan_ros.motion.costs import STEPS
 from camplan_ros.motion.evasion import copy_rows, unsafety
 from camplan_ros.motion.framing import BEARING, ENDS, FUTURE_COLUMNS, cost_of, foresee, velocity_for, watching
-from camplan_ros.motion.knots import Knot
+from camplan_ros.motion.knots import STEP, Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath
-from camplan_ros.planning.speed_profile import Limits
+from camplan_ros.planning.band import length_of
+from camplan_ros.planning.speed_profile import Limits, resampled
 from camplan_ros.world.space import Space
 
 _TRIES = 30  # a tick
 _WORTH_CHANGING = 0.003
-_KEPT, _PLAIN, _STAYING, _NUDGED, _NEW, _NEW_OPENING = range(6)  # kinds of try; the first three come once
+_PATH_LEAD = 1.0  # seconds for which a manoeuvre heads along the path
+_KEPT, _PLAIN, _BY_PATH, _STAYING, _NUDGED, _NEW, _NEW_OPENING = range(7)  # tries; the first four come once
 _ROUND = (_NUDGED, _NUDGED, _NEW, _NEW_OPENING)  # and these in turn
 
 
@@ -40,12 +41,15 @@ class Chase:
             self._manoeuvre[phase, BEARING] += self._rate * seconds
         self._manoeuvre[0, ENDS] -= seconds
 
-    def spline(self, space: Space, start: Knot, shot: Shot, limits: Limits, commitment: float) -> Array:
-        """The first moments of the best manoeuvre, and then a stop."""
+    def update(
+        self, space: Space, start: Knot, shot: Shot, path: Array, limits: Limits, commitment: float
+    ) -> LocalPath:
+        """Choose `dodge`, with the finder's `path` to a viewpoint among the tries. Returns how to steer."""
         dice, self._rate = 2 * self._random.random((_TRIES, 7)) - 1, shot.rate
         later = space._replace(fence=space.fence.without_zone(shot.subject.place))  # it will have moved on
         foresee(space, shot, start.position, self._futures)
         local_path = NO_PATH._replace(pursuit=watching(row(self._futures, 2), start.position))
+        by_path = _along_path(path, self._futures, limits.speed)
         _choose(
             space,
             later,
@@ -56,10 +60,23 @@ class Chase:
             limits,
             commitment,
             dice,
+            by_path,
             self._manoeuvre,
             self.dodge,
         )
-        return following(start, local_path, limits, 1.0, commitment, self.dodge)
+        return local_path
+
+
+@kernel
+def _along_path(path: Array, futures: Array, speed: float) -> Array:
+    """The manoeuvre that heads along `path`, and then keeps the offset at which that ends."""
+    manoeuvre, subject = np.zeros((2, 4)), row(futures, round(_PATH_LEAD / STEP))
+    lead = resampled(path, min(length_of(path), _PATH_LEAD * speed / 2), math.inf)[0]
+    for phase, point in enumerate((row(lead, len(lead) - 1), row(path, len(path) - 1))):
+        x, y, z = sub(point, subject)
+        set_row(manoeuvre, phase, (math.atan2(y, x), math.hypot(x, y), z))
+    manoeuvre[0, ENDS] = _PATH_LEAD / 2
+    return manoeuvre
 
 
 @kernel
@@ -73,6 +90,7 @@ def _choose(
     limits: Limits,
     commitment: float,
     dice: Array,
+    by_path: Array,
     best: Array,
     dodge: Array,
 ) -> None:
@@ -80,6 +98,8 @@ def _choose(
     opening[0, ENDS], movers = commitment + 1.0, np.asfortranarray(space.movers)
     for attempt in range(len(dice)):
         _vary(best, dice[attempt], attempt, shot, sub(start.position, shot.subject.place), trial)
+        if attempt == _BY_PATH:
+            copy_rows(by_path, trial)
         cost = cost_of(later, movers, start, shot, futures, trial, limits, least)
         if cost < least:
             set_row(opening, 0, velocity_for(space, shot, futures, trial, 0, start, limits))

@@ -13,9 +13,9 @@ import numpy as np
 from camplan_ros.geometry.sphere_index import RADIUS
 from camplan_ros.geometry.vectors import Vector, along, distance, dot, norm, row, scale, sub, unit
 from camplan_ros.jit import Array, lean_kernel, wide_kernel
-from camplan_ros.motion.candidates import stepped
 from camplan_ros.motion.knots import STEP, Knot, knot_at, set_knot
 from camplan_ros.motion.local_path import LocalPath, point_at, progress_of
+from camplan_ros.motion.rollout import stepped
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import SPREAD, VELOCITY, is_present, predicted

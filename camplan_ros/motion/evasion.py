@@ -21,15 +21,16 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.motion.candidates import ENDS, NO_DODGE, following
+from camplan_ros.motion.collision_check import mover_risk, static_risk
 from camplan_ros.motion.costs import STEPS, fixed_danger, fly
 from camplan_ros.motion.knots import KNOT_COLUMNS, Knot
 from camplan_ros.motion.local_path import LocalPath, point_at
-from camplan_ros.motion.verify import risk_of
+from camplan_ros.motion.rollout import ENDS, NO_DODGE, following
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.space import Space
 
 _TRIES = 96  # a tick
+_IMMINENT = 0.3  # seconds; later than that, the manoeuvre goes on where that spline would brake
 _NEGLIGIBLE, _UNSAFE = 0.02, 100.0  # seconds of delay, the unit of cost
 
 
@@ -99,7 +100,8 @@ def unsafety(
     space: Space, start: Knot, local_path: LocalPath, limits: Limits, commitment: float, dodge: Array
 ) -> float:
     """A cost above any other, if the spline that begins a manoeuvre would fail its check."""
-    risk = risk_of(space, following(start, local_path, limits, 1.0, commitment, dodge), 0.0, limits, False)
+    spline = following(start, local_path, limits, 1.0, commitment, dodge)
+    risk = static_risk(space, spline, 0.0, limits, False)[0] + mover_risk(space, spline, 0.0, _IMMINENT)
     return _UNSAFE * (1.0 + 100 * min(risk, 1.0)) if risk > 0.0 else 0.0
 
 

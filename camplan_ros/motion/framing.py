@@ -28,10 +28,10 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.missions.shot import Shot, misframing
-from camplan_ros.motion.candidates import steered
 from camplan_ros.motion.costs import STEPS, danger_of, encounter, out_of_sight
 from camplan_ros.motion.knots import STEP, Knot
 from camplan_ros.motion.local_path import FREELY, Pursuit
+from camplan_ros.motion.rollout import steered
 from camplan_ros.planning.speed_profile import GENTLE, Limits
 from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.sight import Subject, is_hidden, walked

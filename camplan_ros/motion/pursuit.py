@@ -1,4 +1,4 @@
-"""The ways in which wheels can steer along a local path, the best first."""
+"""How wheels can steer along a local path, the best first."""
 
 from __future__ import annotations
 
@@ -8,13 +8,12 @@ from itertools import product
 
 from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import as_vector, sub
-from camplan_ros.motion.candidates import NO_DODGE, following
+from camplan_ros.motion.collision_check import static_risk
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import LocalPath
 from camplan_ros.motion.manoeuvre import ALIGNED, Ending
-from camplan_ros.motion.verify import risk_of
+from camplan_ros.motion.rollout import NO_DODGE, following
 from camplan_ros.planning.speed_profile import Limits
-from camplan_ros.world.movers import NO_MOVERS
 from camplan_ros.world.space import Space
 
 Option = tuple[LocalPath, float]  # and the share of its speeds
@@ -51,12 +50,12 @@ def _options_of_a_car(
 
 
 def works_out(space: Space, knot: Knot, option: Option, limits: Limits) -> bool:
-    """Whether a way is clear for some seconds of all that is known to stand still."""
+    """Whether an option is clear for some seconds of all that is known to stand still."""
     local_path, share = option
     seconds = max(_FORESEEN, 0.4 + 1.2 * limits.wheels.turning_radius / (share * limits.speed))
     spline = following(knot, local_path, limits, share, min(seconds, _LONGEST_FORESEEN), NO_DODGE)
-    optimistic = space._replace(movers=NO_MOVERS, seen=space.seen._replace(everything=True))
-    return risk_of(optimistic, spline, 0.0, limits, False) == 0.0
+    optimistic = space._replace(seen=space.seen._replace(everything=True))
+    return not static_risk(optimistic, spline, 0.0, limits, False)[1]
 
 
 def _misses(knot: Knot, local_path: LocalPath, limits: Limits, ending: Ending) -> bool:

@@ -1,20 +1,19 @@
-"""The motion between knots: a quintic Hermite piece in the air, and an even change of twist on wheels."""
+"""The motion between knots: a quintic Hermite piece in the air, and a cubic one in the twist on wheels."""
 
 from __future__ import annotations
 
 from camplan_ros.geometry.hermite import interpolate
-from camplan_ros.geometry.vectors import scale, sub
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.motion.knots import Knot, knot_at
-from camplan_ros.motion.wheels import rolled, twist_of
+from camplan_ros.motion.knots import Knot, flying, knot_at
+from camplan_ros.motion.wheels import rolled, twist_curve
 
 
 @lean_kernel
 def between_knots(start: Knot, end: Knot, duration: float, time: float, wheeled: bool) -> Knot:
     if wheeled:
-        return rolled(start, scale(sub(twist_of(end), twist_of(start)), 1 / duration), time)
+        return rolled(start, twist_curve(start, end, duration), time)
     position, velocity, acceleration = interpolate(start[:3], end[:3], duration, time)
-    return Knot(position, velocity, acceleration, 0.0, 0.0)
+    return flying(position, velocity, acceleration)
 
 
 @lean_kernel

@@ -5,17 +5,23 @@ It reacts to where things are now, plans afresh on every frame, and never checks
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.sphere_index import build_index, nearest_surface
-from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.motion.camera import Camera
 from camplan_ros.motion.cut import is_hit
+from camplan_ros.motion.knots import flying
+from camplan_ros.motion.local_path import NO_PATH
 from camplan_ros.motion.move_eye import next_velocity
+from camplan_ros.motion.rollout import following
+from camplan_ros.motion.trajectory import Candidate, Purpose, Trajectory
+from camplan_ros.motion.vehicle import Candidates, Plan
 from camplan_ros.planning.thesis import ThesisSearch
-from camplan_ros.state import Status, VehicleState
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import STAMP, UNTIL, index_at
 from camplan_ros.world.sight import Subject
@@ -26,35 +32,49 @@ _FACTORS = (1.0, 1.5, 2.0)  # k
 
 
 class ThesisCamera(Camera):
-    def __init__(self, config: Config, state: VehicleState) -> None:
-        super().__init__(config, state)
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
         self._random, self._search, self._frame_time = np.random.default_rng(0), ThesisSearch(), 0.0
 
-    def advance(self, seconds: float) -> None:
-        super().advance(seconds)
+    def advance(self, seconds: float, current: Trajectory) -> None:
+        super().advance(seconds, current)
         self._frame_time = seconds
 
-    def take_over(self, space: Space, subject: Subject) -> Status:
-        if cut := super().take_over(space, subject):
-            return cut
-        path, velocity = self._path(_frozen(space), subject.place), np.array(self.knot.velocity)
-        self._coast(as_vector(next_velocity(velocity, path, self._distance, self.limits, self._frame_time)))
-        self.face(subject)
-        return Status.FOLLOWING
+    def candidates(self, current: Trajectory, plan: Plan) -> Candidates:
+        if not plan.shot:
+            yield from super().candidates(current, plan)
+            return
+        yield from self._cuts(current, plan)
+        path, distance = (
+            self._path(_frozen(plan.space), current.position, plan.shot.subject.place),
+            plan.shot.distance,
+        )
+        velocity = as_vector(
+            next_velocity(np.array(current.knot.velocity), path, distance, self.limits, self._frame_time)
+        )
+        knot, coasting = flying(current.position, velocity, ZERO), np.array([(*velocity, math.inf)] * 2)
+        self._face(knot, plan.shot.subject)
+        yield Candidate(
+            following(knot, NO_PATH, self.limits, 1.0, self._commitment, coasting),
+            Purpose.FOLLOW,
+            unchecked=True,
+        )
 
-    def _new_place(self, space: Space, subject: Subject) -> Vector | None:
+    def _new_place(self, space: Space, eye: Vector, subject: Subject) -> Vector | None:
         directions = self._random.normal(size=(len(_FACTORS) * _THROWS, 3))
-        lengths = self._distance * np.repeat(_FACTORS, _THROWS) / np.linalg.norm(directions, axis=1)
+        lengths = (
+            self._config.target.distance * np.repeat(_FACTORS, _THROWS) / np.linalg.norm(directions, axis=1)
+        )
         places = map(as_vector, subject.place + lengths[:, None] * directions)
         return next((p for p in places if not is_hit(space, p) and fence_gap(space.fence, p, 0.0) >= 0), None)
 
-    def _path(self, space: Space, subject: Vector) -> Array:
+    def _path(self, space: Space, eye: Vector, subject: Vector) -> Array:
         """Algorithm 2's; or straight at the subject, if that is in an obstacle or there is none."""
         path = None
         if nearest_surface(space.spheres, subject, 1.0)[0] > 0.0:
-            self._search.begin(self.position, subject)
+            self._search.begin(eye, subject)
             path = self._search.advance(space, 0)
-        return np.array([self.position, subject]) if path is None else path
+        return np.array([eye, subject]) if path is None else path
 
 
 def _frozen(space: Space) -> Space:

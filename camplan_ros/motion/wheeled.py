@@ -1,249 +1,219 @@
-"""The motion of a wheeled vehicle: it steers along the path, and manoeuvres where that fails."""
+"""A wheeled vehicle's trajectories: it steers along the path, and manoeuvres where that fails."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.angles import turned, wrapped
-from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped
+from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped, level
 from camplan_ros.jit import Array
-from camplan_ros.missions.shot import Shot
-from camplan_ros.missions.task import Task
-from camplan_ros.motion.base import AT_REST, Kind, Motion
-from camplan_ros.motion.candidates import NO_DODGE, following
 from camplan_ros.motion.costs import HORIZON
+from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
 from camplan_ros.motion.manoeuvre import ALIGNED, Ending, Manoeuvre
-from camplan_ros.motion.pursuit import SHARES, Option, options_along, works_out
+from camplan_ros.motion.pursuit import SHARES, options_along, works_out
 from camplan_ros.motion.settling import Settling
-from camplan_ros.motion.traction import Traction
-from camplan_ros.motion.verify import risk_of
-from camplan_ros.motion.wheels import move_onto, rolled, twist_of
+from camplan_ros.motion.trajectory import Purpose, Trajectory
+from camplan_ros.motion.vehicle import AT_REST, Candidates, Plan, Vehicle
+from camplan_ros.motion.wheels import STEADY, posed, rolled, twist_of
 from camplan_ros.motion.yaw_prediction import YawPrediction
-from camplan_ros.planning.speed_profile import Limits
-from camplan_ros.state import Status, VehicleState
+from camplan_ros.state import VehicleState
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.footprint import footprint_gap
 from camplan_ros.world.space import Space
 
 _SPARE = 0.025  # metres on the margin at which steering stops, which leaves room to manoeuvre
 _CAUTIOUS, _ROOMY = 0.4, 0.15  # a manoeuvre's share of its speed at the margin; and metres more for all of it
-_DAWDLING, _LONGEST_DAWDLE = 0.002, 2.0  # m/s and rad/s that get it nowhere; and seconds
+_CREEPING, _LONGEST_CREEP = 0.002, 2.0  # m/s and rad/s that get it nowhere; and seconds
 _NEW_GOAL = 1.0  # metres
+_SET_OFF = 0.1  # metres from the start
 
 
-class Wheeled(Motion):
+class Wheeled(Vehicle):
     """Wheels obey a twist and no position. So only the twist continues from tick to tick, and the pose is
     the measured one, as it will be when the wheels have caught up. It moves in the plane z = 0.
     """
 
-    leash: Traction
-
-    def __init__(self, config: Config, state: VehicleState) -> None:
-        self._manoeuvre, self._vehicle = Manoeuvre(), config.vehicle
-        self.configure(config)
-        self.leash, self._flattener, self._yaw_prediction = Traction(state), Flattener(), YawPrediction()
-        self._goal, self._final_yaw, self._settling = ZERO, math.nan, Settling()
-        self._elapsed, self.lift = 0.0, float(state.position[2])
-        self._dawdled, self._turning = 0.0, False
-        self._begin(self._anchored(state, self._starting_twist(state)))
-
-    @property
-    def at_rest(self) -> bool:
-        return self._kind is Kind.STOPPING and self.knot.velocity == ZERO and not self.knot.yaw_rate
-
-    def heading_in(self, seconds: float) -> tuple[float, float]:
-        knot = self.state_in(seconds) if seconds else self.knot
-        return wrapped(knot.yaw), knot.yaw_rate
+    def __init__(self, config: Config) -> None:
+        self._manoeuvre, self._config = Manoeuvre(), config
+        super().__init__(config)
+        self._flattener, self._yaw_prediction, self._settling = Flattener(), YawPrediction(), Settling()
+        self._goal, self._final_yaw = ZERO, math.nan
+        self._crept, self._is_turning, self._could_not_look_at = 0.0, False, (math.inf, 0.0, 0.0)
 
     def configure(self, config: Config) -> None:
-        if config.vehicle != self._vehicle:
+        if config.vehicle != self._config.vehicle:
             self._manoeuvre.forget()
         super().configure(config)
-        self._tolerance = config.target.tolerance
 
-    def advance(self, seconds: float) -> None:
-        self._yaw_prediction.advance(seconds, self.knot.yaw_rate, self._vehicle.response_time)
-        super().advance(seconds)
-        dawdling = self._kind is Kind.FOLLOWING and self.speed + abs(self.knot.yaw_rate) < _DAWDLING
-        self._dawdled = self._dawdled + seconds if dawdling else 0.0
+    def advance(self, seconds: float, current: Trajectory) -> None:
+        super().advance(seconds, current)
+        self._yaw_prediction.advance(seconds, current.knot.yaw_rate, self._config.vehicle.response_time)
+        creeps = not current.braking and current.speed + abs(current.knot.yaw_rate) < _CREEPING
+        self._crept = self._crept + seconds if creeps else 0.0
         self._manoeuvre.advance(seconds)
         self._settling.advance(seconds)
-        self._elapsed = seconds
 
-    def caught_up(self, state: VehicleState, age: float) -> VehicleState:
+    def candidates(self, current: Trajectory, plan: Plan) -> Candidates:
+        if not len(plan.path):
+            self._manoeuvre.drop()
+            yield from self._stops(current, Purpose.STOP, current.local_path)
+            return
+        if (shot := plan.shot) and plan.engaged:
+            self._manoeuvre.drop()
+            if self._settling.has_its_shot(shot, current.knot, not self.limits.wheels.turning_radius):
+                plan = plan._replace(path=np.array([current.position] * 2))
+            else:
+                yield from self._chases(current, plan, shot)
+        for candidate in self._along(current, plan):
+            yield candidate._replace(purpose=Purpose.HOLD) if self._crept > _LONGEST_CREEP else candidate
+
+    def restart(self, state: VehicleState, setpoint: Knot | None) -> Knot:
+        self._manoeuvre.forget()
+        forward, left, _ = turned(as_vector(state.velocity), -state.yaw)
+        twist = max(forward, -self.limits.wheels.reverse_speed), left * self.limits.wheels.sideways, 0.0
+        twist = capped(twist, self.limits.speed) if math.hypot(*twist) > AT_REST else ZERO
+        return self.anchor(state, setpoint or Knot(ZERO, twist, ZERO, 0.0, 0.0, 0.0))
+
+    def anchor(self, state: VehicleState, setpoint: Knot) -> Knot:
+        self.lift, self._is_turning = float(state.position[2]), abs(state.yaw_rate) > ALIGNED
+        (x, y, _), velocity = as_vector(state.position), level(as_vector(state.velocity))
+        measured = Knot((x, y, 0.0), velocity, ZERO, state.yaw, state.yaw_rate, 0.0)
+        later = rolled(measured, STEADY, float(self._config.vehicle.response_time))
+        return posed(setpoint, later.position, later.yaw)
+
+    def predicted(self, state: VehicleState, age: float) -> VehicleState:
         return self._yaw_prediction.corrected(state, age)
 
-    def measure(self, state: VehicleState, task: Task | None, pulling: bool) -> None:
-        self.leash.watch(self.knot, state, task, self._elapsed, self._vehicle)
-        self._turning = abs(state.yaw_rate) > ALIGNED
-        anchor = self._anchored(state, twist_of(self.knot))
-        move_onto(self._spline, self.knot, anchor.position, anchor.yaw)
-        self.knot, self.lift = self.state_in(0.0), float(state.position[2])
+    def heading(self, current: Trajectory, seconds: float = 0.0) -> tuple[float, float]:
+        knot = current.knot_in(seconds) if seconds else current.knot
+        return wrapped(knot.yaw), knot.yaw_rate
 
-    def restart_at(self, state: VehicleState) -> None:
-        self.knot, self.lift = self._anchored(state, twist_of(self.knot)), float(state.position[2])
-        self.leash.start_over(state)
-        self._manoeuvre.forget()
-        self._brake_afresh()
+    def faces(self, current: Trajectory, yaw: float) -> bool:
+        return abs(wrapped(yaw - current.knot.yaw)) < ALIGNED and not self._is_turning
 
-    def own_space(self, space: Space) -> Space:
-        return self._flattener.flat(space, self.world_position, self.limits.wheels.sideways, HORIZON)
+    def own_space(self, space: Space, position: Vector) -> Space:
+        return self._flattener.flat(space, position, self.limits.wheels.sideways, HORIZON)
 
-    def head_for(self, space: Space, goal: Vector, yaw: float | None) -> Space:
+    def search_space(self, space: Space, goal: Vector, yaw: float | None) -> Space:
         moved, yaw = math.dist(goal, self._goal), math.nan if yaw is None else yaw
         swung = (
             math.isnan(yaw) != math.isnan(self._final_yaw) or abs(wrapped(yaw - self._final_yaw)) > ALIGNED
         )
-        if moved > _NEW_GOAL or (self._manoeuvre.final and (swung or moved > self._tolerance / 2)):
+        if moved > _NEW_GOAL or (
+            self._manoeuvre.final and (swung or moved > self._config.target.tolerance / 2)
+        ):
             self._manoeuvre.forget()
         if not self._manoeuvre.under_way:
             self._goal, self._final_yaw = goal, yaw
         return self._manoeuvre.barred(space)
 
-    def follow(self, space: Space, path: Array, speed_share: float) -> Status | None:
-        held = self._follow(space, path, self._cruising(speed_share))
-        return held or (Status.BLOCKED if self._dawdled > _LONGEST_DAWDLE else None)
-
-    def _follow(self, space: Space, path: Array, limits: Limits) -> Status | None:
-        manoeuvre = self._manoeuvre
-        if self._can_steer_again(space, path, limits):
-            manoeuvre.drop()
-        self._way, self._local_path = (space, path, limits), self._outlook(space, path, limits)
-        if len(space.movers) and self._evades(space, self._local_path, limits):
-            manoeuvre.drop()
-            return Status.EVADING
-        if manoeuvre.under_way:
-            return self._manoeuvre_on(space, limits)
-        if (self._parks if self._is_at_the_end(path) else self._steers)(space, path, limits):
-            return None
-        self._brake(space)
-        if not self.at_rest:
-            return None
-        if manoeuvre.has_just_failed:
-            return self._why_held(space, limits)
-        manoeuvre.begin(space, self.knot, path, self.limits, self._ending(path))
-        return self._manoeuvre_on(space, limits)
-
-    def turn_to(self, yaw: float) -> bool:
-        return abs(wrapped(yaw - self.knot.yaw)) < ALIGNED and not self._turning
-
-    def chase(self, space: Space, shot: Shot) -> Status | None:
-        self._manoeuvre.drop()
-        if not self._settling.has_its_shot(shot, self.knot, not self.limits.wheels.turning_radius):
-            return super().chase(space, shot)
-        self._local_path, self._way = self._standing(), None
-        if len(space.movers) and self._evades(space, self._local_path, self._cruising(1.0)):
-            return Status.EVADING
-        self._brake(space)
-        return None
-
-    def stop(self, space: Space) -> None:
-        self._manoeuvre.drop()
-        super().stop(space)
-
-    def wait(self, space: Space, state: VehicleState, pulling: bool) -> None:
-        self.stop(space)
-
-    def twist(self, state: VehicleState | None) -> Array:
-        (forward, left, rate), wheels = twist_of(self.knot), self.limits.wheels
-        # The knots keep to this, but for the instant in which a car changes gear.
+    def twist(self, current: Trajectory, state: VehicleState | None) -> Array:
+        (forward, left, rate), wheels = twist_of(current.knot), self.limits.wheels
+        # The spline keeps to these, but for a ripple where a tick cuts into one of its pieces.
+        forward = max(forward, -current.limits.wheels.reverse_speed)
         most = abs(forward) / wheels.turning_radius if wheels.turning_radius else math.inf
+        most = min(most, current.limits.wheels.yaw_rate)
         return np.array([forward, left if wheels.sideways else 0.0, 0.0, min(max(rate, -most), most)])
 
-    def _outlook(self, space: Space, path: Array, limits: Limits) -> LocalPath:
-        if self._manoeuvre.under_way:
-            return self._manoeuvre.local_path_from(self.knot, self.at_rest) or self._standing()
-        if self._is_at_the_end(path):
-            return self._standing()
-        return self._along(space, path, limits)
-
-    def _along(self, space: Space, path: Array, limits: Limits) -> LocalPath:
-        lookahead = max(0.25, 0.5 * limits.wheels.turning_radius)
-        return local_path_along(space, path, limits, 0.0, HORIZON)._replace(
-            pursuit=Pursuit(1.0, math.nan, lookahead)
-        )
-
-    def _standing(self) -> LocalPath:
-        return NO_PATH._replace(points=np.array([(*self.position, 0.0)]))
-
-    def _anchored(self, state: VehicleState, twist: Vector) -> Knot:
-        (x, y, _), (vx, vy, _) = as_vector(state.position), as_vector(state.velocity)
-        measured = Knot((x, y, 0.0), (vx, vy, 0.0), ZERO, state.yaw, state.yaw_rate)
-        position, _, _, yaw, _ = rolled(measured, ZERO, float(self._vehicle.response_time))
-        return Knot(position, turned((twist[0], twist[1], 0.0), yaw), ZERO, yaw, twist[2])
-
-    def _starting_twist(self, state: VehicleState) -> Vector:
-        forward, left, _ = turned(as_vector(state.velocity), -state.yaw)
-        twist = max(forward, -self.limits.wheels.reverse_speed), left * self.limits.wheels.sideways, 0.0
-        return capped(twist, self.limits.speed) if math.hypot(*twist) > AT_REST else ZERO
-
-    def _is_at_the_end(self, path: Array) -> bool:
-        return self._settling.is_at_the_end(path, self.knot, self.at_rest, self._tolerance)
-
-    def _ending(self, path: Array) -> Ending:
-        return Ending(self._tolerance, self._final_yaw if as_vector(path[-1]) == self._goal else math.nan)
-
-    def _parks(self, space: Space, path: Array, limits: Limits) -> bool:
-        """Rest at the end of the path, and turn to the final heading. False if that needs a manoeuvre."""
-        yaw, car = self._ending(path).yaw, limits.wheels.turning_radius > 0.0
-        spinning = self.knot.yaw_rate and self._kind is Kind.FOLLOWING and not car
-        if self.speed < 0.01 and abs(wrapped(yaw - self.knot.yaw)) > (0.2 if spinning else 0.9) * ALIGNED:
-            spin = self._standing()._replace(pursuit=Pursuit(1.0, yaw, 1.0))
-            return not car and self._drives(space, [(spin, 1.0)], limits)
-        self._brake(space)
-        return True
-
-    def _steers(self, space: Space, path: Array, limits: Limits) -> bool:
-        options = options_along(space, self.knot, self._local_path, limits, self._ending(path))
-        return self._drives(space._replace(margin=space.margin + _SPARE), options, limits)
-
-    def _can_steer_again(self, space: Space, path: Array, limits: Limits) -> bool:
-        if not self._manoeuvre.may_be_left or self._is_at_the_end(path):
-            return False
-        roomy = space._replace(margin=space.margin + _SPARE)
-        best = islice(
-            options_along(space, self.knot, self._along(space, path, limits), limits, self._ending(path)), 2
-        )
-        return any(option[1] > 0.5 and works_out(roomy, self.knot, option, limits) for option in best)
-
-    def _drives(self, space: Space, options: Iterable[Option], limits: Limits) -> bool:
-        """Take the first of the `options` that is safe, if any is."""
-        for local_path, share in options:
-            spline = following(self.knot, local_path, limits, share, self._commitment, NO_DODGE)
-            if risk_of(space, spline, 0.0, self.limits, True) == 0.0:
-                self._local_path = local_path
-                self._take(spline, Kind.FOLLOWING)
-                return True
-        return False
-
-    def _manoeuvre_on(self, space: Space, limits: Limits) -> Status | None:
+    def _along(self, current: Trajectory, plan: Plan) -> Candidates:
         manoeuvre = self._manoeuvre
-        if manoeuvre.searching and not manoeuvre.search_on(space, self.limits):
-            return self._why_held(space, limits)
-        local_path, tight = (
-            manoeuvre.local_path_from(self.knot, self.at_rest),
-            space._replace(margin=manoeuvre.margin),
-        )
-        spare = footprint_gap(space, self.position, self.knot.yaw, space.margin + _ROOMY) - space.margin
-        boldest = _CAUTIOUS + (1.0 - _CAUTIOUS) * max(spare, 0.0) / _ROOMY
-        if local_path is None or not self._drives(
-            tight, [(local_path, boldest * share) for share in SHARES[::2]], limits
-        ):
-            self._brake(tight)
-            if local_path is not None and self.at_rest:
-                manoeuvre.drop()
-                return Status.BLOCKED
-        return Status.SEARCHING if manoeuvre.searching else None
+        if self._can_steer_again(current, plan):
+            manoeuvre.drop()
+        outlook = self._outlook(current, plan)
+        if len(plan.space.movers) and self._needs_a_dodge(current, plan, outlook):
+            manoeuvre.drop()
+            yield from self._dodges(current, plan, outlook)
+        if not manoeuvre.under_way:
+            if not self._is_at_the_end(current, plan):
+                yield from self._looks(current, plan)
+                yield from self._steers(current, plan, outlook)
+            elif (yaw := self._yaw_to_park_at(current, plan)) is None:
+                yield from self._stops(current, Purpose.STOP, outlook)
+                return
+            elif not self.limits.wheels.turning_radius:
+                yield from self._steps(current, plan, _standing(current, yaw), 1.0)
+            if plan.engaged or manoeuvre.has_just_failed or not current.at_rest:
+                yield from self._stops(current, Purpose.HOLD, outlook)
+                return
+            manoeuvre.begin(plan.space, current.knot, plan.path, self.limits, self._ending(plan))
+        yield from self._manoeuvres(current, plan, outlook)
 
-    def _why_held(self, space: Space, limits: Limits) -> Status:
-        spline = following(self.knot, self._local_path, limits, SHARES[-1], self._commitment, NO_DODGE)
-        seeing = space._replace(seen=space.seen._replace(everything=True))
-        risks = [risk_of(either, spline, 0.0, self.limits, False) for either in (space, seeing)]
-        return Status.LOOKING if risks[0] > risks[1] == 0.0 else Status.BLOCKED
+    def _looks(self, current: Trajectory, plan: Plan) -> Candidates:
+        """The floor just ahead of the start is presumed free. So it first turns to see what it can of it."""
+        start = plan.space.seen.views.start
+        may_turn = not self.limits.wheels.turning_radius and start != self._could_not_look_at
+        is_at_start = may_turn and math.dist(current.position, start) < _SET_OFF
+        if is_at_start and (turn := turn_to_look(plan.space.seen, plan.path, plan.space.body.ahead)):
+            for spin in self._steps(current, plan, _standing(current, current.knot.yaw + turn), 1.0):
+                yield spin._replace(purpose=Purpose.LOOK)
+            self._could_not_look_at = start
+
+    def _steers(self, current: Trajectory, plan: Plan, outlook: LocalPath) -> Candidates:
+        space, limits = plan.space, self._cruising(plan)
+        for local_path, share in options_along(space, current.knot, outlook, limits, self._ending(plan)):
+            yield from self._steps(current, plan, local_path, share, space.margin + _SPARE)
+
+    def _manoeuvres(self, current: Trajectory, plan: Plan, outlook: LocalPath) -> Candidates:
+        manoeuvre, space = self._manoeuvre, plan.space
+        if manoeuvre.searching and not manoeuvre.search_on(space, self.limits):
+            yield from self._stops(current, Purpose.HOLD, outlook)
+            return
+        purpose = Purpose.SEARCH if manoeuvre.searching else Purpose.STOP
+        if segment := manoeuvre.local_path_from(current.knot, current.at_rest):
+            spare = (
+                footprint_gap(space, current.position, current.knot.yaw, space.margin + _ROOMY) - space.margin
+            )
+            boldest = _CAUTIOUS + (1.0 - _CAUTIOUS) * max(spare, 0.0) / _ROOMY
+            for share in SHARES[::2]:
+                yield from self._steps(current, plan, segment, boldest * share, manoeuvre.margin)
+            if current.at_rest:
+                manoeuvre.drop()
+                purpose = Purpose.HOLD
+        yield from self._stops(current, purpose, outlook, manoeuvre.margin)
+
+    def _outlook(self, current: Trajectory, plan: Plan) -> LocalPath:
+        if self._manoeuvre.under_way:
+            return self._manoeuvre.local_path_from(current.knot, current.at_rest) or _standing(current)
+        return _standing(current) if self._is_at_the_end(current, plan) else self._forward(plan)
+
+    def _forward(self, plan: Plan) -> LocalPath:
+        pursuit = Pursuit(1.0, math.nan, max(0.25, 0.5 * self.limits.wheels.turning_radius))
+        return local_path_along(plan.space, plan.path, self._cruising(plan), 0.0, HORIZON)._replace(
+            pursuit=pursuit
+        )
+
+    def _is_at_the_end(self, current: Trajectory, plan: Plan) -> bool:
+        return self._settling.is_at_the_end(
+            plan.path, current.knot, current.at_rest, self._config.target.tolerance
+        )
+
+    def _ending(self, plan: Plan) -> Ending:
+        is_goal = as_vector(plan.path[-1]) == self._goal
+        return Ending(self._config.target.tolerance, self._final_yaw if is_goal else math.nan)
+
+    def _yaw_to_park_at(self, current: Trajectory, plan: Plan) -> float | None:
+        """The final heading, if it has yet to turn to that and is slow enough to."""
+        yaw, knot = self._ending(plan).yaw, current.knot
+        spinning = knot.yaw_rate and not current.braking and not self.limits.wheels.turning_radius
+        is_off = abs(wrapped(yaw - knot.yaw)) > (0.2 if spinning else 0.9) * ALIGNED
+        return yaw if current.speed < 0.01 and is_off else None
+
+    def _can_steer_again(self, current: Trajectory, plan: Plan) -> bool:
+        if not self._manoeuvre.may_be_left or self._is_at_the_end(current, plan):
+            return False
+        space, knot, limits = plan.space, current.knot, self._cruising(plan)
+        best = islice(options_along(space, knot, self._forward(plan), limits, self._ending(plan)), 2)
+        roomy = space._replace(margin=space.margin + _SPARE)
+        return any(option[1] > 0.5 and works_out(roomy, knot, option, limits) for option in best)
+
+
+def _standing(current: Trajectory, yaw: float | None = None) -> LocalPath:
+    """On the spot, and turning to `yaw` if that is given."""
+    pursuit = NO_PATH.pursuit if yaw is None else Pursuit(1.0, yaw, 1.0)
+    return NO_PATH._replace(points=np.array([(*current.position, 0.0)]), pursuit=pursuit)

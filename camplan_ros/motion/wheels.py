@@ -7,13 +7,29 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from camplan_ros.geometry.angles import turn_between, turned
-from camplan_ros.geometry.vectors import ZERO, Vector, add, along, capped, distance, norm, scale, sub, unit
-from camplan_ros.jit import Array, lean_kernel
+from camplan_ros.geometry.vectors import (
+    ZERO,
+    Vector,
+    add,
+    along,
+    capped,
+    distance,
+    level,
+    norm,
+    scale,
+    sub,
+    unit,
+)
+from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.motion.knots import STEP, Knot, knot_at, set_knot
 from camplan_ros.motion.local_path import FORESIGHT, LocalPath, Pursuit, aim_along, off_path, point_at
 from camplan_ros.planning.speed_profile import Limits
 
+Curve = tuple[Vector, Vector, Vector]  # of a twist: its terms in time, time squared and time cubed
+STEADY = ZERO, ZERO, ZERO
 THERE = 0.02  # metres from the end of a local path
 _RESPONSE = 0.15  # seconds in which an error in speed decays
 _SPIN_UP, _SPIN_GAIN = 0.4, 4.0  # seconds from rest to the full yaw rate; per second, close to the aim
@@ -32,38 +48,78 @@ def twist_of(knot: Knot) -> Vector:
 
 
 @lean_kernel
-def rolled(knot: Knot, change: Vector, seconds: float) -> Knot:
-    """The state after some `seconds` in which the twist changes by `change` a second."""
-    twist = twist_of(knot)
-    middle, end = along(twist, change, seconds / 2), along(twist, change, seconds)
-    yaw = knot.yaw + middle[2] * seconds
-    midway = turned((middle[0], middle[1], 0.0), knot.yaw + (twist[2] + middle[2]) * seconds / 4)
-    velocity = turned((end[0], end[1], 0.0), yaw)
-    position = along(knot.position, along(add(knot.velocity, velocity), midway, 4.0), seconds / 6)
-    acceleration = turned((change[0] - end[2] * end[1], change[1] + end[2] * end[0], 0.0), yaw)
-    return Knot(position, velocity, acceleration, yaw, end[2])
+def twist_rate_of(knot: Knot) -> Vector:
+    (forward, left, rate), (x, y, _) = twist_of(knot), turned(knot.acceleration, -knot.yaw)
+    return x + rate * left, y - rate * forward, knot.yaw_acceleration
 
 
 @lean_kernel
-def halted(knot: Knot, limits: Limits) -> tuple[Knot, float]:
-    """Where it rests if its twist fades evenly, and the seconds that this takes."""
-    twist, turning = twist_of(knot), _SPIN_UP * abs(knot.yaw_rate) / limits.wheels.yaw_rate
-    seconds = max(STEP, norm(knot.velocity) / _spare_acceleration(twist, knot.yaw_rate, limits), turning)
-    end = rolled(knot, scale(twist, -1 / seconds), seconds)
-    return Knot(end.position, ZERO, ZERO, end.yaw, 0.0), seconds
+def twist_curve(start: Knot, end: Knot, duration: float) -> Curve:
+    """The cubic Hermite piece that joins two knots' twists, and their rates of change."""
+    first, last = twist_rate_of(start), twist_rate_of(end)
+    mean = scale(sub(twist_of(end), twist_of(start)), 1 / duration)
+    square = scale(sub(along(scale(mean, 3.0), first, -2.0), last), 1 / duration)
+    return first, square, scale(along(add(first, last), mean, -2.0), 1 / duration**2)
 
 
 @lean_kernel
-def move_onto(spline: Array, knot: Knot, position: Vector, yaw: float) -> None:
-    """Shift and turn a whole `spline`, so that its `knot` has this pose."""
-    turn = yaw - knot.yaw
+def rolled(knot: Knot, curve: Curve, seconds: float) -> Knot:
+    """The state after some `seconds` in which the twist follows `curve`."""
+    middle, midway = _twist_and_yaw(knot, curve, seconds / 2)
+    end, yaw = _twist_and_yaw(knot, curve, seconds)
+    rate = along(along(curve[0], curve[1], 2 * seconds), curve[2], 3 * seconds**2)
+    velocity = turned(level(end), yaw)
+    travel = along(add(knot.velocity, velocity), turned(level(middle), midway), 4.0)  # Simpson's rule
+    acceleration = turned((rate[0] - end[2] * end[1], rate[1] + end[2] * end[0], 0.0), yaw)
+    return Knot(along(knot.position, travel, seconds / 6), velocity, acceleration, yaw, end[2], rate[2])
+
+
+@lean_kernel
+def _twist_and_yaw(knot: Knot, curve: Curve, time: float) -> tuple[Vector, float]:
+    linear, square, cube = curve
+    turn = knot.yaw_rate + time * (linear[2] / 2 + time * (square[2] / 3 + time * cube[2] / 4))
+    return along(twist_of(knot), along(linear, along(square, cube, time), time), time), knot.yaw + time * turn
+
+
+@lean_kernel
+def _control_point(knot: Knot) -> Vector:
+    """The twist is a quadratic B-spline, so it keeps any limit that its control points keep."""
+    return along(twist_of(knot), twist_rate_of(knot), STEP / 2)
+
+
+@lean_kernel
+def _towards(knot: Knot, control_point: Vector) -> Knot:
+    """The next knot, given the next control point."""
+    rate, last = twist_rate_of(knot), scale(sub(control_point, _control_point(knot)), 1 / STEP)
+    return rolled(knot, (rate, scale(sub(last, rate), 0.5 / STEP), ZERO), STEP)
+
+
+@lean_kernel
+def halting(knot: Knot, limits: Limits) -> Knot:
+    """The next knot of a twist that fades evenly. It comes to exactly nothing."""
+    twist = _control_point(knot)
+    turning = _SPIN_UP * abs(twist[2]) / limits.wheels.yaw_rate
+    seconds = max(STEP, norm(level(twist)) / _spare_acceleration(twist, twist[2], limits), turning)
+    after = _towards(knot, scale(twist, 1.0 - STEP / seconds))
+    return Knot(after.position, ZERO, ZERO, after.yaw, 0.0, 0.0) if norm(twist) < 1e-9 else after
+
+
+@lean_kernel
+def posed(knot: Knot, position: Vector, yaw: float) -> Knot:
+    """`knot` with the same twist, at another pose."""
+    velocity, acceleration = turned(knot.velocity, yaw - knot.yaw), turned(knot.acceleration, yaw - knot.yaw)
+    return Knot(position, velocity, acceleration, yaw, knot.yaw_rate, knot.yaw_acceleration)
+
+
+@kernel
+def moved_onto(spline: Array, knot: Knot, anchor: Knot) -> Array:
+    """A whole `spline`, shifted and turned so that its `knot` has the pose of the `anchor`."""
+    moved, turn = np.empty_like(spline), anchor.yaw - knot.yaw
     for index in range(len(spline)):
         old = knot_at(spline, index)
-        place = add(position, turned(sub(old.position, knot.position), turn))
-        velocity, acceleration = turned(old.velocity, turn), turned(old.acceleration, turn)
-        set_knot(
-            spline, index, spline[index, 0], Knot(place, velocity, acceleration, old.yaw + turn, old.yaw_rate)
-        )
+        place = add(anchor.position, turned(sub(old.position, knot.position), turn))
+        set_knot(moved, index, spline[index, 0], posed(old, place, old.yaw + turn))
+    return moved
 
 
 @lean_kernel
@@ -89,8 +145,8 @@ def driven(knot: Knot, wanted: Vector, pursuit: Pursuit, limits: Limits) -> Knot
 
 @lean_kernel
 def _driven(knot: Knot, wanted: Vector, pursuit: Pursuit, lookahead: float, limits: Limits) -> Knot:
-    twist, local, wheels = twist_of(knot), turned(wanted, -knot.yaw), limits.wheels
-    turn = turn_between(knot.yaw, pursuit.facing)
+    twist, yaw, wheels = _control_point(knot), knot.yaw + knot.yaw_rate * STEP / 2, limits.wheels
+    local, turn = turned(wanted, -yaw), turn_between(yaw, pursuit.facing)
     if wheels.sideways and not (pursuit.gear and math.isnan(turn)):
         aim = _sliding(local, turn, limits)
     else:
@@ -100,7 +156,7 @@ def _driven(knot: Knot, wanted: Vector, pursuit: Pursuit, lookahead: float, limi
             aim = _curving(twist[0], scale(local, gear), gear, lookahead, limits)
         else:
             aim = _watching(scale(local, gear), gear, turn, limits)
-    return rolled(knot, scale(sub(_approached(twist, aim, limits), twist), 1 / STEP), STEP)
+    return _towards(knot, _approached(twist, aim, limits))
 
 
 @lean_kernel

@@ -114,7 +114,7 @@ def _miss_weight(voxel: Any, depth: float, beyond: float, densely: bool) -> floa
     not have been sampled.
     """
     if depth < voxel.bulky_within:
-        uncertainty = HIT_EVIDENCE
+        weight = HIT_EVIDENCE
     else:
-        uncertainty = min(1.5, (5.0 if densely else 2.0) / depth) if voxel.lasting else 1.5
-    return uncertainty * (0.4 if beyond == math.inf else 1.0)
+        weight = min(1.5, (5.0 if densely else 2.0) / depth) if voxel.lasting else 1.5
+    return weight * (0.4 if beyond == math.inf else 1.0)

@@ -146,8 +146,7 @@ class Perception:
             self.snapshot = self.snapshot._replace(ground=layer.ground, seen=layer.visibility.seen)
         if vehicle.wheeled:
             self._sensors.add(sensor, scan)
-            leads = sensor == self._sensors.leader
-            self._floor.update(scan, layer.ground, self.config, self._sensors.reach, leads=leads)
+            self._floor.update(scan, layer.ground, self.config, self._sensors, sensor)
             self.snapshot = self.snapshot._replace(seen=self._floor.seen)
 
     def _compile(self) -> None:

@@ -12,9 +12,11 @@ from camplan_ros.geometry.lattice import Cell, cell_of
 from camplan_ros.geometry.vectors import Vector, distance, level, origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan, Sight, gap_to_body
+from camplan_ros.perception.sensor_set import SensorSet
+from camplan_ros.perception.viewpoints import Viewpoints
 from camplan_ros.perception.visibility import moved_window, window_width
 from camplan_ros.perception.voxel_filter import RAISED
-from camplan_ros.world.body import Body, distance_to_body, reach_of
+from camplan_ros.world.body import LOWEST_TOP, Body, distance_to_body, reach_of
 from camplan_ros.world.ground import Ground, floor_at
 from camplan_ros.world.seen import SeenSpace, bin_of, in_view
 
@@ -28,23 +30,39 @@ class SeenFloor:
     """`seen` is a window one cell high, at z = 0, that moves with the vehicle."""
 
     def __init__(self) -> None:
-        self.seen, self._started = SeenSpace.nothing(), False
+        self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
+        self._is_laser_led: bool | None = None
 
-    def update(self, scan: Scan, ground: Ground, config: Config, reach: float, *, leads: bool) -> None:
-        """`reach` is the farthest of any sensor. Only the one that `leads` gives the view."""
-        sight = scan.sight
-        half = math.ceil((window_width(reach, config) + reach_of(sight.shape)) / _CELL)
+    def update(self, scan: Scan, ground: Ground, config: Config, sensors: SensorSet, sensor: str) -> None:
+        """Under a leader that sees in 3D, a laser clears only the floor that is too near for it to show."""
+        sight, leader = scan.sight, sensors.sight_of(sensors.leader)
+        starting, self._is_laser_led = leader.planar is not self._is_laser_led, leader.planar
+        if starting:
+            self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
+        half = math.ceil((window_width(sensors.reach, config) + reach_of(sight.shape)) / _CELL)
         x, y, _ = cell_of(sight.body, _CELL)
         corner = x - half, y - half, 0
         cells = moved_window(self.seen, corner, (2 * half + 1, 2 * half + 1, 1))
-        _mark(cells, corner, scan, ground, _clear_ranges(scan.points, sight, ground), not self._started)
-        self._started = True
-        if not leads:
+        ranges = _clear_ranges(scan.points, sight, ground)
+        if sight.planar and not leader.planar:
+            ranges = np.minimum(ranges, _blind_range(leader))
+        _mark(cells, corner, scan, ground, ranges, starting)
+        if sensor != sensors.leader:
             self.seen = self.seen._replace(cells=cells, corner=corner)
             return
-        self.seen = SeenSpace(
-            cells, corner, sight.fov, sight.world_from_sensor, scan.depths, _ANY_SLOPE, False, _CELL
+        pose, views = (
+            sight.world_from_sensor,
+            self._viewpoints.add(sensor, sight, float(config.safety.margin)),
         )
+        self.seen = SeenSpace(cells, corner, sight.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
+
+
+def _blind_range(sight: Sight) -> float:
+    """Metres within which the body's top is under the sensor's view, however the vehicle turns."""
+    pose, (_, lowest, highest) = sight.world_from_sensor, sight.fov
+    dip = (-lowest if pose[2, 2] > 0.0 else highest) - math.asin(min(max(pose[2, 0], -1.0), 1.0))
+    above = max(pose[2, 3] - sight.body[2] - sight.shape.height, 0.0)
+    return above / math.tan(min(max(dip, 0.02), 1.5))
 
 
 @lean_kernel
@@ -58,7 +76,9 @@ def _clear_ranges(points: Array, sight: Sight, ground: Ground) -> Array:
     ranges = np.full(_BEARINGS, sight.sure_reach)
     for index in range(len(points)):
         point = row(points, index)
-        if sight.planar or RAISED < point[2] - floor_at(ground, point, sight.body) < sight.shape.height:
+        if sight.planar or RAISED < point[2] - floor_at(ground, point, sight.body) < max(
+            sight.shape.height, LOWEST_TOP
+        ):
             offset = sub(point, origin_of(sight.world_from_sensor))
             bearing, level = _bearing_of(offset), math.sqrt(offset[0] ** 2 + offset[1] ** 2)
             for beside in (bearing - 1, bearing, (bearing + 1) % _BEARINGS):

@@ -38,9 +38,15 @@ class SensorSet:
 
     @property
     def leader(self) -> str:
-        """The sensor that the vehicle looks with, as it turns its nose: the widest of those that face it."""
+        """The sensor that the vehicle looks with, as it turns its nose.
+
+        Of those that face ahead, it is the widest; but any that sees in 3D comes before a laser.
+        """
         names = sorted(self._sights)
         return names[0] if len(names) == 1 else max(names, key=lambda name: _merit(self._sights[name]))
+
+    def sight_of(self, sensor: str) -> Sight:
+        return self._sights[sensor]
 
     def clearable(self, sensor: str, voxels: Array, nearby: Array) -> Array:
         """Those of `nearby` that this sensor's scan may weaken.
@@ -57,10 +63,10 @@ class SensorSet:
         return nearby[~(vouched | awaited)]
 
 
-def _merit(sight: Sight) -> tuple[bool, bool, float, float]:
+def _merit(sight: Sight) -> tuple[bool, bool, bool, float, float]:
     x, y, z = (*sight.facing, 0.0) @ sight.world_from_sensor[:3, :3]
     half_width, lowest, highest = sight.fov
     ahead = half_width > 3.13 or abs(math.atan2(y, x)) <= max(half_width - _AHEAD, half_width / 2)
     # The vehicle's own tilt must not change the leader, so a view need only come near to level.
     level = lowest - 3 * _AHEAD <= math.atan2(z, math.hypot(x, y)) <= highest + 3 * _AHEAD
-    return ahead and level, ahead, half_width, highest - lowest
+    return ahead and level, ahead, not sight.planar, half_width, highest - lowest

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from camplan_ros.geometry.kalman import corrected, predicted
 from camplan_ros.geometry.vectors import (
     Vector,
     along,
@@ -77,10 +78,8 @@ def begin(track: Any, outline: Outline, now: float) -> None:
 def predict(track: Any, seconds: float) -> None:
     set_row(track.state, 0, along(row(track.state, 0), row(track.state, 1), seconds))
     for axis, acceleration in ((LEVEL, _ACCELERATION), (VERTICAL, 0.7 * _ACCELERATION)):
-        place, both, speed = row(track.uncertainty, axis)
         noise = 0.1 * acceleration**2 * seconds
-        place += seconds * (2 * both + seconds * (speed + noise / 3))
-        set_row(track.uncertainty, axis, (place, both + seconds * (speed + noise / 2), speed + noise))
+        set_row(track.uncertainty, axis, predicted(row(track.uncertainty, axis), seconds, noise))
 
 
 @lean_kernel
@@ -125,13 +124,12 @@ def keep_level(track: Any, ground: float) -> None:
 
 @lean_kernel
 def weigh_in(track: Any, axis: int, innovation: Vector, sigma: float) -> None:
-    place, both, speed = row(track.uncertainty, axis)
-    place_gain, speed_gain = place / (place + sigma**2), both / (place + sigma**2)
+    covariance, place_gain, speed_gain = corrected(row(track.uncertainty, axis), sigma**2)
     set_row(track.state, 0, along(row(track.state, 0), innovation, place_gain))
     set_row(track.state, 1, along(row(track.state, 1), innovation, speed_gain))
     # A velocity that has just changed much may have been misled, as by a neighbour.
-    speed += (speed_gain * norm(innovation)) ** 2 * (track.detections > 2) - speed_gain * both
-    set_row(track.uncertainty, axis, (place * (1 - place_gain), both * (1 - place_gain), speed))
+    misled = (speed_gain * norm(innovation)) ** 2 * (track.detections > 2)
+    set_row(track.uncertainty, axis, along(covariance, (0.0, 0.0, 1.0), misled))
 
 
 @lean_kernel

@@ -19,6 +19,7 @@ from camplan_ros.perception.directions import (
     set_column,
 )
 from camplan_ros.perception.scan import Scan, Sight
+from camplan_ros.perception.viewpoints import Viewpoints
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.seen import SEEN_CELL, SeenSpace, View, in_view
 
@@ -32,7 +33,7 @@ class Visibility:
 
     def __init__(self) -> None:
         self.seen = SeenSpace.nothing()
-        self._started = False
+        self._started, self._viewpoints = False, Viewpoints()
         self._leader, self._scans, self._pitch = "", 0, 0.0
 
     def update(self, scan: Scan, config: Config, reach: float, sensor: str, leader: str) -> None:
@@ -46,12 +47,13 @@ class Visibility:
         if not self._started:
             _mark_bubble(cells, (x, y, z), sight.body)
         cells[across, across, up] = self._started = True
+        views = self._viewpoints.add(sensor, sight, float(config.safety.margin))
         if sensor != leader:
-            self.seen = self.seen._replace(cells=cells, corner=(x, y, z))
+            self.seen = self.seen._replace(cells=cells, corner=(x, y, z), views=views)
             return
         self._leader, self._scans = sensor, self._scans + 1 if sensor == self._leader else 1
         self.seen = SeenSpace(
-            cells, (x, y, z), sight.fov, sight.world_from_sensor, scan.depths, self._slopes(scan)
+            cells, (x, y, z), sight.fov, sight.world_from_sensor, scan.depths, self._slopes(scan), views
         )
 
     def _slopes(self, scan: Scan) -> tuple[float, float]:

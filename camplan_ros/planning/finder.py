@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from enum import Enum, auto
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from camplan_ros.planning.band import extended, free_part, straightened, tighten
 from camplan_ros.planning.search import FLAT_LEVELS, DualSearch
 from camplan_ros.planning.speed_profile import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.thesis import ThesisSearch
-from camplan_ros.state import Status
 from camplan_ros.world.space import Space
 
 _URGENT_RAYS, _SPARE_RAYS = 450, 200  # a tick: with no path, and with one
@@ -25,6 +25,13 @@ _SAME_GOAL = 1.0  # metres
 _LEFT_BEHIND = 3.0  # metres from its start at which a search for a better path begins again
 _SHOWN_TICKS = 25
 _RELAXING = 3  # rounds that a new path gets before it is timed
+
+
+class PathState(Enum):
+    COMPLETE = auto()
+    SEARCHING = auto()
+    UNREACHABLE = auto()
+    BLOCKED = auto()  # it may only be straight
 
 
 class PathFinder:
@@ -63,8 +70,8 @@ class PathFinder:
 
     def update(
         self, space: Space, vehicle: Vector, velocity: Vector, goal: Vector, limits: Limits
-    ) -> Status | None:
-        """Bring `path` up to date. Returns why it ends short of the goal, if it does."""
+    ) -> PathState:
+        """Bring `path` up to date."""
         if not len(self.path) or math.dist(goal, self._goal) > _SAME_GOAL:
             self.reset()
             self.path = np.array([vehicle, vehicle])
@@ -82,7 +89,9 @@ class PathFinder:
             self._search_on(space, velocity, goal)
         self._was_whole = _reaches(self.path, goal)
         self._unreachable &= not self._was_whole
-        return None if self._was_whole else Status.NO_PATH if self._unreachable else Status.SEARCHING
+        if self._was_whole:
+            return PathState.COMPLETE
+        return PathState.UNREACHABLE if self._unreachable else PathState.SEARCHING
 
     def _rests(self, space: Space, goal: Vector) -> bool:
         """The tick after a scan is the slowest, since all that it reads is new. A better path can wait."""

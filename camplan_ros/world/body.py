@@ -10,6 +10,7 @@ from camplan_ros.geometry.vectors import Vector, norm, sub
 from camplan_ros.jit import lean_kernel
 
 Facing = tuple[float, float]  # the cosine and sine of a heading
+LOWEST_TOP = 0.25  # metres; however low a robot is, what is this high stops it, for less may pass for ground
 
 
 class Body(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from camplan_ros.geometry.sphere_index import RADIUS, SphereIndex, build_index
 from camplan_ros.geometry.vectors import Vector, row
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.world.body import reach_of
+from camplan_ros.world.body import LOWEST_TOP, reach_of
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.ground import Ground, floor_at
 from camplan_ros.world.movers import STAMP, VELOCITY
@@ -32,7 +32,7 @@ class Flattener:
         Paths take the body for a circle as wide as it is, or as narrow as it gets if it can go `sideways`.
         Movers grow to make up for that: which way it will face when they meet is not known.
         """
-        body, top = space.body, space.body.height + space.margin
+        body, top = space.body, max(space.body.height + space.margin, LOWEST_TOP)
         half = min(body.side, (body.ahead + body.behind) / 2) if sideways else body.side
         radius = half + body.rounding + _LEEWAY
         movers = _moving_circles(space.movers, space.ground, vehicle, top, seconds)

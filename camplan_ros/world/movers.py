@@ -10,7 +10,7 @@ from camplan_ros.geometry.sphere_index import NO_SPHERES, RADIUS, SphereIndex, b
 from camplan_ros.geometry.vectors import Vector, along, distance, row
 from camplan_ros.jit import Array, kernel, lean_kernel
 
-# The columns after the centre and the radius. SPREAD is how fast, in m/s, the uncertainty about its place grows.
+# The columns after the centre and the radius. SPREAD is how fast its place grows uncertain, in m/s.
 VELOCITY, SPREAD, STAMP, UNTIL, MOVER_COLUMNS = 4, 7, 8, 9, 10
 NO_MOVERS = np.empty((0, MOVER_COLUMNS))
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.lattice import Cell, cell_of
-from camplan_ros.geometry.vectors import Vector, along, norm, sub, turned_into
+from camplan_ros.geometry.vectors import ZERO, Vector, add, along, distance, norm, origin_of, sub, turned_into
 from camplan_ros.jit import Array, lean_kernel
 
 SEEN_CELL = 0.25  # metres
 BIN = math.radians(2)  # the side of a bin of direction
 COLUMNS, ROWS = 180, 90
-_CLOSE = 1.0  # metres within which cells are too coarse to tell a direction in view from one outside it
+CLOSE = 1.0  # metres within which cells are too coarse to tell a direction in view from one outside it
+_STANDING = 0.02  # metres of level travel, which have no flanks
+_STOREY = 0.4  # metres above or below a viewpoint that count as its own height
 
 
 class View(NamedTuple):
@@ -26,6 +28,16 @@ class View(NamedTuple):
     highest: float
 
 
+class Views(NamedTuple):
+    """From where the sensors have looked. Distances are in metres."""
+
+    poses: Array  # (N, 4, 4), the newest first; the last row of each holds its View and its range
+    flank: float  # to either side of the vehicle's path, which must have been in view
+    start: Vector  # where the vehicle was at the first scan
+    presumed: float  # from the start, within which nothing can stand
+    blind: float  # from the start, within which the body is in space that is too near to have shown
+
+
 class SeenSpace(NamedTuple):
     cells: Array  # a window on the world's lattice; true where seen
     corner: Cell  # the window's first cell
@@ -33,6 +45,7 @@ class SeenSpace(NamedTuple):
     world_from_sensor: Array  # at the latest scan
     depths: Array  # how far that scan saw in each bin
     slopes: tuple[float, float]  # the least and greatest z of a unit heading that the sensor can look along
+    views: Views
     everything: bool = False  # all space counts as seen
     cell: float = SEEN_CELL
 
@@ -50,6 +63,7 @@ class SeenSpace(NamedTuple):
             np.eye(4),
             np.zeros((COLUMNS, ROWS)),
             (0.0, 0.0),
+            Views(np.empty((0, 4, 4)), 0.0, ZERO, 0.0, 0.0),
         )
 
 
@@ -78,13 +92,41 @@ def is_seen(seen: SeenSpace, point: Vector) -> bool:
 
 @lean_kernel
 def may_enter(seen: SeenSpace, point: Vector, vehicle: Vector) -> bool:
-    """Whether `point` has been seen, or is close to the `vehicle` in a direction that is clear now."""
+    """Whether `point` has been seen, or is close to the `vehicle` in a direction that is clear now.
+
+    Close by, a narrow view does not hold the whole body, so both flanks must have been looked at too.
+    """
+    offset = sub(point, vehicle)
+    if norm(offset) < CLOSE and not math.isnan(unviewed_flank(seen, point, vehicle)[0]):
+        return False
     if is_seen(seen, point):
         return True
-    offset = sub(point, vehicle)
     azimuth, elevation = azimuth_and_elevation(turned_into(seen.world_from_sensor, offset))
-    close = norm(offset) < min(_CLOSE, seen.depths[bin_of(azimuth, elevation)])
+    close = norm(offset) < min(CLOSE, seen.depths[bin_of(azimuth, elevation)])
     return norm(offset) < 1e-6 or (close and in_view(seen.fov, azimuth, elevation, 0.0))
+
+
+@lean_kernel
+def unviewed_flank(seen: SeenSpace, point: Vector, vehicle: Vector) -> Vector:
+    """A place that the side of the `vehicle` would brush at `point`, and no sensor has faced; or NaN."""
+    x, y, _ = sub(point, vehicle)
+    if not (seen.everything or seen.fov.half_width > 3.0 or math.hypot(x, y) < _STANDING):
+        width = seen.views.flank / math.hypot(x, y)
+        for side in (width, -width):
+            flank = add(point, (-y * side, x * side, 0.0))
+            if not _was_faced(seen.views, flank):
+                return flank
+    return math.nan, math.nan, math.nan
+
+
+@lean_kernel
+def _was_faced(views: Views, point: Vector) -> bool:
+    for pose in views.poses:
+        offset = sub(point, origin_of(pose))
+        is_level = abs(offset[2]) < _STOREY + norm(offset) / 2 and norm(offset) < pose[3, 3]
+        if is_level and abs(azimuth_and_elevation(turned_into(pose, offset))[0]) <= pose[3, 0]:
+            return True
+    return distance(point, views.start) < views.presumed
 
 
 @lean_kernel

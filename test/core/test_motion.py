@@ -8,26 +8,29 @@ from hypothesis import strategies as st
 from camplan_ros import Config
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
-from camplan_ros.motion.candidates import NO_DODGE, arriving, following
+from camplan_ros.motion.collision_check import static_risk
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import local_path_along
+from camplan_ros.motion.rollout import NO_DODGE, arriving, following
 from camplan_ros.motion.spline import sample
-from camplan_ros.motion.verify import risk_of
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.ground import Ground
+from camplan_ros.world.seen import View
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
 LIMITS = Limits.of(Config())
-REST = Knot(ZERO, ZERO, ZERO, 0.0, 0.0)
+REST = Knot(ZERO, ZERO, ZERO, 0.0, 0.0, 0.0)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 
 
 def open_space(*spheres):
     """All within 10 m has been seen."""
     empty = Snapshot.empty()
-    seen = empty.seen._replace(cells=np.ones((80, 80, 80), bool), corner=(-40, -40, -40))
+    seen = empty.seen._replace(
+        cells=np.ones((80, 80, 80), bool), fov=View(math.pi, -1.0, 1.0), corner=(-40, -40, -40)
+    )
     return Space.of(empty._replace(spheres=build_index(np.array(spheres)), seen=seen), Config())
 
 
@@ -36,7 +39,7 @@ def hop(*end):
 
 
 def risk(space, spline, limits=LIMITS):
-    return risk_of(space, spline, 0.0, limits, False)
+    return static_risk(space, spline, 0.0, limits, False)[0]
 
 
 @given(generators, st.floats(0.3, 6), st.floats(1, 12), st.floats(0, 1))

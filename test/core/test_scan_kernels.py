@@ -30,7 +30,7 @@ def places(records):
     return np.column_stack([records[axis] for axis in "xyz"])
 
 
-def test_returns_fall_into_the_bins_that_the_pilot_looks_up():
+def test_returns_fall_into_the_bins_that_the_controller_looks_up():
     points = np.random.default_rng(0).normal(0, 8, (3000, 3)).astype(np.float32)
     points[::7, 1] = np.nan
     bins, ranges = scan_of(points).bins, np.linalg.norm(points, axis=1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from camplan_ros import CamplanError, Config
 from camplan_ros.config import GazeConfig
-from camplan_ros.missions.subject_filter import Estimate
+from camplan_ros.missions.subject_filter import SubjectFilter
 from camplan_ros.missions.subjects import MAX_SUBJECTS, Subjects
 from camplan_ros.motion.gaze import Gimbal
 
@@ -23,7 +23,7 @@ vectors = st.tuples(*[st.floats(-10, 10)] * 3)
 @given(st.integers(0, 2**32), st.floats(1, 30), st.floats(0, 0.2))
 def test_the_filter_finds_a_steady_velocity_through_noise(seed, rate, noise):
     random = np.random.default_rng(seed)
-    velocity, estimate, errors = random.choice([-2.0, 2.0], 3), Estimate(np.zeros(3), 0.0), []
+    velocity, estimate, errors = random.choice([-2.0, 2.0], 3), SubjectFilter(np.zeros(3), 0.0), []
     for time in np.arange(1, 15 * rate) / rate:
         estimate.update(velocity * time + random.normal(0, noise, 3), time, VEHICLE)
         errors.append(math.dist(estimate.at(time + 0.5)[0], velocity * (time + 0.5)))
@@ -31,7 +31,7 @@ def test_the_filter_finds_a_steady_velocity_through_noise(seed, rate, noise):
 
 
 def test_one_stray_update_is_ignored_and_two_are_a_jump_with_no_speed():
-    estimate, far = Estimate(np.zeros(3), 0.0), np.array([50.0, 0, 0])
+    estimate, far = SubjectFilter(np.zeros(3), 0.0), np.array([50.0, 0, 0])
     estimate.update(far, 0.1, VEHICLE)
     assert estimate.at(0.1)[0] == pytest.approx(0)
     estimate.update(far, 0.2, VEHICLE)
@@ -39,7 +39,7 @@ def test_one_stray_update_is_ignored_and_two_are_a_jump_with_no_speed():
 
 
 def filtered(place_at, times):
-    estimate = Estimate(np.array(place_at(0.0), float), 0.0)
+    estimate = SubjectFilter(np.array(place_at(0.0), float), 0.0)
     for time in times:
         estimate.update(np.array(place_at(time), float), time, VEHICLE)
     return estimate
@@ -74,7 +74,7 @@ def test_a_subject_of_any_speed_gets_its_velocity_and_may_bounce(speed, rate):
 
 
 def test_of_a_burst_that_was_stamped_on_arrival_the_last_counts():
-    random, estimate = np.random.default_rng(0), Estimate(np.zeros(3), 0.0)
+    random, estimate = np.random.default_rng(0), SubjectFilter(np.zeros(3), 0.0)
     for arrival in np.arange(0.2, 10, 0.2):
         for older in (2, 1, 0):
             estimate.update(

@@ -12,9 +12,9 @@ from camplan_ros import Config
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
-from camplan_ros.motion.candidates import following
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import FREELY, local_path_along
+from camplan_ros.motion.rollout import following
 from camplan_ros.motion.spline import sample
 from camplan_ros.motion.wheels import driven, twist_of
 from camplan_ros.planning.speed_profile import Limits
@@ -38,7 +38,9 @@ def test_any_way_and_any_dodge_keep_the_limits_of_the_kind_and_end_at_rest(rng, 
     path = np.vstack([ZERO, rng.uniform(-4, 4, (3, 3)) * (1, 1, 0)])
     dodge = np.column_stack([rng.uniform(-2, 2, (2, 2)), (0, 0), np.sort(rng.uniform(-1, 2, 2))])
     local_path = local_path_along(floor(config), path, limits, 0.0, 1.0)
-    spline = following(Knot(ZERO, ZERO, ZERO, rng.uniform(-3, 3), 0.0), local_path, limits, 1.0, 3.0, dodge)
+    spline = following(
+        Knot(ZERO, ZERO, ZERO, rng.uniform(-3, 3), 0.0, 0.0), local_path, limits, 1.0, 3.0, dodge
+    )
     times = np.linspace(0, spline[-1, 0], 600)
     knots = [sample(spline, time, True) for time in times]
     forward, left, rate = np.array([twist_of(knot) for knot in knots]).T
@@ -50,6 +52,9 @@ def test_any_way_and_any_dodge_keep_the_limits_of_the_kind_and_end_at_rest(rng, 
     assert np.abs(rate).max() <= vehicle.max_yaw_rate + 1e-9
     assert (np.abs(rate) * vehicle.min_turning_radius - np.abs(forward)).max() <= 0.03
     assert np.linalg.norm(accelerations, axis=1).max() <= vehicle.max_acceleration
+    rates = np.diff([forward, left, rate]) / times[1]
+    assert np.abs(np.diff(rates[:2])).max() <= 21 * vehicle.max_acceleration * times[1]
+    assert np.abs(np.diff(rates[2])).max() <= 120 * vehicle.max_yaw_rate * times[1]
     travelled = (velocities[1:] + velocities[:-1]) / 2 * times[1]
     assert np.diff(positions, axis=0) == pytest.approx(travelled, abs=2e-4)
 
@@ -67,8 +72,8 @@ def test_the_gap_of_a_footprint_is_that_of_its_outline(rng, yaw):
 
 
 def test_a_car_that_all_but_stands_changes_gear_without_waiting():
-    limits, creeping = Limits.of(Config.from_dict(CAR)), Knot(ZERO, (-0.005, 0.0, 0.0), ZERO, 0.0, 0.0)
-    assert driven(creeping, (1.0, 0.0, 0.0), FREELY, limits).velocity[0] > 0.2
+    limits, creeping = Limits.of(Config.from_dict(CAR)), Knot(ZERO, (-0.005, 0.0, 0.0), ZERO, 0.0, 0.0, 0.0)
+    assert driven(creeping, (1.0, 0.0, 0.0), FREELY, limits).velocity[0] > 0.1
 
 
 def test_only_what_reaches_the_height_of_the_body_stands_in_the_plane():

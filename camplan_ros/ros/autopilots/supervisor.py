@@ -7,7 +7,7 @@ from enum import Enum
 
 import numpy as np
 
-from camplan_ros.missions.vertical import SPOOL_UP
+from camplan_ros.missions.take_off import SPOOL_UP
 from camplan_ros.ros.autopilots.course import Course
 from camplan_ros.ros.autopilots.frames import Target
 from camplan_ros.ros.autopilots.link import Link

@@ -34,7 +34,7 @@ _COLOR = ColorRGBA(r=0.6, g=0.4, b=1.0, a=0.35)
 
 
 class Fleet:
-    """Announces the Controller's intent, and hands it the others'. Does nothing while fleet.frame is empty."""
+    """Announces this vehicle's intent, and hands it the others'. Does nothing while fleet.frame is empty."""
 
     def __init__(self, node: Node, tasks: Tasks, odometry: OdometryHistory, frames: Frames) -> None:
         self._node, self._tasks, self._odometry, self._frames = node, tasks, odometry, frames

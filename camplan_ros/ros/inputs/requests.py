@@ -49,18 +49,19 @@ class Requests:
         self._serve("takeoff", partial(self._change_task, tasks.take_off), "Taking off.")
         self._serve("land", partial(self._change_task, tasks.land), "Landing.")
         self._serve("cancel", partial(self._change_task, tasks.cancel), "Cancelled.")
-        self._serve("pause", partial(self._set_paused, True), "Braking to a hold.")
-        self._serve("resume", partial(self._set_paused, False), "Resumed.")
+        self._serve("pause", lambda: tasks.controller.pause(), "Braking to a hold.")
+        self._serve("resume", lambda: tasks.controller.resume(), "Resumed.")
 
-    @property
-    def record(self) -> dict[str, object]:
+    def record(self, subject: str) -> dict[str, object]:
         """The standing task with its target as that was sent, and how the latest request fared."""
         sent: dict[str, object] = dict.fromkeys(("frame", "stamp", "x", "y", "z"), "")
-        if target := self._tasks.target:
+        if route := self._tasks.route:
+            target = route.target
             x, y, z = target.waypoints[-1].tolist()
             sent = {"frame": target.frame, "stamp": _text(target.stamp), "x": x, "y": y, "z": z}
         latest = {"requests": self._count, "refusal": self._refusal, "refused_stamp": self._refused_stamp}
-        return {"task": self._tasks.kind, "subject": self._tasks.subject, **sent, **latest}
+        kind = self._tasks.mission.kind
+        return {"task": kind, "subject": subject if kind == "follow" else "", **sent, **latest}
 
     def dropped_update(self, now: float) -> tuple[str, str] | None:
         """The topic on which a subject's update was dropped lately, and why."""
@@ -100,9 +101,6 @@ class Requests:
         with self._request():
             change()
 
-    def _set_paused(self, paused: bool) -> None:
-        self._tasks.is_paused = paused
-
     @property
     def _use_heading(self) -> bool:
         return self._tasks.controller.config.target.use_heading
@@ -126,7 +124,7 @@ class Requests:
             except CamplanError as error:
                 self._node.get_logger().warning(f"Refused {name}. {error}")
                 return Trigger.Response(success=False, message=str(error))
-            waits = " The vehicle is paused until resume is called." if self._tasks.is_paused else ""
+            waits = " The vehicle is paused until resume is called." if self._tasks.mission.is_paused else ""
             return Trigger.Response(success=True, message=done + waits)
 
         self._node.create_service(Trigger, name, answer)

@@ -18,7 +18,6 @@ from camplan_ros.messages.poses import rotation_of, xyz_of, xyzw_of
 from camplan_ros.messages.stamps import frame_name
 
 _FLAT = 1e-3  # metres from z = 0, within which a route has no heights
-_SAME_END = 0.5  # metres between the ends of two routes, within which one is the other planned again
 _OVERTAKEN = 3.0  # metres that a vehicle may cover while its route is planned
 
 
@@ -38,9 +37,6 @@ class Target(NamedTuple):
     def repeats(self, other: Target) -> bool:
         alike = (self.frame, self.yaw, self.keeps_height) == (other.frame, other.yaw, other.keeps_height)
         return alike and np.array_equal(self.waypoints, other.waypoints)
-
-    def replans(self, other: Target) -> bool:
-        return self.frame == other.frame and math.dist(self.waypoints[-1], other.waypoints[-1]) < _SAME_END
 
     def joined_at(self, position: Array) -> Target:
         """Without the first waypoints, if a vehicle at `position` has passed them."""

@@ -1,9 +1,13 @@
-"""What the vehicle has been asked to do, kept in place for the Controller as the frames move."""
+"""Passes requests on to the mission, and keeps its goal, fence and map in place as their frames move."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
+from camplan_ros.checks import checked_waypoints
 from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
@@ -11,72 +15,66 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.stamps import seconds_of
 from camplan_ros.messages.subject_queue import SubjectQueue
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.route import Route
 from camplan_ros.ros.inputs.targets import Target
 from camplan_ros.ros.outputs.status import Condition, unplaced
-from camplan_ros.state import Setpoint, Status
 
-# These say nothing of how far the task has got.
-_INTERRUPTIONS = (
-    Status.PAUSED,
-    Status.SCAN_STALE,
-    Status.SENSOR_COVERED,
-    Status.SENSOR_FAULT,
-    Status.ODOMETRY_STALE,
-    Status.ODOMETRY_JUMPED,
-    Status.CLOCK_JUMPED,
-)
+
+class FramedRoute(Route):
+    """A goal or route as it was sent. It starts once its frame can be placed, and then stays in `frame`."""
+
+    def __init__(self, kind: str, target: Target) -> None:
+        super().__init__(target.waypoints, target.yaw)
+        self.kind, self.target, self.frame = kind, target, ""
+        self.joins = False  # it replaces an unfinished route to the same place
 
 
 class Tasks:
-    """A goal or route is taken at once, and reaches the Controller when its frame can be placed.
-
-    `kind` is goal, route, follow, takeoff, land or none. `target` is the goal or route as it was sent,
-    and `subject` the name of the one that is followed. `count` rises whenever the task changes.
-    `is_site_placed` says whether the fence and the map are where they belong.
-    """
+    """`is_site_placed` says whether the fence and the map are where they belong."""
 
     def __init__(self, controller: Controller, odometry: OdometryHistory, frames: Frames) -> None:
-        self.controller = controller
-        self.is_paused = self._has_finished = self._is_replanned = False
+        self.controller, self.is_site_placed = controller, False
         self._odometry, self._frames = odometry, frames
-        self.kind, self.count, self.is_site_placed = "none", 0, False
-        self.target: Target | None = None
-        self.subjects, self.subject = SubjectQueue(odometry, frames, controller.config.mount), ""
-        self._frame = ""  # that the Controller has the target in, once it has it
+        self.subjects = SubjectQueue(odometry, frames, controller.config.mount)
 
-    def has_work(self, setpoint: Setpoint) -> bool:
+    @property
+    def mission(self) -> Mission:
+        return self.controller.mission
+
+    @property
+    def route(self) -> FramedRoute | None:
+        return task if isinstance(task := self.mission.task, FramedRoute) else None
+
+    @property
+    def has_work(self) -> bool:
         """Whether there is a task that is neither finished nor paused by the user."""
-        return self.kind != "none" and not (self.is_paused or self._is_finished(setpoint))
-
-    def is_revived(self, setpoint: Setpoint) -> bool:
-        """Whether a goal or route that had finished has work again. Ask before `note`."""
-        return self._has_finished and self.has_work(setpoint) and not self.controller.is_following
+        return self.mission.task is not None and not (self.mission.is_paused or self.mission.finished)
 
     def go(self, kind: str, target: Target) -> None:
+        route = self.route
         # A step from the vehicle's own frame is a new one each time.
-        if self.target and self._frame == target.frame and target.repeats(self.target):
-            self.kind, self.target, self._has_finished = kind, target, False
+        if route and route.frame == target.frame and target.repeats(route.target):
+            route.kind, route.target = kind, target
         else:
-            under_way = self.target if self.kind == "route" and not self._has_finished else None
-            self.controller.cancel()
-            self._begin(kind, target)
-            self._is_replanned = under_way is not None and target.replans(under_way)
+            is_under_way = route is not None and route.kind == "route" and not self.mission.finished
+            same_frame = route is not None and route.target.frame == target.frame
+            last, route = route, FramedRoute(kind, target)
+            route.joins = is_under_way and same_frame and route.replans(last)
+        self._change(partial(self.mission.begin, route))
 
     def take_off(self) -> None:
         """Raises CamplanError if it cannot start."""
         if self._odometry and (lack := self._place_site()):
             raise CamplanError(lack.reason)
-        self.controller.take_off()
-        self._begin("takeoff")
+        self._change(self.controller.take_off)
 
     def land(self) -> None:
         """Raises CamplanError if it cannot start."""
-        self.controller.land()
-        self._begin("land")
+        self._change(self.controller.land)
 
     def cancel(self) -> None:
-        self.controller.cancel()
-        self._begin("none")
+        self._change(self.controller.cancel)
 
     def place(self, height: float, now: float, fleet_lack: Condition | None) -> Condition | None:
         """Ready the Controller for a tick. Holds it, and says why, while a transform is missing.
@@ -87,33 +85,13 @@ class Tasks:
         site_lack = self._place_site()
         self.is_site_placed = site_lack is None
         # A landing needs no fence, map or fleet, and must stay possible when localisation has failed.
-        lack = None if self.kind == "land" else site_lack or self._place_target(height) or fleet_lack
-        if lack or self.is_paused:
-            self.controller.pause()
-        else:
-            self.controller.resume()
+        lack = None if self.mission.kind == "land" else site_lack or self._place_route(height) or fleet_lack
+        self.mission.lacks_frame = lack is not None
         return lack
 
-    def note(self, setpoint: Setpoint) -> None:
-        """Learn what only the Controller knows: when an update starts the following, or a task is dropped."""
-        if self.controller.is_following:
-            self._follow()
-        elif setpoint.status is Status.IDLE and self.kind in ("goal", "route", "follow"):
-            self._begin("none")
-        self.subject = setpoint.subject if self.kind == "follow" else ""
-        self._has_finished = self._is_finished(setpoint) and self.target is not None
-
-    def _is_finished(self, setpoint: Setpoint) -> bool:
-        return self._has_finished if setpoint.status in _INTERRUPTIONS else setpoint.finished
-
-    def _follow(self) -> None:
-        self.count += self.kind != "follow"
-        self.kind, self.target, self._frame, self._has_finished = "follow", None, "", False
-
-    def _begin(self, kind: str, target: Target | None = None) -> None:
+    def _change(self, change: Callable[[], None]) -> None:
+        change()
         self.subjects.forget()  # An update that came before this task must not replace it.
-        self.count += 1
-        self.kind, self.target, self._frame, self._has_finished = kind, target, "", False
 
     def _place_site(self) -> Condition | None:
         config = self.controller.config
@@ -128,18 +106,19 @@ class Tasks:
                 return unplaced(what, frame, error, f"leave {what}.frame empty")
         return None
 
-    def _place_target(self, height: float) -> Condition | None:
-        if self.target:
+    def _place_route(self, height: float) -> Condition | None:
+        if route := self.route:
             try:
-                self._frame = self._frame or self._hand_over(self.target, height)
-                self.controller.place_task(self._frames.world_from(self._frame))
+                route.frame = route.frame or self._start(route, height)
+                route.world_from_frame = self._frames.world_from(route.frame)
             except CamplanError as error:
-                cure = f"send the {self.kind} in {self._odometry.world_frame!r}"
-                return unplaced(self.kind, self.target.frame, error, cure)
+                cure = f"send the {route.kind} in {self._odometry.world_frame!r}"
+                return unplaced(route.kind, route.target.frame, error, cure)
         return None
 
-    def _hand_over(self, target: Target, height: float) -> str:
-        """Give `target` to the Controller, and return the frame that it is to stay in."""
+    def _start(self, route: FramedRoute, height: float) -> str:
+        """Settle its waypoints, and return the frame that they are to stay in."""
+        target = route.target
         if self._frames.is_on_vehicle(target.frame):
             # Kept in such a frame, it would run ahead of the vehicle for ever.
             world_from_frame = self._world_from_body(target) @ self._frames.body_from(target.frame)
@@ -147,10 +126,10 @@ class Tasks:
         world_from_frame = self._frames.world_from(target.frame)
         if target.keeps_height:
             target = target.at_height(height, world_from_frame)
-        if self._is_replanned:
+        if route.joins:
             # It starts where the vehicle was when planning began, and must not call the vehicle back there.
             target = target.joined_at((np.linalg.inv(world_from_frame) @ self._odometry.newest_pose)[:3, 3])
-        self.controller.set_route(target.waypoints, yaw=target.yaw)
+        route.start_with(checked_waypoints(target.waypoints), target.yaw)
         return target.frame
 
     def _world_from_body(self, target: Target) -> Array:

@@ -78,6 +78,7 @@ class ControlLoop:
         """Brake to rest, and take no more tasks."""
         self._requests.close()
         self._tasks.cancel()
+        self._tasks.mission.is_closed = True
 
     def send_stop(self) -> None:
         now = now_of(self._node)
@@ -95,22 +96,24 @@ class ControlLoop:
         controller, state = self._tasks.controller, self._odometry.state()
         lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
         if self._routing:
-            self._routing.direct(controller.global_route, self._tasks.count)
+            self._routing.direct(controller.global_route, self._tasks.mission.count)
         started = time.perf_counter()
         self._setpoint = controller.step(self._monitor.refresh(), state, now)
         self._diagnostics.record_tick(time.perf_counter() - started)
-        self._monitor.note_jump(controller.continuity.valid_since, self._odometry.newest_stamp)
-        if self._tasks.is_revived(self._setpoint) and self._cmd_vel.was_taken_over(state):
+        self._monitor.note_jump(controller.odometry.valid_since, self._odometry.newest_stamp)
+        is_revived = self._tasks.route and self._tasks.mission.outcome and self._tasks.has_work
+        if is_revived and self._cmd_vel.was_taken_over(state):
             # It must not drive back to its goal from wherever a joystick has taken it.
-            self._node.get_logger().info(f"Dropped the finished {self._tasks.kind}: the vehicle was moved.")
+            self._node.get_logger().info(
+                f"Dropped the finished {self._tasks.mission.kind}: the vehicle was moved."
+            )
             self._tasks.cancel()
             return
-        self._tasks.note(self._setpoint)
-        self._cmd_vel.send(self._setpoint, state, now, has_work=self._tasks.has_work(self._setpoint))
+        self._cmd_vel.send(self._setpoint, state, now, has_work=self._tasks.has_work)
         self._outputs.send(self._setpoint, now, controller.preview)
         self._report(self._explained(self._setpoint, lack, now))
         if self._routing and self._tasks.is_site_placed:
-            self._routing.ask(controller.global_route, self._tasks.count, now)
+            self._routing.ask(controller.global_route, self._tasks.mission.count, now)
 
     def _wait_for_odometry(self) -> None:
         if self._setpoint is None:
@@ -135,7 +138,9 @@ class ControlLoop:
         now = self._now()
         if self._setpoint and not self._odometry and time.monotonic() - self._rewound_at > ODOMETRY_TIMEOUT:
             # No tick can brake, as when a simulator is reset and paused, so the last command must not stand.
-            self._tasks.controller, self._setpoint = Controller(self._tasks.controller.config), None
+            mission = self._tasks.mission
+            self._tasks.controller, self._setpoint = Controller(mission.config, mission), None
+            mission.seat, mission.context, mission.is_airborne = None, None, False
             self._cmd_vel.send_stop(now)
             self._report(_BEFORE_TICKS)
         if time.monotonic() - self._started > _CLOCK_PATIENCE and (reason := why_no_time(self._node)):
@@ -146,7 +151,9 @@ class ControlLoop:
         self._perception.reconfigure(config)
 
     def _report(self, condition: Condition) -> None:
-        self._status.update(condition, self._requests.record)
+        self._status.update(
+            condition, self._requests.record(self._setpoint.subject if self._setpoint else "")
+        )
         self._diagnostics.update(condition)
 
     def _explained(self, setpoint: Setpoint, lack: Condition | None, now: float) -> Condition:
@@ -159,7 +166,7 @@ class ControlLoop:
         config = self._tasks.controller.config
         if status in (Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT):
             return self._monitor.blame(status, reason, now, config)
-        # A Controller that stands still needs no scans, but the user should learn of their loss before a task.
+        # Standing still needs no scans, but the user should learn of their loss before a task.
         if status in (Status.IDLE, Status.PAUSED) and sensor_fault(self._monitor.snapshot, now, config):
             reason = f"{reason} Scans are stale or blank, so it could not set off."
             return self._monitor.blame(status, reason, now, config)

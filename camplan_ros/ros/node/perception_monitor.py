@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from camplan_ros.config import Config
-from camplan_ros.control.input_checks import ailing_sensor
+from camplan_ros.control.input_checks import faulty_sensor
 from camplan_ros.jit import Array
 from camplan_ros.ros.node.perception_process import PerceptionProcess
 from camplan_ros.ros.node.pipe import DEPTH, POINTS, SCAN, SPHERES, main_sensor, topic_of
@@ -71,8 +71,8 @@ class PerceptionMonitor:
         return next(((topics[topic_of(name)], each.doubt) for name, each in supplies if each.doubt), None)
 
     def _at_fault(self, now: float, config: Config) -> str:
-        if (ailing := ailing_sensor(self.snapshot, now, config)) and ailing[0]:
-            return ailing[0]
+        if (faulty := faulty_sensor(self.snapshot, now, config)) and faulty[0]:
+            return faulty[0]
         report = self._perception.report
         spoken = (
             name for name in (POINTS, DEPTH, SCAN) if name in self._needed or report.supply(name).received

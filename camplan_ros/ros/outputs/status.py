@@ -22,7 +22,14 @@ class Lack(Enum):
     NO_CLOCK = auto()
 
 
-_FAULTS = {Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT, Status.ODOMETRY_STALE, *Lack}
+_FAULTS = {
+    Status.SCAN_STALE,
+    Status.SENSOR_COVERED,
+    Status.SENSOR_FAULT,
+    Status.ODOMETRY_STALE,
+    Status.ODOMETRY_FAULT,
+    *Lack,
+}
 _SETBACKS = {
     Status.BLOCKED,
     Status.CLOCK_JUMPED,

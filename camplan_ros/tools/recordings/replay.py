@@ -109,7 +109,7 @@ class Replay:
         began = time.perf_counter()
         setpoint = self._controller.step(self._senses.perception.snapshot, state, self._now)
         self._note(state, setpoint, time.perf_counter() - began)
-        self._senses.perception.forget_before(self._controller.continuity.valid_since)
+        self._senses.perception.forget_before(self._controller.odometry.valid_since)
 
     def _renew_goal(self, state: VehicleState) -> None:
         self._next_goal = self._now + RENEWAL
@@ -119,10 +119,10 @@ class Replay:
             self._log.notes.append(_WRONG_TWIST)
 
     def _put_setpoint_back(self, *, anyway: bool) -> None:
-        """The recorded vehicle cannot follow, so the Controller would soon take it for stuck, and only wait."""
-        motion, state = self._controller.continuity.motion, self._controller.continuity.state
-        if motion and state and (anyway or math.dist(motion.world_position, state.position) > _ASTRAY):
-            motion.restart_at(state)
+        """The recorded vehicle cannot follow, so the setpoint would soon only wait for it."""
+        state = self._controller.odometry.state
+        if state and (anyway or math.dist(self._controller.position, state.position) > _ASTRAY):
+            self._controller.restart_at(state)
 
     def _place_fence(self) -> None:
         if frame := self._config.fence.frame:

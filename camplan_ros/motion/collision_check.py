@@ -16,17 +16,18 @@ from camplan_ros.world.movers import distance_to_movers
 from camplan_ros.world.seen import may_enter
 from camplan_ros.world.space import Space, ground_gap, obstacle_gap
 
-_SAMPLING = 0.08  # metres between checks
+LIMITS, OBSTACLE, GROUND, FENCE, UNSEEN, MOVER = (1 << bit for bit in range(6))  # the hazards
+_SAMPLING, _MOVER_SAMPLING = 0.08, 0.04  # metres, and seconds, between checks
 _ROUNDING = 1e-6
 _RIPPLE = 0.02  # metres by which a gap may dip as it widens: a row of spheres is not flat
-_SURE = 0.3  # seconds for which a spline will surely be flown; Evasion looks farther among movers
+_SOON = 0.3  # seconds ahead at which a risk counts half
 _FENCE_TOLERANCE = 0.01
-_UNSEEN = 0.05  # the metres of lost margin that count as much as being in unseen space
+_BLIND = 0.05  # the metres of lost margin that count as much as being in unseen space
 
 
 @lean_kernel
-def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bool) -> float:
-    """0 if the spline is safe from the time `since`; inf if it breaks a limit.
+def static_risk(space: Space, spline: Array, since: float, limits: Limits, roomy: bool) -> tuple[float, int]:
+    """0 if the spline is safe from the time `since`, or inf if it breaks a limit; and its hazards.
 
     Otherwise it grows with how deeply and how soon the spline cuts into the margin, leaves the fence
     or enters unseen space. From inside the margin, it is safe to move out without getting closer.
@@ -39,8 +40,7 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
     off_spheres = min(space.margin, _gap(space, first, space.margin) - _ROUNDING)
     off_ground = min(space.margin, ground_gap(space, origin) - _ROUNDING)
     off_fence = min(-_FENCE_TOLERANCE, fence_gap(space.fence, origin, 0.0) - _ROUNDING)
-    off_movers = min(space.radius + space.margin, distance_to_movers(space.movers, origin, 0.0) - _RIPPLE)
-    risk = 0.0
+    risk, hazards = 0.0, 0
     for piece in range(1, len(spline)):
         start, end, began = knot_at(spline, piece - 1), knot_at(spline, piece), spline[piece - 1, 0]
         duration = spline[piece, 0] - began
@@ -53,16 +53,35 @@ def risk_of(space: Space, spline: Array, since: float, limits: Limits, roomy: bo
             knot = between_knots(start, end, duration, duration * step / steps, space.flat)
             position, speed = knot.position, norm(knot.velocity)
             if not (speed <= fastest and norm(knot.acceleration) <= hardest):
-                return math.inf
+                return math.inf, LIMITS
             room = 0.6 * GAP_PER_SPEED * max(0.0, speed - 2 * CRAWL) if roomy else 0.0
             gap = _gap(space, knot, space.margin + room + _RIPPLE)
-            lost = max(off_spheres + room - gap, off_ground - ground_gap(space, position), 0.0)
-            if ahead < _SURE:
-                lost += max(off_movers - distance_to_movers(space.movers, position, ahead), 0.0)
-            lost += max(off_fence - fence_gap(space.fence, position, 0.0), 0.0)
-            lost += 0.0 if _is_in_seen_space(space, knot, first) else _UNSEEN
-            risk += lost * duration / steps / (0.3 + ahead)
+            too_near, too_low = off_spheres + room - gap, off_ground - ground_gap(space, position)
+            outside, unseen = (
+                off_fence - fence_gap(space.fence, position, 0.0),
+                not _is_seen(space, knot, first),
+            )
+            hazards |= (
+                OBSTACLE * (too_near > 0.0)
+                | GROUND * (too_low > 0.0)
+                | FENCE * (outside > 0.0)
+                | UNSEEN * unseen
+            )
+            lost = max(too_near, too_low, 0.0) + max(outside, 0.0) + _BLIND * unseen
+            risk += lost * duration / steps / (_SOON + ahead)
             off_spheres = max(off_spheres, min(space.margin, gap - _RIPPLE))
+    return risk, hazards
+
+
+@lean_kernel
+def mover_risk(space: Space, spline: Array, since: float, seconds: float) -> float:
+    """The same for the movers' predicted places, over some `seconds` from `since`."""
+    origin, risk = sample(spline, since, space.flat).position, 0.0
+    needed = min(space.radius + space.margin, distance_to_movers(space.movers, origin, 0.0) - _RIPPLE)
+    for step in range(1, round(seconds / _MOVER_SAMPLING) + 1):
+        ahead = step * _MOVER_SAMPLING
+        gap = distance_to_movers(space.movers, sample(spline, since + ahead, space.flat).position, ahead)
+        risk += max(needed - gap, 0.0) * _MOVER_SAMPLING / (_SOON + ahead)
     return risk
 
 
@@ -74,7 +93,7 @@ def _gap(space: Space, knot: Knot, enough: float) -> float:
 
 
 @lean_kernel
-def _is_in_seen_space(space: Space, knot: Knot, vehicle: Knot) -> bool:
+def _is_seen(space: Space, knot: Knot, vehicle: Knot) -> bool:
     if space.flat:
         return is_on_seen_floor(space, knot.position, knot.yaw, vehicle.position, vehicle.yaw)
     return may_enter(space.seen, knot.position, vehicle.position)

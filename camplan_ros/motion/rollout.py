@@ -23,7 +23,7 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.motion.knots import KNOT_COLUMNS, STEP, Knot, knot_at, set_knot
+from camplan_ros.motion.knots import KNOT_COLUMNS, STEP, Knot, flying, knot_at, set_knot
 from camplan_ros.motion.local_path import (
     FORESIGHT,
     LocalPath,
@@ -33,12 +33,12 @@ from camplan_ros.motion.local_path import (
     point_at,
     progress_of,
 )
-from camplan_ros.motion.wheels import driven, halted, pursued
+from camplan_ros.motion.wheels import driven, halting, pursued
 from camplan_ros.planning.speed_profile import Limits
 
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
 _SETTLING = 0.4  # seconds of the last piece
-_MOST_KNOTS = round(1.6 * LONGEST_STOP / STEP)
+_MOST_KNOTS = round(2 * LONGEST_STOP / STEP)
 _HEADROOM = 0.97
 
 # A dodge has two phases, a row each: a velocity to fly, and the time at which that ENDS.
@@ -65,9 +65,12 @@ def following(
             knot = _braked(knot, local_path, progress, limits, max(dodge[0, ENDS], dodge[1, ENDS]) > 0.0)
         else:
             knot = stepped(knot, local_path, progress, limits, share, dodge, index * STEP)
-    last = knot_at(spline, index)
-    rest, settling = halted(last, limits) if limits.wheels.fitted else (_rest_after(last), _SETTLING)
-    set_knot(spline, index + 1, index * STEP + settling, rest)
+    while limits.wheels.fitted and index < _MOST_KNOTS - 2:
+        knot, index = halting(knot, limits), index + 1
+        set_knot(spline, index, index * STEP, knot)
+        if knot.velocity == ZERO and knot.acceleration == ZERO and knot[4:] == (0.0, 0.0):
+            return spline[: index + 1]
+    set_knot(spline, index + 1, index * STEP + _SETTLING, _rest_after(knot_at(spline, index)))
     return spline[: index + 2]
 
 
@@ -80,7 +83,7 @@ def _can_settle(knot: Knot, limits: Limits) -> bool:
 @lean_kernel
 def _rest_after(knot: Knot) -> Knot:
     place = along(along(knot.position, knot.velocity, _SETTLING / 2), knot.acceleration, _SETTLING**2 / 12)
-    return Knot(place, ZERO, ZERO, 0.0, 0.0)
+    return flying(place, ZERO, ZERO)
 
 
 @lean_kernel
@@ -129,7 +132,7 @@ def _flown(knot: Knot, wanted: Vector, limits: Limits) -> Knot:
     aim = capped(scale(error, 1 / _RESPONSE), _HEADROOM * limits.acceleration)
     reached = add(acceleration, capped(sub(aim, acceleration), _HEADROOM * limits.jerk * STEP))
     position = along(along(position, velocity, STEP), along(reached, acceleration, 2.0), STEP**2 / 6)
-    return Knot(position, along(velocity, add(acceleration, reached), STEP / 2), reached, 0.0, 0.0)
+    return flying(position, along(velocity, add(acceleration, reached), STEP / 2), reached)
 
 
 @kernel
@@ -138,7 +141,7 @@ def arriving(start: Knot, end: Vector, limits: Limits, overshoot: bool) -> Array
 
     Unless `overshoot` is allowed, it never passes `end` on the way.
     """
-    rest = Knot(end, ZERO, ZERO, 0.0, 0.0)
+    rest = flying(end, ZERO, ZERO)
     spline, duration = (
         np.empty((2, KNOT_COLUMNS)),
         max(_SETTLING, distance(start.position, end) / limits.speed),

@@ -1,0 +1,249 @@
+"""Owns the mode. The status and its reason are made here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from camplan_ros.control.guidance import Progress
+from camplan_ros.control.safety_gate import Verdict
+from camplan_ros.control.setpoint_reset import SetpointReset
+from camplan_ros.control.tracking import Tracking
+from camplan_ros.missions.follow import Follow
+from camplan_ros.missions.hold import Hover, Stand
+from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.take_off import TakeOff
+from camplan_ros.missions.task import Behaviour, Context, Goal, Task
+from camplan_ros.motion.collision_check import FENCE, GROUND, OBSTACLE, UNSEEN
+from camplan_ros.motion.trajectory import Purpose
+from camplan_ros.planning.finder import PathState
+from camplan_ros.state import Fault, Status
+
+
+class Mode(Enum):
+    IDLE = auto()
+    HOVERING = auto()  # in the air with no task: it gives way, and comes back
+    PAUSED = auto()
+    TAKING_OFF = auto()
+    NAVIGATING = auto()
+    FOLLOWING = auto()
+    LANDING = auto()
+    LANDED = auto()
+    RESETTING = auto()  # the setpoint goes onto the vehicle, before a task starts from it
+    WAITING = auto()  # the setpoint stays near a vehicle that does not follow
+    STOPPED = auto()  # until its inputs are sound again
+    ABORTED = auto()  # until the user asks anew
+
+
+class Facts(NamedTuple):
+    """What the transitions depend on."""
+
+    task: Mode | None  # that the mission asks for; None while it is paused
+    odometry_fault: bool
+    sensor_fault: bool
+    has_failed: bool  # the vehicle is stuck, or moves against its commands
+    lags: bool  # by more than the limit of the tracking error
+    is_back: bool  # the setpoint has been reset, or the vehicle has caught up
+    is_new_attempt: bool
+    stands: bool  # the vehicle, as measured
+    is_paused: bool
+    is_airborne: bool
+    stays_down: bool
+
+
+_ANY = frozenset(Mode)
+_TASK_MODES = frozenset({Mode.TAKING_OFF, Mode.NAVIGATING, Mode.FOLLOWING, Mode.LANDING})
+
+# To which mode, from which, and when. The first row that holds decides; if none does, the task's mode runs.
+TRANSITIONS: tuple[tuple[Mode, frozenset[Mode] | set[Mode], Callable[[Facts], object]], ...] = (
+    (Mode.ABORTED, {Mode.ABORTED}, lambda it: not it.is_new_attempt),
+    (Mode.STOPPED, _ANY, lambda it: it.odometry_fault),
+    (Mode.LANDED, _ANY, lambda it: it.stays_down),
+    (Mode.ABORTED, _TASK_MODES, lambda it: it.task and it.has_failed),
+    (Mode.RESETTING, {Mode.RESETTING}, lambda it: it.task and not it.sensor_fault and not it.is_back),
+    (
+        Mode.RESETTING,
+        {Mode.WAITING},
+        lambda it: it.task and not it.sensor_fault and it.is_new_attempt and it.stands,
+    ),
+    (
+        Mode.RESETTING,
+        _ANY,
+        lambda it: it.task is Mode.TAKING_OFF and not it.sensor_fault and it.is_new_attempt,
+    ),
+    (Mode.WAITING, {Mode.WAITING}, lambda it: not it.is_back),
+    (Mode.WAITING, _ANY, lambda it: it.lags),
+    (Mode.STOPPED, _ANY, lambda it: it.task and it.sensor_fault),
+    (Mode.PAUSED, _ANY, lambda it: it.is_paused),
+    (Mode.HOVERING, _ANY, lambda it: not it.task and it.is_airborne and not it.sensor_fault),
+    (Mode.IDLE, _ANY, lambda it: not it.task),
+)
+
+_FREE_IT = "then send a new target, or pause and resume."
+_STUCK = f"The robot is stuck or its odometry is frozen, and it has stopped pushing. Free it; {_FREE_IT}"
+_CONTRADICTED = (
+    f"{Status.ODOMETRY_FAULT.value} The vehicle moves another way than it is told. Check that the odometry's "
+    f"child frame faces forwards, or set odometry.yaw; {_FREE_IT}"
+)
+_MISTIMED = "A subject's updates are ignored: they are late or on another clock."
+_HAZARDS = {OBSTACLE: "an obstacle", GROUND: "the ground", FENCE: "the fence", UNSEEN: "unseen space"}
+_PATH_STATUSES = {
+    PathState.SEARCHING: Status.SEARCHING,
+    PathState.UNREACHABLE: Status.NO_PATH,
+    PathState.BLOCKED: Status.BLOCKED,
+}
+
+
+class Report(NamedTuple):
+    status: Status
+    reason: str
+    finished: bool = False
+
+
+class Supervisor:
+    """`behaviour` gives the goals of the present `mode`. `has_entered` says that one or the other is new."""
+
+    def __init__(self, mission: Mission, tracking: Tracking) -> None:
+        self.mode, self.has_entered = Mode.IDLE, False
+        self.behaviour: Behaviour = Stand()
+        self.task: Task | None = None  # that is to be carried out: not paused, and with no fault
+        self._mission, self._tracking, self._attempt = mission, tracking, mission.attempt
+        self._fault: Fault | None = None
+        self._failure: Fault = Status.NOT_FOLLOWING, _STUCK
+
+    @property
+    def runs_task(self) -> bool:
+        return self.mode in _TASK_MODES
+
+    def update(self, odometry_fault: Fault | None, sensor_fault: Fault | None, stands: bool) -> Mode:
+        mission, tracking = self._mission, self._tracking
+        task = None if mission.is_on_hold else mission.task
+        self._fault = odometry_fault or (sensor_fault if task else None)
+        self.task = None if self._fault else task
+        is_back = isinstance(self.behaviour, SetpointReset) and self.behaviour.is_over
+        if is_back and self.mode is Mode.RESETTING:
+            self._attempt = mission.attempt
+        facts = Facts(
+            task=_mode_of(task),
+            odometry_fault=odometry_fault is not None,
+            sensor_fault=sensor_fault is not None,
+            has_failed=tracking.is_stuck or tracking.is_contradicted,
+            lags=tracking.exceeds_limit,
+            is_back=is_back,
+            is_new_attempt=mission.attempt != self._attempt,
+            stands=stands,
+            is_paused=mission.is_on_hold,
+            is_airborne=mission.is_airborne and not mission.is_closed,
+            stays_down=mission.seat is not None and (self.task is None or isinstance(self.task, Landing)),
+        )
+        rows = (to for to, sources, holds in TRANSITIONS if self.mode in sources and holds(facts))
+        mode = next(rows, facts.task or Mode.IDLE)
+        self.has_entered = mode is not self.mode or (mode in _TASK_MODES and self.behaviour is not task)
+        if mode in _TASK_MODES or (mode is Mode.ABORTED and self.has_entered):
+            self._attempt = mission.attempt
+        if self.has_entered:
+            self.mode, self.behaviour = mode, self._enter(mode)
+        return mode
+
+    def report(self, goal: Goal, progress: Progress, verdict: Verdict, context: Context) -> Report:
+        """The mission learns of it too, but not of a fault or a pause, which say nothing of the task."""
+        if self._fault:
+            return Report(*self._fault)
+        if self.mode is Mode.ABORTED:
+            report = Report(*self._failure, progress.at_rest)
+        elif self.runs_task:
+            report = self._of_task(goal, progress, verdict)
+        else:
+            status = self._between_tasks(progress, context)
+            mistimed = status is Status.IDLE and self._mission.subjects.are_mistimed(context.now)
+            reason = f"{status.value} {_MISTIMED}" if mistimed else status.value
+            report = Report(status, reason, status is Status.LANDED)
+        if not self._mission.is_on_hold:
+            self._mission.note(report.status, report.finished)
+        return report
+
+    def _enter(self, mode: Mode) -> Behaviour:
+        mission, tracking = self._mission, self._tracking
+        if mode is Mode.ABORTED:
+            self._failure = (
+                (Status.NOT_FOLLOWING, _STUCK)
+                if tracking.is_stuck
+                else (Status.ODOMETRY_FAULT, _CONTRADICTED)
+            )
+        if mode in (Mode.ABORTED, Mode.RESETTING):
+            tracking.reset()
+        if mode in (Mode.RESETTING, Mode.WAITING):
+            return SetpointReset(tracking, leads=mode is Mode.WAITING)
+        if mode in _TASK_MODES and mission.task:
+            mission.seat = None
+            return mission.task
+        if mode is Mode.LANDED and mission.seat:
+            return mission.seat
+        return Hover() if mode is Mode.HOVERING else Stand(open_loop=mode is Mode.ABORTED)
+
+    def _between_tasks(self, progress: Progress, context: Context) -> Status:
+        task = self.task
+        if self.mode in (Mode.RESETTING, Mode.WAITING):
+            lifts = isinstance(task, TakeOff) and task.may_be_spooling_up(context.now)
+            return Status.TAKING_OFF if lifts else Status.NOT_FOLLOWING
+        if self._mission.is_on_hold:
+            return Status.PAUSED
+        if self.mode is Mode.LANDED and task:
+            return Status.LANDED
+        return Status.EVADING if progress.is_evading else Status.IDLE
+
+    def _of_task(self, goal: Goal, progress: Progress, verdict: Verdict) -> Report:
+        status, follows = self._of_goal(goal), self.mode is Mode.FOLLOWING
+        if goal.refusal and (progress.has_arrived or goal.position is None):
+            return Report(Status.BLOCKED, goal.refusal, progress.at_rest)
+        if status is Status.SUBJECT_LOST and not progress.is_evading:
+            return Report(status, status.value, progress.at_rest)
+        if progress.has_arrived and self.mode is Mode.NAVIGATING:
+            status = Status.ARRIVED if status is Status.MOVING else status
+            return Report(status, status.value, True)
+        if progress.is_crowded_out:
+            return Report(Status.BLOCKED, f"{Status.BLOCKED.value} In the way: what moves.", True)
+        if verdict.purpose is Purpose.CUT:
+            status = Status.CUT
+        elif status is not Status.SEEKING:
+            status = _setback(progress, verdict) or status
+        in_the_way = " and ".join(words for hazard, words in _HAZARDS.items() if verdict.hazards & hazard)
+        reason = (
+            f"{status.value} In the way: {in_the_way}."
+            if status is Status.BLOCKED and in_the_way
+            else status.value
+        )
+        gave_up = progress.path in (PathState.UNREACHABLE, PathState.BLOCKED) or progress.is_stalled
+        return Report(status, reason, progress.at_rest and gave_up and not follows)
+
+    def _of_goal(self, goal: Goal) -> Status:
+        """The status while nothing hinders the vehicle."""
+        if goal.yielding:
+            return Status.EVADING
+        if goal.subject_lost:
+            return Status.SEEKING if goal.shot else Status.SUBJECT_LOST
+        if goal.outside_fence or goal.in_obstacle:
+            return Status.TARGET_OUTSIDE_FENCE if goal.outside_fence else Status.TARGET_IN_OBSTACLE
+        if self.mode is Mode.NAVIGATING:
+            return Status.ONWARD if goal.distant else Status.MOVING
+        return Status[self.mode.name]
+
+
+def _mode_of(task: Task | None) -> Mode | None:
+    if isinstance(task, TakeOff) and task.under_way:
+        return Mode.TAKING_OFF
+    if isinstance(task, (Follow, Landing)):
+        return Mode.FOLLOWING if isinstance(task, Follow) else Mode.LANDING
+    return Mode.NAVIGATING if task else None
+
+
+def _setback(progress: Progress, verdict: Verdict) -> Status | None:
+    if progress.is_evading:
+        return Status.EVADING
+    if progress.path in _PATH_STATUSES or not progress.is_held:
+        return _PATH_STATUSES.get(progress.path)
+    if verdict.purpose is Purpose.SEARCH:
+        return Status.SEARCHING
+    return Status.LOOKING if verdict.purpose is Purpose.LOOK or verdict.hazards == UNSEEN else Status.BLOCKED

@@ -1,0 +1,108 @@
+"""What a user can ask of the vehicle. Bad input raises CamplanError, and the last task then stands."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from camplan_ros.checks import checked_number, checked_pose, checked_position, checked_waypoints
+from camplan_ros.errors import CamplanError
+from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.route import Route
+from camplan_ros.missions.take_off import TakeOff, check_take_off
+from camplan_ros.missions.task import Context
+
+
+class Commands:
+    """A new task replaces the last. Metres, radians and seconds, in the world frame."""
+
+    def __init__(self, mission: Mission) -> None:
+        self._mission = mission
+
+    def set_target(self, position: Any, stamp: float, *, yaw: float | None = None) -> None:
+        """Go to `position` and come to rest there, heading `yaw` if that is given.
+
+        With `target.distance` above 0, this is an update of the subject named "target" instead, and
+        `yaw` has no effect.
+        """
+        if self._mission.config.target.distance > 0:
+            self.observe_subject("target", position, stamp)
+        else:
+            checked_number("The target's stamp", stamp)
+            self.set_route([checked_position("The target", position)], yaw=yaw)
+
+    def observe_subject(self, name: str, position: Any, stamp: float, *, interest: float = 1.0) -> None:
+        """Say where a subject was at `stamp`. The one with the highest `interest` is followed.
+
+        If the next step accepts its stamp, it replaces a goal or a route, but no take-off or landing.
+        """
+        mission = self._mission
+        if mission.config.target.distance == 0:
+            raise CamplanError("target.distance is 0, so there are no subjects. Set the distance to keep.")
+        if not (isinstance(name, str) and name):
+            raise CamplanError(f"A subject's name is {name!r}, but must be text, and not empty.")
+        mission.subjects.observe(
+            name,
+            checked_position(f"Subject {name!r}", position),
+            checked_number(f"The stamp of subject {name!r}", stamp),
+            checked_number(f"The interest of subject {name!r}", interest),
+        )
+
+    def set_route(self, waypoints: Any, *, yaw: float | None = None) -> None:
+        """Pass the (N, 3) `waypoints` in order, and come to rest on the last. A repeat changes nothing."""
+        waypoints, last = checked_waypoints(waypoints), self._mission.task
+        yaw = None if yaw is None else checked_number("The target's yaw", yaw)
+        repeats = isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints)
+        self._mission.begin(last if repeats else Route(waypoints, yaw))
+
+    def place_task(self, world_from_frame: Any) -> None:
+        """The present target or route is in another frame, whose 4x4 pose this is.
+
+        Call it again as that moves, and after each new target or route, which starts in the world frame.
+        """
+        pose = checked_pose("world_from_frame", world_from_frame)
+        if isinstance(self._mission.task, Route):
+            self._mission.task.world_from_frame = pose
+
+    def place_fence(self, world_from_frame: Any) -> None:
+        """The fence is in another frame, whose 4x4 pose this is. Call it again as that moves."""
+        self._mission.world_from_fence = checked_pose("world_from_frame", world_from_frame)
+
+    def place_map(self, world_from_frame: Any) -> None:
+        """The map is in another frame, whose 4x4 pose this is. Call it again as that moves."""
+        self._mission.world_from_map = checked_pose("world_from_frame", world_from_frame)
+
+    def take_off(self) -> None:
+        """Climb straight up by `takeoff.height`, and hover."""
+        context, task = self._located("take off"), self._mission.task
+        if not (isinstance(task, TakeOff) and task.under_way) or task.is_beside(context.state):
+            check_take_off(context.space, context.setpoint)
+            self._mission.begin(TakeOff())
+
+    def land(self) -> None:
+        """Stop, look at the place below, and sink straight down until the ground holds the vehicle."""
+        self._located("land")
+        if not (isinstance(self._mission.task, Landing) and self._mission.task.under_way):
+            self._mission.begin(Landing())
+
+    def pause(self) -> None:
+        """Brake to a hold. The task, or any that replaces it, waits for `resume`."""
+        self._mission.pause()
+
+    def resume(self) -> None:
+        self._mission.is_paused = False
+
+    def cancel(self) -> None:
+        """Drop the task, and brake to a hold."""
+        self._mission.begin(None)
+
+    def _located(self, verb: str) -> Context:
+        if self._mission.config.vehicle.virtual:
+            raise CamplanError(f"A virtual camera cannot {verb}. Give it a route instead.")
+        if self._mission.config.vehicle.wheeled:
+            raise CamplanError(f"A vehicle on wheels cannot {verb}. Give it a target instead.")
+        if self._mission.context is None:
+            raise CamplanError(f"Cannot {verb} without fresh odometry. Ask again once it arrives.")
+        return self._mission.context

@@ -1,0 +1,78 @@
+"""A take-off: slow, straight up, and never into a known obstacle or a likely roof."""
+
+from __future__ import annotations
+
+import math
+
+from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.vectors import Vector
+from camplan_ros.missions.column import UNKNOWN_GAP, Yielding, roof_over, shifted
+from camplan_ros.missions.substitute_goal import SubstituteGoal
+from camplan_ros.missions.task import Context, Goal
+from camplan_ros.state import VehicleState
+from camplan_ros.world.fence import inside_fence
+from camplan_ros.world.space import Space, ground_gap
+
+SPOOL_UP = 10.0  # seconds that motors may take to lift the vehicle
+_INSIDE = 0.2  # metres from the fence, at the top of a take-off
+_BESIDE, _STANDING = 0.1, 0.2  # metres beside the column, and m/s, of a vehicle that was put elsewhere
+FLYING = 0.8  # metres above the ground: too high to take off from
+_HEADROOM = 0.1  # metres on the margin, under a roof
+_ROOFED = "The take-off has stopped early: what the sensor sees round the vehicle may be a roof over it."
+
+
+def check_take_off(space: Space, position: Vector) -> None:
+    """Raises CamplanError where a climb into unseen space would be no take-off."""
+    if FLYING < (gap := ground_gap(space, position)) < UNKNOWN_GAP:
+        raise CamplanError(
+            f"Cannot take off: the ground is {gap:.1f} m below already. Send a target instead."
+        )
+    if space.fence.high[2] - position[2] < 2 * _INSIDE:
+        raise CamplanError(
+            f"Cannot take off from z = {position[2]:.2f} under a fence at z = {space.fence.high[2]:.2f}. "
+            "Raise fence.max_z: it is a z of its frame, not a height above the ground."
+        )
+
+
+class TakeOff:
+    """Once up, it hovers as on any goal."""
+
+    kind = "takeoff"
+
+    def __init__(self) -> None:
+        self.under_way = True
+        self._top: Vector | None = None
+        self._hover, self._yielding = SubstituteGoal(), Yielding()
+        self._began, self._refusal = math.inf, ""
+
+    def shift(self, offset: Vector) -> None:
+        self._top, self._hover = shifted(self._top, offset), SubstituteGoal()
+        self._yielding.shift(offset)
+
+    def may_be_spooling_up(self, now: float) -> bool:
+        """Whether a vehicle that does not follow need not be stuck."""
+        return self.under_way and now - self._began < SPOOL_UP
+
+    def is_beside(self, state: VehicleState) -> bool:
+        """Whether the vehicle stands beside the column, so that asking again must give a new one."""
+        is_off = self._top is not None and math.dist(state.position[:2], self._top[:2]) > _BESIDE
+        return is_off and math.hypot(*state.velocity) < _STANDING
+
+    def goal(self, context: Context) -> Goal:
+        (x, y, z), space = context.setpoint, context.space
+        self._began = min(self._began, context.now)
+        if self._top is None:
+            self._top = (
+                x,
+                y,
+                max(z, inside_fence(space.fence, (x, y, z + context.config.takeoff.height), _INSIDE)[2]),
+            )
+        if self.under_way:
+            highest = roof_over(space, context.setpoint) - space.radius - space.margin - _HEADROOM
+            if highest < self._top[2] - 0.01 and z < self._top[2]:
+                self._top, self._refusal = (*self._top[:2], max(highest, z)), _ROOFED
+        self.under_way &= not (context.resting and math.dist(context.setpoint, self._top) < 0.01)
+        if not (self.under_way or self._refusal):
+            return Goal(self._hover.safe_point(space, self._top, context.setpoint))
+        climb = Goal(self._top, vertical=True, refusal=self._refusal)
+        return self._yielding.goal(context, Goal(yielding=True)) or climb
