@@ -2,7 +2,7 @@
 
 Ground rises no faster than STEEPEST, so a low cell rules out the high ones near it. Reflections off
 puddles and cars would rule out the road. So only witnesses count: cells that are bare, have level
-company, and are not outvoted by the higher ones that they would rule out.
+company, are not seen through higher ones, and are not outvoted by those that they would rule out.
 """
 
 from __future__ import annotations
@@ -103,18 +103,24 @@ def _drop_reflections(witnesses: Array, others: Array, footed: Array) -> None:
     for i in range(BORDER, len(voters) - BORDER):
         for j in range(BORDER, len(voters) - BORDER):
             too_deep = -depths[i, j] - others[i, j] - _SLACK
-            if (
-                too_deep > 0.0
-                and voters[i, j] == math.inf
-                and _is_pit(voters, i, j, others[i, j], footed[i, j])
-            ):
-                others[i, j] = math.inf
-            elif (
-                too_deep > 0.0
-                and voters[i, j] < math.inf
-                and _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE)))
-            ):
+            if too_deep <= 0.0 or others[i, j] == math.inf:
+                continue
+            if voters[i, j] == math.inf:
+                others[i, j] = math.inf if _is_pit(voters, i, j, others[i, j], footed[i, j]) else others[i, j]
+            elif _is_seen_through(voters, i, j) or _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE))):
                 witnesses[i, j] = math.inf
+
+
+@lean_kernel
+def _is_seen_through(voters: Array, i: int, j: int) -> bool:
+    """Whether the line from the sensor to a cell runs well under the ground of several others."""
+    middle, above = len(voters) // 2, 0
+    steps = max(abs(i - middle), abs(j - middle))
+    for step in range(1, steps):
+        share = step / steps
+        height = voters[middle + round(share * (i - middle)), middle + round(share * (j - middle))]
+        above += max(share * voters[i, j] + _SLACK, voters[i, j] + _LEVEL_WITH) < height < 0.0
+    return above >= _COMPANY
 
 
 @lean_kernel
