@@ -10,6 +10,7 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 
@@ -17,13 +18,12 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
 from camplan_ros.missions.subjects import MAX_SUBJECTS
+from camplan_ros.ros.inputs.request_queue import QUEUE_DEPTH, RequestQueue
 from camplan_ros.ros.inputs.subject_feed import SubjectFeed
 from camplan_ros.ros.inputs.subject_sources import DetectionSource, FrameSource
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.targets import goal_of, route_of
 from camplan_ros.ros.inputs.tasks import Tasks
-
-_DEPTH = 10
 
 
 class Requests:
@@ -34,13 +34,15 @@ class Requests:
         self._count = 0
         self._refusal = self._refused_stamp = ""
         self._is_closed = False
+        self._queue = RequestQueue(node)
+        ordered = partial(Input, node, depth=QUEUE_DEPTH, command=True, group=self._queue)
         for kind, name, take in (
             (PoseStamped, "goal_pose", partial(self._take_goal, keeps_height=True)),
             (Path, "route", partial(self._take_route)),
         ):
-            Input(node, kind, name, take, depth=_DEPTH, command=True)
-        target = Input(node, PoseStamped, "target", self._take_target, depth=_DEPTH, command=True)
-        subjects = Input(node, PointCloud2, "subjects", self._take_subjects, depth=MAX_SUBJECTS, command=True)
+            ordered(kind, name, take)
+        target = ordered(PoseStamped, "target", self._take_target)
+        subjects = ordered(PointCloud2, "subjects", self._take_subjects, depth=MAX_SUBJECTS)
         self._one = SubjectFeed.on(target, node, tasks, update_of_pose)
         self._several = SubjectFeed.on(subjects, node, tasks, update_of_cloud)
         self._frame = FrameSource(node, tasks, frames, self._is_open)
@@ -68,7 +70,8 @@ class Requests:
         return next((pair for pair in troubles if pair[1]), None)
 
     def poll(self) -> None:
-        """Look up the subject's frame, of which no message tells."""
+        """Carry out all that has come, and look up the subject's frame, of which no message tells."""
+        self._queue.carry_out()
         self._frame.poll()
 
     def close(self) -> None:
@@ -129,7 +132,8 @@ class Requests:
             waits = " The vehicle is paused until resume is called." if self._tasks.is_paused else ""
             return Trigger.Response(success=True, message=done + waits)
 
-        self._node.create_service(Trigger, name, answer)
+        qos = QoSProfile(depth=QUEUE_DEPTH)
+        self._node.create_service(Trigger, name, answer, qos_profile=qos, callback_group=self._queue)
 
 
 def _text(stamp: Time) -> str:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
@@ -42,13 +43,14 @@ class Input:
         command: bool = False,
         optional: bool = False,
         warns: bool = True,
+        group: CallbackGroup | None = None,
     ) -> None:
         self.topic = node.resolve_topic_name(name)
         self.received = 0
         self.refused = 0
         self._node, self._kind, self._name, self._take = node, kind, name, take
         self._depth, self._command, self._optional, self._warns = depth, command, optional, warns
-        self._type_name = type_name_of(kind)
+        self._type_name, self._group = type_name_of(kind), group
         self._publishers: list[Any] = []
         self._heard_at = self._clocks()
         self._warned_at: dict[str, float] = {}
@@ -90,7 +92,7 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if self._reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if self._latched else DurabilityPolicy.VOLATILE,
         )
-        return self._node.create_subscription(self._kind, self._name, self._receive, qos)
+        return self._node.create_subscription(self._kind, self._name, self._receive, qos, callback_group=self._group)
 
     def _look(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
