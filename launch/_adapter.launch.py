@@ -58,5 +58,6 @@ def adapter(context: LaunchContext) -> list[Action]:
             ros_arguments=arguments,
             remappings=[("odom", given["odom"]), ("/tf", given["tf"])],
             output="screen",
+            sigterm_timeout="60",  # seconds; launch would kill it after 10, but a stop may take 20
         )
     ]

@@ -65,6 +65,7 @@ def _node(context: LaunchContext) -> list[Node]:
         ros_arguments=[word for file in files for word in ("--params-file", file)] + _map(context),
         remappings=[(topic, LaunchConfiguration(topic.lstrip("/"))) for topic in TOPICS],
         output="screen",
+        sigterm_timeout="60",  # seconds; launch would kill it after 10, but a stop may take 20
     )
     return [node]
 

@@ -149,6 +149,7 @@ def camplan_node(namespace: str, parameters: Path) -> Action:
         namespace=namespace,
         parameters=[parameters, SIMULATED_TIME],
         output="screen",
+        sigterm_timeout="60",  # seconds; launch would kill it after 10, but a stop may take 20
     )
 
 

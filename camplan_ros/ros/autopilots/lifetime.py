@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import time
 from collections.abc import Callable
 
 import rclpy
@@ -15,10 +14,10 @@ from camplan_ros.ros.autopilots.adapter import Adapter
 from camplan_ros.ros.autopilots.link import Link
 from camplan_ros.ros.autopilots.settings import Settings
 from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.node.executor import spin_while
 from camplan_ros.ros.node.startup import create_node, given_parameters
 from camplan_ros.ros.stamps import now_of
 
-_PAUSED = 3.0  # seconds for which simulated time stands still, before a stop is given up
 _SPIN_TIME = 0.05
 
 
@@ -66,8 +65,4 @@ def _spin(node: Node, adapter: Adapter, should_stop: Callable[[], bool]) -> None
     while not should_stop():
         executor.spin_once(_SPIN_TIME)
     adapter.close()
-    now, moved_at = now_of(node), time.monotonic()
-    while adapter.supervisor.is_steering and time.monotonic() - moved_at < _PAUSED:
-        executor.spin_once(_SPIN_TIME)
-        if now != now_of(node):
-            now, moved_at = now_of(node), time.monotonic()
+    spin_while(executor, lambda: adapter.supervisor.is_steering, lambda: now_of(node))

@@ -55,6 +55,7 @@ class ControlLoop:
         self._frames = Frames(tree, self._odometry)
         self._tasks = Tasks(controller, self._odometry, self._frames)
         self._setpoint: Setpoint | None = None
+        self.ticks = 0  # that have made a setpoint
         self._started = self._rewound_at = time.monotonic()
         self._monitor = PerceptionMonitor(perception, wheeled=config.vehicle.wheeled)
         self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
@@ -98,6 +99,7 @@ class ControlLoop:
             self._routing.direct(controller.global_route, self._tasks.count)
         started = time.perf_counter()
         self._setpoint = controller.step(self._monitor.refresh(), state, now)
+        self.ticks += 1
         self._diagnostics.record_tick(time.perf_counter() - started)
         self._monitor.note_jump(controller.continuity.valid_since, self._odometry.newest_stamp)
         if self._tasks.is_revived(self._setpoint) and self._cmd_vel.was_taken_over(state):

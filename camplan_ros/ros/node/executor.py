@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from rclpy.clock import ClockType
-from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.executors import Executor, SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
@@ -15,6 +16,7 @@ from rclpy.waitable import Waitable
 from rosgraph_msgs.msg import Clock
 
 CHORE_PERIOD = 0.05  # seconds
+_STALLED = 2.0  # seconds without progress, after which a stop is given up
 
 
 class SparingExecutor(SingleThreadedExecutor):
@@ -54,6 +56,17 @@ class SparingExecutor(SingleThreadedExecutor):
                 task.result()  # raises what the callback did
                 served.append(entity)
         return served
+
+
+def spin_while(executor: Executor, is_braking: Callable[[], bool], progress: Callable[[], float]) -> None:
+    """However long it takes, unless `progress` stands still, as it does when simulated time is paused."""
+    reached, waited = progress(), 0.0
+    while is_braking() and waited < _STALLED:
+        started = time.monotonic()
+        executor.spin_once(CHORE_PERIOD)
+        waited += min(time.monotonic() - started, 2 * CHORE_PERIOD)  # A stall of this process is no pause.
+        if progress() != reached:
+            reached, waited = progress(), 0.0
 
 
 def _brings_news(entity: Any) -> bool:

@@ -16,15 +16,14 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.ros.node.child_process import ChildProcess
 from camplan_ros.ros.node.control_loop import ControlLoop
-from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor
+from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor, spin_while
 from camplan_ros.ros.node.parameters import declare_config, describe_changes
 from camplan_ros.ros.node.perception_process import PerceptionProcess
 from camplan_ros.ros.node.pipe import Assignment, resolved_topics
 from camplan_ros.ros.node.routing_process import RoutingProcess
 from camplan_ros.ros.node.startup import create_node
 
-_BRAKING_TIME = 1.8  # of the 3 seconds from a signal to the exit
-_SLOW_START = 8.0
+_SLOW_START = 8.0  # seconds
 _POLL_PERIOD = 0.05
 
 
@@ -85,10 +84,8 @@ def _fly(node: Node, loop: ControlLoop, should_stop: Callable[[], bool]) -> None
     try:
         while not should_stop():
             executor.spin_once(CHORE_PERIOD)
-        deadline = time.monotonic() + _BRAKING_TIME
         loop.halt()
-        while not loop.is_at_rest and time.monotonic() < deadline:
-            executor.spin_once(CHORE_PERIOD)
+        spin_while(executor, lambda: not loop.is_at_rest, lambda: loop.ticks)
     finally:
         loop.send_stop()
     node.get_logger().info("Stopped.")
