@@ -14,7 +14,7 @@ from camplan_ros.geometry.vectors import as_vector
 from camplan_ros.jit import Array
 from camplan_ros.planning.band import tightened
 from camplan_ros.planning.search import DualSearch
-from camplan_ros.routers.sampling import Sampler
+from camplan_ros.routers.prm import Sampler
 from camplan_ros.routers.terrain import Terrain
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space

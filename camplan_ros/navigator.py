@@ -139,8 +139,7 @@ def _route_planner_for(config: Config) -> RoutePlanner | None:
     if not config.map.file:
         return None
     from camplan_ros.files.maps import read_map  # These take a second, which only a map is worth.
-    from camplan_ros.routers.route_planner import RoutePlanner
-    from camplan_ros.routers.warm_up import warm_up_routing
+    from camplan_ros.routers.route_planner import RoutePlanner, warm_up_routing
 
     prior = read_map(config.map)
     warm_up_routing(config.map.router)

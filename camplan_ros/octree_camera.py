@@ -15,7 +15,7 @@ from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.motion.gaze import Gimbal
 from camplan_ros.routers.cell_space import movement_space
-from camplan_ros.routers.chase import Chase
+from camplan_ros.routers.chase import ChaseCamera
 from camplan_ros.routers.fencing import Fencing
 from camplan_ros.routers.router import Progress, unreported
 from camplan_ros.routers.terrain import Terrain
@@ -47,8 +47,8 @@ class OctreeCamera:
             raise CamplanError("target.distance is 0, but a chase camera needs one above 0. Set it.")
         start, prior = checked_position("The camera's start", start), _map_of(config, mesh)
         graph, start = movement_space(_terrain(config, prior, start), start, config.target.distance, progress)
-        Chase(config, prior, graph, start).warm_up()
-        self._config, self.chase, self._gimbal = config, Chase(config, prior, graph, start), Gimbal(0.0)
+        ChaseCamera(config, prior, graph, start).warm_up()
+        self._config, self.chase, self._gimbal = config, ChaseCamera(config, prior, graph, start), Gimbal(0.0)
         self._time, self._subject, self._centers = math.nan, np.empty((0, 3)), np.empty((0, 3))
 
     def step(self, subject: Any, boxes: Any, now: float) -> Gaze:

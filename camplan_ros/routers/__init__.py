@@ -1,1 +1,1 @@
-"""Routers, which find a way through a prior map. They work off the tick."""
+"""Routers, which find a route through a prior map. They work off the tick."""

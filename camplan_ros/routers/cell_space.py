@@ -11,8 +11,7 @@ from camplan_ros.geometry.box_tree import BoxTree, list_overlapping, overlaps
 from camplan_ros.geometry.sphere_index import squared_distance_to_box
 from camplan_ros.geometry.vectors import Vector, add, along, as_vector, distance, row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.routers.cells import divided, free_cells
-from camplan_ros.routers.octree import CellGraph, linked, nearest_in_cell, parts_of
+from camplan_ros.routers.octree import CellGraph, divided, free_cells, linked, nearest_in_cell, parts_of
 from camplan_ros.routers.router import Progress
 from camplan_ros.routers.terrain import Terrain, is_state_free, is_way_free
 

@@ -23,11 +23,11 @@ _SPARE = 0.25  # metres beyond the clearance, within which a box begins to cost
 _DANGER = 400.0  # the cost of a second at the clearance from a box, where a swerve at full speed costs 1
 _FADING = 0.1  # seconds ahead, at which a box seems half as near
 _BRAKING, _SOON = 2.0, 0.3  # the cost of a second of braking for the cells' edge, and for how long it counts
-_FICKLENESS = 0.5  # the cost of changing the swerve, over that of the swerve itself
+_SWITCHING = 0.5  # the cost of changing the swerve, over that of the swerve itself
 _SWERVES = np.vstack([ZERO, *(share * icosphere(1) for share in (0.08, 0.2, 0.45, 1.0, 2.0))])
 
 
-class Body(NamedTuple):
+class CameraModel(NamedTuple):
     """The camera, in its cells."""
 
     cells: BoxTree
@@ -38,13 +38,15 @@ class Body(NamedTuple):
     damping: float  # per second
 
 
-def safest(body: Body, movers: Array, position: Array, velocity: Array, wanted: Array, last: Array) -> Array:
+def safest(
+    body: CameraModel, movers: Array, position: Array, velocity: Array, wanted: Array, last: Array
+) -> Array:
     """What to add to the `wanted` velocity, so as to miss the movers and slide along the cells' edge.
 
     It is zero while the forces do well. `last` is the swerve of the step before.
     """
     swerves = np.vstack([body.max_speed * _SWERVES, last, 0.8 * last, -wanted])
-    costs = np.linalg.norm(swerves, axis=1) + _FICKLENESS * np.linalg.norm(swerves - last, axis=1)
+    costs = np.linalg.norm(swerves, axis=1) + _SWITCHING * np.linalg.norm(swerves - last, axis=1)
     order = costs.argsort(kind="stable")
     state = as_vector(position), as_vector(velocity)
     best = _cheapest(body, movers, *state, wanted + swerves[order], costs[order] / body.max_speed)
@@ -53,7 +55,7 @@ def safest(body: Body, movers: Array, position: Array, velocity: Array, wanted: 
 
 @lean_kernel
 def next_velocity(
-    body: Body, position: Vector, velocity: Vector, wanted: Vector, seconds: float
+    body: CameraModel, position: Vector, velocity: Vector, wanted: Vector, seconds: float
 ) -> tuple[Vector, bool]:
     """One step towards `wanted`, if a straight stop from there ends in the cells; and whether it does.
 
@@ -70,13 +72,13 @@ def next_velocity(
 
 @lean_kernel
 def _cheapest(
-    body: Body, movers: Array, position: Vector, velocity: Vector, tries: Array, costs: Array
+    body: CameraModel, movers: Array, position: Vector, velocity: Vector, tries: Array, costs: Array
 ) -> int:
     best, least = 0, math.inf
     for index in range(len(tries)):
         if costs[index] >= least:
             break
-        cost = costs[index] + _trouble(
+        cost = costs[index] + _rollout_cost(
             body, movers, position, velocity, row(tries, index), least - costs[index]
         )
         if cost < least:
@@ -85,8 +87,8 @@ def _cheapest(
 
 
 @lean_kernel
-def _trouble(
-    body: Body, movers: Array, position: Vector, velocity: Vector, wanted: Vector, enough: float
+def _rollout_cost(
+    body: CameraModel, movers: Array, position: Vector, velocity: Vector, wanted: Vector, enough: float
 ) -> float:
     """The cost of steering for `wanted` while the movers keep their velocities. The sooner, the dearer."""
     cost, time, step = 0.0, 0.0, _FIRST_STEP
@@ -98,11 +100,8 @@ def _trouble(
         cost += step * (
             _DANGER * (nearness / (1 + time / _FADING)) ** 2 + _BRAKING * (not free and time < _SOON)
         )
-        position, time, step = (
-            along(position, velocity, step),
-            time + step,
-            min(_GROWTH * step, _LONGEST_STEP),
-        )
+        position, time = along(position, velocity, step), time + step
+        step = min(_GROWTH * step, _LONGEST_STEP)
     return cost
 
 

@@ -70,10 +70,8 @@ def _rectangle(left: float, near: float, right: float, far: float) -> list[tuple
 
 
 def _polygon(x: float, y: float, radius: float, z: float) -> Array:
-    angles, reach = (
-        np.linspace(0, math.tau, _ZONE_SIDES, endpoint=False),
-        radius / math.cos(math.pi / _ZONE_SIDES),
-    )
+    angles = np.linspace(0, math.tau, _ZONE_SIDES, endpoint=False)
+    reach = radius / math.cos(math.pi / _ZONE_SIDES)
     return np.column_stack([x + reach * np.cos(angles), y + reach * np.sin(angles), np.full(_ZONE_SIDES, z)])
 
 

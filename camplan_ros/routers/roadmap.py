@@ -19,7 +19,7 @@ class Roadmap(NamedTuple):
     """The edges out of node i are `firsts[i]` up to `firsts[i + 1]`. Each runs along one of the `pairs`."""
 
     nodes: Array  # (N, 3) states
-    pairs: Array  # (P, 2) nodes: a way from the first to the second, and back if the steering can reverse
+    pairs: Array  # (P, 2) nodes: an edge from the first to the second, and back if the steering can reverse
     lengths: Array  # (P,)
     verdicts: Array  # (P,)
     firsts: Array
@@ -69,7 +69,7 @@ def _lengths(terrain: Terrain, nodes: Array, pairs: Array) -> Array:
 
 @kernel
 def _links(terrain: Terrain, nodes: Array, near: Array, end: Vector, arriving: bool) -> Array:
-    """For each node, the length of the way between it and one `end` of a query; infinite if it has none."""
+    """For each node, the length of the path between it and one `end` of a query; infinite if it has none."""
     lengths, linked = np.full(len(nodes), np.inf), 0
     for node in near[:_MOST_TRIED]:
         first, second = (row(nodes, node), end) if arriving else (end, row(nodes, node))
@@ -80,7 +80,7 @@ def _links(terrain: Terrain, nodes: Array, near: Array, end: Vector, arriving: b
 
 @kernel
 def _a_star(terrain: Terrain, roadmap: Roadmap, departures: Array, arrivals: Array, goal: Vector) -> Array:
-    """The nodes of the shortest way. It queues edges, and checks one only when no better is left."""
+    """The nodes of the shortest path. It queues edges, and checks one only when no better is left."""
     nodes, edges, target = roadmap.nodes, roadmap.edges, place_of(terrain, goal)
     before, costs = np.full(len(nodes), -1), np.full(len(nodes), np.inf)
     assured = departures.copy()  # the least cost by an edge that is known to be free

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 
 import numpy as np
 
+from camplan_ros.config import Config
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
-from camplan_ros.routers import survey
-from camplan_ros.routers.headway import Headway
-from camplan_ros.routers.live_map import LiveMap
+from camplan_ros.routers.live_map import LiveMap, tightest_place
 from camplan_ros.routers.route_request import RouteReply, RouteRequest
 from camplan_ros.routers.router import Router
 from camplan_ros.routers.shortening import eased
 from camplan_ros.routers.terrain import Terrain, densified, is_route_free, is_way_free, route_length
 from camplan_ros.world.prior_map import PriorMap
+from camplan_ros.world.snapshot import Snapshot
+from camplan_ros.world.space import Space
 
 _NO_ROUTE = np.empty((0, 3))
 _COMFORT = 0.4  # metres on the clearance, where there is room
@@ -30,7 +32,10 @@ _UNROUTED = (
     "The map shows no route from ({:.1f}, {:.1f}, {:.1f}) to ({:.1f}, {:.1f}, {:.1f}) in its frame, so the "
     "way is sought with the sensor alone. Check map.frame, map.up and map.units."
 )
-_UNHEEDED = "The map's route has led no farther, so for a while the way is sought with the sensor alone."
+_SUSPENDED = "The map's route has led no farther, so for a while the way is sought with the sensor alone."
+_PROGRESS, _STALLED = 0.3, 6.0  # metres; and seconds without them
+_MOST_STALLS = 3  # in a row, after which the map is set aside
+_FIRST_SUSPENSION = 30.0  # seconds for which it is; each later one is twice as long
 
 
 class RoutePlanner:
@@ -41,27 +46,27 @@ class RoutePlanner:
         self._live_map: LiveMap | None = None
         self._router: Router | None = None  # that was last asked
         self._route, self._ends = _NO_ROUTE, np.full((2, 3), math.inf)
-        self._headway = Headway()
+        self._progress = ProgressChecker()
 
     def answer(self, request: RouteRequest) -> RouteReply:
         if self._live_map is None or not self._live_map.fits(request):
             self._live_map, self._route = LiveMap(self._prior, request), _NO_ROUTE
         live_map = self._live_map
         if request.goal is None:
-            self._route, self._router, self._headway = _NO_ROUTE, None, Headway()
+            self._route, self._router, self._progress = _NO_ROUTE, None, ProgressChecker()
             return RouteReply()
         ends = moved(request.map_from_world, np.array([request.vehicle, request.goal]))
         if math.dist(ends[1], self._ends[1]) > _SAME_GOAL:
-            live_map.unplug()
-            self._router, self._headway = None, Headway()
+            live_map.unblock()
+            self._router, self._progress = None, ProgressChecker()
         self._update(live_map, ends)
         live_map.revise(request, self._route)
-        if self._headway.has_stalled(live_map.router.terrain, self._route, request.now):
-            self._plug_a_tight_gap(live_map, request)
+        if self._progress.has_stalled(live_map.router.terrain, self._route, request.now):
+            self._block_a_tight_gap(live_map, request)
         if live_map.router is not self._router:
             self._update(live_map, ends)
-        if self._headway.has_given_up:
-            return RouteReply(as_vector(ends[1]), trouble=_UNHEEDED)
+        if self._progress.is_map_suspended:
+            return RouteReply(as_vector(ends[1]), trouble=_SUSPENDED)
         if not len(self._route):
             return RouteReply(as_vector(ends[1]), trouble=_UNROUTED.format(*self._ends.ravel()))
         return RouteReply(
@@ -71,10 +76,10 @@ class RoutePlanner:
     def _update(self, live_map: LiveMap, ends: Array) -> None:
         router, terrain = live_map.router, live_map.router.terrain
         start, goal = (_nudged(terrain, end) for end in ends * (1, 1, not live_map.level.flat))
-        kept = _carried_on(terrain, self._route, start, goal)
-        is_news = router is not self._router
-        is_hopeless = not len(self._route) and math.dist(ends[0], self._ends[0]) < _TRIED_AGAIN
-        if is_news or not (len(kept) or is_hopeless):
+        kept = _remainder(terrain, self._route, start, goal)
+        is_new_router = router is not self._router
+        has_failed_here = not len(self._route) and math.dist(ends[0], self._ends[0]) < _TRIED_AGAIN
+        if is_new_router or not (len(kept) or has_failed_here):
             found, self._router, self._ends = router.route(start, goal), router, ends
             if found is not None:
                 found = eased(terrain, found, _COMFORT)
@@ -82,19 +87,17 @@ class RoutePlanner:
                     terrain, kept
                 ):
                     kept = found
-                    if is_news:
-                        self._headway.begin()
+                    if is_new_router:
+                        self._progress.begin()
         self._route = kept
 
-    def _plug_a_tight_gap(self, live_map: LiveMap, request: RouteRequest) -> None:
+    def _block_a_tight_gap(self, live_map: LiveMap, request: RouteRequest) -> None:
         """A gap may be wide enough on the map, and yet too tight between the spheres."""
-        ahead = densified(live_map.router.terrain, self._headway.best, _TIGHT)[: int(_LOOKED_AHEAD / _TIGHT)]
-        place, gap = survey.tightest_place(
-            request, _lifted(ahead, self._ends) if live_map.level.flat else ahead
-        )
+        ahead = densified(live_map.router.terrain, self._progress.best, _TIGHT)[: int(_LOOKED_AHEAD / _TIGHT)]
+        place, gap = tightest_place(request, _lifted(ahead, self._ends) if live_map.level.flat else ahead)
         is_by_the_goal = math.dist(place[:2], self._route[-1, :2]) <= 4 * live_map.clearance
         if gap < request.space.margin + _TIGHT and not is_by_the_goal:
-            live_map.plug(place)
+            live_map.block(place)
 
 
 def _nudged(terrain: Terrain, place: Array) -> Vector:
@@ -107,7 +110,7 @@ def _nudged(terrain: Terrain, place: Array) -> Vector:
     return as_vector(place)
 
 
-def _carried_on(terrain: Terrain, route: Array, start: Vector, goal: Vector) -> Array:
+def _remainder(terrain: Terrain, route: Array, start: Vector, goal: Vector) -> Array:
     """What is left of `route` between new ends, if that is free."""
     if not len(route):
         return route
@@ -126,3 +129,45 @@ def _lifted(route: Array, ends: Array) -> Array:
     """A flat route that climbs evenly from the height of one end to that of the other."""
     travelled = np.append(0, np.linalg.norm(np.diff(route, axis=0), axis=1).cumsum())
     return np.column_stack([route[:, :2], np.interp(travelled, (0, travelled[-1]), ends[:, 2])])
+
+
+class ProgressChecker:
+    """Whether a vehicle gets on along its routes to one goal. `best` is the shortest that one has been."""
+
+    def __init__(self) -> None:
+        self._now, self._suspension, self._suspended_for = math.inf, _FIRST_SUSPENSION, 0.0
+        self.begin()
+
+    def begin(self, route: Array = np.empty((0, 3))) -> None:  # noqa: B008
+        self.best, self._stalled_for, self._stalls = route, 0.0, 0
+
+    @property
+    def is_map_suspended(self) -> bool:
+        """Each suspension is longer, so in the end it gets wherever its sensor alone would take it."""
+        return self._suspended_for > 0
+
+    def has_stalled(self, terrain: Terrain, route: Array, now: float) -> bool:
+        """True once for each spell in which what is left of the `route` has got no shorter."""
+        elapsed, self._now = min(max(now - self._now, 0.0), 1.0), now
+        self._stalled_for, self._suspended_for = self._stalled_for + elapsed, self._suspended_for - elapsed
+        is_shorter = route_length(terrain, route) < route_length(terrain, self.best) - _PROGRESS
+        if is_shorter or self.is_map_suspended or not (len(route) and len(self.best)):
+            self.begin(route)
+        if self._stalled_for <= _STALLED:
+            return False
+        self._stalled_for, self._stalls = 0.0, self._stalls + (len(route) > 2)
+        if self._stalls == _MOST_STALLS:
+            self._suspended_for, self._suspension = self._suspension, 2 * self._suspension
+        return True
+
+
+@cache
+def warm_up_routing(router: str) -> None:
+    """Run every kernel of a router once, round one triangle, so that no route waits for the compiler."""
+    config = Config.from_dict({"map.router": router})
+    route_planner = RoutePlanner(PriorMap.of_triangles(np.array([[(2.0, -1, -1), (2, 1, -1), (2, 0, 1)]])))
+    request = RouteRequest(
+        Space.of(Snapshot.empty(), config), config, 0.0, (0.0, 0.0, 0.0), (4.0, 0.0, 0.0), np.eye(4)
+    )
+    route_planner.answer(request)
+    tightest_place(request, route_planner.answer(request).waypoints)

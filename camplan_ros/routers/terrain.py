@@ -17,7 +17,7 @@ from camplan_ros.geometry.vectors import Vector, as_vector, between, distance, l
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.world.prior_map import PriorMap
 
-_ROUND_ABOUT = 3.0  # times the clearance: the room beside and above a map, for ways round it
+_ROUND_ABOUT = 3.0  # times the clearance: the room beside and above a map, for paths round it
 _SAG = 0.005  # metres by which an arc may leave the chords that it is checked on
 
 
@@ -39,7 +39,7 @@ class Terrain(NamedTuple):
     low: Vector  # of the box that routes are sought in; their ends may lie outside it
     high: Vector
     steering: Steering
-    checks: Array  # (1,): how many states and ways have been checked for collision
+    checks: Array  # (1,): how many states and edges have been checked for collision
     arcs: Array  # (MOST_ARCS, 2): the curve that was last steered
 
     @staticmethod
@@ -88,7 +88,7 @@ def way_length(terrain: Terrain, start: Vector, end: Vector) -> float:
 
 @lean_kernel
 def is_way_free(terrain: Terrain, start: Vector, end: Vector, spare: float) -> bool:
-    """Whether the steered way keeps the clearance, and `spare` metres more."""
+    """Whether the steered edge keeps the clearance, and `spare` metres more."""
     terrain.checks[0] += 1
     if not terrain.steering.radius:
         return sweep_is_clear(terrain.tree, start, end, terrain.clearance + spare)

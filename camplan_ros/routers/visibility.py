@@ -14,7 +14,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.routers.terrain import Terrain, is_way_free, place_of
 
 _LOOKED_AT = 24  # the nodes nearest to a sample; farther ones count as out of its sight
-_DETOUR, _WORTH_CUTTING = 1.6, 8.0  # times the way through a sample; and clearances more
+_DETOUR, _WORTH_CUTTING = 1.6, 8.0  # times the path through a sample; and clearances more
 _MOST_NODES = 2500
 
 
@@ -23,7 +23,7 @@ class Guards(NamedTuple):
 
     nodes: Array
     pairs: Array  # free from the first node to the second, and back if the steering can reverse
-    apart: Array  # metres along the roadmap from each node to each; infinite where it has no way
+    apart: Array  # metres along the roadmap from each node to each; infinite where it has no path
     counts: Array  # of the nodes and the pairs in use
 
     @staticmethod
@@ -53,7 +53,7 @@ def offer(terrain: Terrain, guards: Guards, samples: Array) -> None:
 
 @lean_kernel
 def _first_linked(terrain: Terrain, nodes: Array, near: Array, sample: Vector, arriving: bool) -> int:
-    """The nearest node with a free way to `sample`, or from it; -1 if there is none."""
+    """The nearest node with a free edge to `sample`, or from it; -1 if there is none."""
     for node in near:
         start, end = (row(nodes, node), sample) if arriving else (sample, row(nodes, node))
         if is_way_free(terrain, start, end, 0.0):
@@ -84,7 +84,7 @@ def _is_detour(terrain: Terrain, guards: Guards, source: int, sample: Vector, ta
 
 @lean_kernel
 def _add(terrain: Terrain, guards: Guards, sample: Vector, source: int, target: int) -> None:
-    """With a way from `source` and one to `target`, unless those are -1."""
+    """With an edge from `source` and one to `target`, unless those are -1."""
     new, apart = guards.counts[0], guards.apart
     set_row(guards.nodes, new, sample)
     guards.counts[0] += 1

@@ -14,8 +14,8 @@ from camplan_ros.config import flattened
 from camplan_ros.geometry.box_tree import overlapping
 from camplan_ros.octree_camera import OctreeCamera
 from camplan_ros.routers.cell_space import stays_in_cells
-from camplan_ros.routers.cells import divided
-from camplan_ros.sim.hall import CAMERA, ChaseScene, Drift, corners_of, hall, mesh_of_boxes
+from camplan_ros.routers.octree import divided
+from camplan_ros.sim.hall import CAMERA, BouncingBoxes, ChaseScene, corners_of, hall, mesh_of_boxes
 
 RADIUS, CLEARANCE = 0.2, 0.3
 START = (2.5, 2.5, 1.5)
@@ -75,7 +75,9 @@ def test_it_chases_round_pillars_among_100_boxes_that_would_hit_it(building, req
 
 
 def test_it_foresees_its_own_braking_in_a_door_that_boxes_cross():
-    boxes = Drift.seeded(np.random.default_rng(42), np.array([(0, 0, 0), (15, 15, 3)]), np.array(START), 80)
+    boxes = BouncingBoxes.seeded(
+        np.random.default_rng(42), np.array([(0, 0, 0), (15, 15, 3)]), np.array(START), 80
+    )
     scene = ChaseScene(configured(), maze(mazes.DOORS, rooms=3), START, still((12.5, 7.5, 1.3)), boxes)
     gazes = run(OctreeCamera(scene.config, START, mesh=scene.mesh), scene.subject, boxes.at, seconds=3.6)
     assert judged(scene, gazes).to_boxes > CLEARANCE + 0.05 and gazes[-1].eye[1] > 5
