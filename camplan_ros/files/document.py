@@ -44,12 +44,18 @@ def reading(path: Path) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from error
 
 
+def read_at_most(path: Path, limit: int, cure: str) -> bytes:
+    """Raises CamplanError, ending in `cure`, for a file of over `limit` bytes."""
+    with path.open("rb") as file:
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise CamplanError(f"It is larger than the limit of {limit:,} bytes. {cure}")
+    return content
+
+
 def read_yaml(path: Path) -> Any:
     """The one document in a file. Call it inside `reading`."""
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise CamplanError(f"It is larger than the limit of {MAX_BYTES:,} bytes. Is it the right file?")
+    content = read_at_most(path, MAX_BYTES, "Is it the right file?")
     try:
         loader = _Loader(content)
         root = loader.get_single_node()

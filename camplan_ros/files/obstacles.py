@@ -1,4 +1,4 @@
-"""The solid things in a scene. Metres and radians, in the world frame."""
+"""The solid things in a scene, and how they move. Metres, seconds and radians, in the world frame."""
 
 from __future__ import annotations
 
@@ -7,15 +7,55 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.motion import MOTION_KEYS, Motion, parse_motion
 from camplan_ros.files.section import Section, Span
-from camplan_ros.files.track import Tracks
+from camplan_ros.files.tum import TimedPath, TimedPathFiles
 
+MOTION_KEYS = ("velocity", "sway", "path")
+FASTEST = 100.0  # m/s along an axis
+SHORTEST_PERIOD = 0.1  # seconds
 MAX_OBSTACLES = 5_000
 MAX_MOVERS = 500
 THINNEST = 1e-4
 
 Numbers = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class ObstacleMotion:
+    """A constant velocity and a sine, each with numbers for x, y and z, and a timed path. They add up."""
+
+    velocity: tuple[float, ...] = (0.0, 0.0, 0.0)
+    amplitude: tuple[float, ...] = (0.0, 0.0, 0.0)
+    period: tuple[float, ...] = (1.0, 1.0, 1.0)
+    phase: tuple[float, ...] = (0.0, 0.0, 0.0)
+    track: TimedPath | None = None
+
+    def offset_at(self, time: float) -> tuple[float, ...]:
+        """What is added to the obstacle's place."""
+        place = self.track.place_at(time) if self.track else (0.0, 0.0, 0.0)
+        axes = zip(place, self.velocity, self.amplitude, self.period, self.phase, strict=True)
+        return tuple(
+            along + velocity * time + amplitude * math.sin(math.tau * time / period + phase)
+            for along, velocity, amplitude, period, phase in axes
+        )
+
+
+def parse_motion(shape: Section, tracks: TimedPathFiles) -> ObstacleMotion | None:
+    """None for a shape that stands still."""
+    if not any(key in shape.values for key in MOTION_KEYS):
+        return None
+    velocity = shape.numbers("velocity", "vx, vy, vz", ObstacleMotion.velocity, low=-FASTEST, high=FASTEST)
+    track = tracks.named_in(shape) if "path" in shape.values else None
+    if "sway" not in shape.values:
+        return ObstacleMotion(velocity, track=track)
+    sway = shape.section("sway", ("amplitude", "period", "phase_degrees"))
+    return ObstacleMotion(
+        velocity,
+        amplitude=sway.numbers("amplitude", "x, y, z"),
+        period=sway.per_axis("period", low=SHORTEST_PERIOD),
+        phase=tuple(map(math.radians, sway.per_axis("phase_degrees", 0, low=-360, high=360))),
+        track=track,
+    )
 
 
 @dataclass(frozen=True)
@@ -86,7 +126,7 @@ Solid = Box | Cylinder | Capsule
 @dataclass(frozen=True)
 class Moving:
     solid: Solid
-    motion: Motion
+    motion: ObstacleMotion
 
 
 Obstacle = Solid | Moving | Forest | Crowd
@@ -113,7 +153,7 @@ def parse_ground(scene: Section) -> Ground | None:
     return Ground(ground.number("height", 0), slope, first, last)
 
 
-def parse_obstacles(scene: Section, tracks: Tracks) -> tuple[Obstacle, ...]:
+def parse_obstacles(scene: Section, tracks: TimedPathFiles) -> tuple[Obstacle, ...]:
     entries = scene.values.get("obstacles")
     if entries is None:
         return ()
@@ -129,7 +169,7 @@ def parse_obstacles(scene: Section, tracks: Tracks) -> tuple[Obstacle, ...]:
     return obstacles
 
 
-def _parse_entry(values: object, name: str, tracks: Tracks) -> Obstacle:
+def _parse_entry(values: object, name: str, tracks: TimedPathFiles) -> Obstacle:
     if isinstance(values, Mapping) and (strays := [key for key in MOTION_KEYS if key in values]):
         raise CamplanError(f"{name}.{strays[0]} stands beside its shape. Put it among the shape's own keys.")
     entry = Section(values, name, tuple(_KEYS))

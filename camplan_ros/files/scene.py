@@ -10,13 +10,12 @@ from typing import Any
 
 from camplan_ros.config import Config, flattened
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.devices import DEVICES
 from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.obstacles import Ground, Numbers, Obstacle, parse_ground, parse_obstacles
 from camplan_ros.files.section import Section
-from camplan_ros.files.sensor import SensorModel, parse_sensor
+from camplan_ros.files.sensor import DEVICES, SensorModel, parse_sensor
 from camplan_ros.files.subject import Subject, parse_subject
-from camplan_ros.files.track import Tracks
+from camplan_ros.files.tum import TimedPathFiles
 from camplan_ros.files.vehicle import VehicleModel, parse_vehicle
 from camplan_ros.files.weather import Weather, parse_weather
 from camplan_ros.jit import Array
@@ -74,7 +73,7 @@ class Scene:
             # Before the other keys, which a later version may have changed.
             rule = f"{VERSION}; for a later one, upgrade camplan"
             Section({"version": values["version"]}, "", _KEYS).refuse("version", rule)
-        scene, tracks = Section(values, "", _KEYS), Tracks(folder)
+        scene, tracks = Section(values, "", _KEYS), TimedPathFiles(folder)
         start = scene.numbers("start", "x, y, z")
         subject, ground, sensor = parse_subject(scene, tracks), parse_ground(scene), parse_sensor(scene)
         return cls(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from camplan_ros.files.obstacles import THINNEST, Ground, Numbers
 from camplan_ros.files.section import Section
-from camplan_ros.files.track import Track, Tracks
+from camplan_ros.files.tum import TimedPath, TimedPathFiles
 
 MAX_WAYPOINTS = 1_000
 
@@ -27,7 +27,7 @@ class Subject:
     rate: float = 10.0
     latency: float = 0.05
     noise: float = 0.05
-    track: Track | None = None
+    track: TimedPath | None = None
 
     def middle_over(self, place: Numbers, ground: Ground | None) -> Numbers:
         x, y = place
@@ -40,7 +40,7 @@ class Subject:
         return x, y, z + self.height / 2
 
 
-def parse_subject(scene: Section, tracks: Tracks) -> Subject | None:
+def parse_subject(scene: Section, tracks: TimedPathFiles) -> Subject | None:
     if "subject" not in scene.values:
         return None
     if "goal" in scene.values:
@@ -59,7 +59,7 @@ def parse_subject(scene: Section, tracks: Tracks) -> Subject | None:
     )
 
 
-def _parse_track(subject: Section, tracks: Tracks) -> Track | None:
+def _parse_track(subject: Section, tracks: TimedPathFiles) -> TimedPath | None:
     if "path" not in subject.values:
         return None
     for key in ("waypoints", "speed"):

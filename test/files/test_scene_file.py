@@ -6,8 +6,7 @@ from samples import STORM
 
 from camplan_ros import CamplanError
 from camplan_ros.files.document import MAX_BYTES
-from camplan_ros.files.motion import Motion
-from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Ground, Moving
+from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Ground, Moving, ObstacleMotion
 from camplan_ros.files.scene import Scene
 from camplan_ros.files.sensor import MountError
 from camplan_ros.files.vehicle import Drift, Props
@@ -81,7 +80,7 @@ def test_a_device_gives_the_parameters_that_the_scene_leaves_out_and_keeps_its_o
 def test_one_period_or_phase_stands_for_three(read):
     (ball,) = read(BALL + "sway: {amplitude: [0, 2, 0], period: 4, phase_degrees: 180}").obstacles
     assert ball == Moving(
-        Capsule((1, 2, 3), (1, 2, 3), 1), Motion((0, 0, 0), (0, 2, 0), (4,) * 3, (math.pi,) * 3)
+        Capsule((1, 2, 3), (1, 2, 3), 1), ObstacleMotion((0, 0, 0), (0, 2, 0), (4,) * 3, (math.pi,) * 3)
     )
 
 
