@@ -10,7 +10,7 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2, PointField
 
-from camplan_ros.ros.node.signals import catch_stop_signals
+from camplan_ros.ros.command import catch_stop_signals
 from camplan_ros.ros.simulator.vehicle_node import private_node
 
 BEAMS, COLUMNS, RATE = 128, 1024, 10

@@ -15,7 +15,7 @@ _SAMPLES = 2000
 _BEHIND = -0.01  # metres
 
 
-class Axes:
+class AxesDetector:
     """Tells which way a sensor's points look.
 
     A frame's name does not settle it: Gazebo's depth cloud has x forward under an optical frame.

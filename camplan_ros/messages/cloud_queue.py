@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,13 +12,11 @@ import numpy as np
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.clocks import OwnClock
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import LONGEST_GAP, OdometryHistory
-from camplan_ros.messages.placing import Placer
-from camplan_ros.messages.stamps import NEWEST, frame_name, seconds_of, stamp_of
+from camplan_ros.messages.placing import FrameLocator
+from camplan_ros.messages.stamps import NEWEST, DeviceClock, frame_name, seconds_of, stamp_of
 from camplan_ros.messages.transforms import NoTransformError
-from camplan_ros.perception.deskew import Sweep
 
 Placed = TypeVar("Placed")
 
@@ -29,7 +26,7 @@ _ROUNDING = 1e-6  # seconds; stamps since 1970 are that coarse, and must not out
 _PATIENCE = 0.5  # seconds of clouds that tf may leave unplaced before that is a fault
 
 
-class Taken(NamedTuple):
+class TimedMessage(NamedTuple):
     """A message, and when it was measured: at `stamp`, or from `half` a sweep before that to as long after.
 
     Times are seconds, on the node's clock. `times` are those of its points, from `stamp`.
@@ -66,7 +63,7 @@ class CloudQueue(ABC, Generic[Placed]):
 
     def __init__(self, odometry: OdometryHistory, frames: Frames, config: Config, sensor: str = "") -> None:
         self._odometry, self._frames, self._vehicle = odometry, frames, config.vehicle
-        self._placer = Placer(odometry, frames, config.mount_of(sensor))
+        self._locator = FrameLocator(odometry, frames, config.mount_of(sensor))
         self._has_own_clock = config.view_of(sensor).clock == "own"
         self.deskews = config.view_of(sensor).deskew
         self._is_further = any(each.name == sensor for each in config.sensors)
@@ -75,8 +72,8 @@ class CloudQueue(ABC, Generic[Placed]):
 
     def forget(self) -> None:
         self.missing_transform = ""
-        self._waiting: deque[Taken] = deque()
-        self._clock = OwnClock()
+        self._waiting: deque[TimedMessage] = deque()
+        self._clock = DeviceClock()
         self._unplaced_since = math.inf
         self._tried_at = -math.inf
 
@@ -108,15 +105,15 @@ class CloudQueue(ABC, Generic[Placed]):
     def take(self, sensor: SensorConfig) -> Placed | None:
         """The newest cloud that can be placed, dropping all before it. Raises CamplanError."""
         self._tried_at = newest = self._odometry.newest_stamp
-        for index, taken in reversed(list(enumerate(map(self._paired, self._waiting)))):
-            if taken.end > newest:
+        for index, timed in reversed(list(enumerate(map(self._paired, self._waiting)))):
+            if timed.end > newest:
                 continue
             try:
-                placed = self._placed(taken, self._world_from_body(taken.stamp), sensor)
+                placed = self._placed(timed, self._world_from_body(timed.stamp), sensor)
             except _NoPoseError:
                 placed = None
             except NoTransformError as error:
-                self._note_missing(error, taken.stamp, taken.frame)
+                self._note_missing(error, timed.stamp, timed.frame)
                 continue
             except CamplanError:
                 self._drop_through(index)
@@ -131,28 +128,19 @@ class CloudQueue(ABC, Generic[Placed]):
         """Raise CamplanError unless `_placed` can read the cloud."""
 
     @abstractmethod
-    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Placed:
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> Placed:
         """Raises NoTransformError."""
 
     def _times_of(self, cloud: Any) -> Array | None:
         """Seconds from its stamp to each point, if they are to be deskewed. Raises CamplanError."""
         return None
 
-    def _sweep_of(self, taken: Taken, body_from_sensor: Callable[[float], Array]) -> Sweep | None:
-        """`body_from_sensor` gives the 4x4 pose at a stamp. Raises NoTransformError."""
-
-        def pose_at(offset: float) -> Array:
-            stamp = taken.stamp + min(max(offset, -taken.half), taken.half)
-            return self._world_from_body(stamp) @ body_from_sensor(stamp)
-
-        return None if taken.times is None else Sweep.of(taken.times, pose_at)
-
     def _world_from_body(self, stamp: float) -> Array:
         if (pose := self._odometry.world_from_body(stamp)) is None:
             raise _NoPoseError
         return pose
 
-    def _timed(self, cloud: Any, now: float) -> Taken:
+    def _timed(self, cloud: Any, now: float) -> TimedMessage:
         """Times that cannot be right are left out, and the stamp then stands for every point."""
         try:
             times = self._times_of(cloud) if self.deskews else None
@@ -160,14 +148,14 @@ class CloudQueue(ABC, Generic[Placed]):
             times = None
             self._note_bad_times(str(error))
         if times is None:
-            return Taken(cloud, self._stamp_of(cloud.header, 0.0, now))
+            return TimedMessage(cloud, self._stamp_of(cloud.header, 0.0, now))
         first, last = float(times.min()), float(times.max())
         stamp = self._stamp_of(cloud.header, last, now)
         if stamp + last > now + NEWEST:
             self._note_bad_times("Its last point is timed later than it arrived.")
-            return Taken(cloud, stamp)
+            return TimedMessage(cloud, stamp)
         middle = (first + last) / 2
-        return Taken(
+        return TimedMessage(
             cloud, stamp + middle, times - np.float32(middle), max((last - first) / 2 - _ROUNDING, 0.0)
         )
 
@@ -177,11 +165,11 @@ class CloudQueue(ABC, Generic[Placed]):
             f"Check the driver, or set {self._group}.deskew to false."
         )
 
-    def _paired(self, taken: Taken) -> Taken:
+    def _paired(self, timed: TimedMessage) -> TimedMessage:
         """Odometry that is made from a sweep bears the sweep's stamp, but is the pose at its end."""
-        written = seconds_of(taken.message.header.stamp)
-        end = self._odometry.registered_at(written, 2 * taken.half) if taken.half else None
-        return taken if end is None else taken._replace(stamp=end - taken.half - _ROUNDING)
+        written = seconds_of(timed.message.header.stamp)
+        end = self._odometry.registered_at(written, 2 * timed.half) if timed.half else None
+        return timed if end is None else timed._replace(stamp=end - timed.half - _ROUNDING)
 
     def _stamp_of(self, header: Any, last: float, now: float) -> float:
         """On the node's clock. The `last` point was measured that many seconds after it."""

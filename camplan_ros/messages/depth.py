@@ -19,7 +19,7 @@ _ENCODINGS = {"16UC1": ("u2", 1e-3), "mono16": ("u2", 1e-3), "32FC1": ("f4", 1.0
 _NARROWEST, _WIDEST = math.radians(3), math.radians(80)  # from the optical axis to each edge
 
 
-class Lens(NamedTuple):
+class Intrinsics(NamedTuple):
     """A pinhole camera, in pixels."""
 
     width: int
@@ -37,7 +37,7 @@ class Lens(NamedTuple):
         return *across, math.atan2(top, self.fy), math.atan2(self.height - top, self.fy)
 
 
-def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
+def intrinsics_of(info: Any, size: tuple[int, int] | None = None) -> Intrinsics:
     """By the projection of the rectified image, or else by the camera's matrix. Raises CamplanError.
 
     Both are for the whole sensor, of which the image is the `roi`, reduced by `binning`. Some drivers state
@@ -45,9 +45,9 @@ def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
     """
     projection, matrix = (info.p, info.k) if hasattr(info, "k") else (info.P, info.K)  # ROS 1 has capitals
     values = [projection[i] for i in (0, 5, 2, 6)] if projection[0] else [matrix[i] for i in (0, 4, 2, 5)]
-    whole, roi = Lens(info.width, info.height, *map(float, values)), info.roi
+    whole, roi = Intrinsics(info.width, info.height, *map(float, values)), info.roi
     across, down = max(info.binning_x, 1), max(info.binning_y, 1)
-    reduced = Lens(
+    reduced = Intrinsics(
         (roi.width or whole.width) // across,
         (roi.height or whole.height) // down,
         whole.fx / across,
@@ -66,7 +66,7 @@ def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
     return min(fitting, key=lambda lens: math.hypot(lens.cx - lens.width / 2, lens.cy - lens.height / 2))
 
 
-def check_image(image: Any, lens: Lens) -> None:
+def check_image(image: Any, lens: Intrinsics) -> None:
     """Raise CamplanError unless `points_of_depth` can read the image. Touches none of the data."""
     if image.encoding not in _ENCODINGS:
         raise CamplanError(
@@ -88,7 +88,7 @@ def check_image(image: Any, lens: Lens) -> None:
         )
 
 
-def points_of_depth(image: Any, lens: Lens) -> tuple[Array, Array]:
+def points_of_depth(image: Any, lens: Intrinsics) -> tuple[Array, Array]:
     """The (N, 3) points of a checked image, with x forward and z up; and the (K, 3) directions of its holes.
 
     A hole is a pixel of 0 or NaN, which is invalid. Its point is NaN, as is one with nothing in range.
@@ -111,7 +111,7 @@ def points_of_depth(image: Any, lens: Lens) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=8)
-def _rays_of(lens: Lens) -> Array:
+def _rays_of(lens: Intrinsics) -> Array:
     """(N, 3): each pixel's point at a depth of 1."""
     rays = np.ones((lens.height, lens.width, 3), np.float32)
     rays[..., 1] = (lens.cx - np.arange(lens.width)) / lens.fx
@@ -119,7 +119,7 @@ def _rays_of(lens: Lens) -> Array:
     return rays.reshape(-1, 3)
 
 
-def view_of(lens: Lens, sensor: SensorConfig) -> SensorConfig:
+def view_of(lens: Intrinsics, sensor: SensorConfig) -> SensorConfig:
     """The widest view that the image fills. Its corners reach less high and low than its middle does."""
     left, right, *vertical = lens.edges
     half_width = min(left, right)

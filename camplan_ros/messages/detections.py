@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from camplan_ros.config import SensorConfig
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.cloud_queue import CloudQueue, Taken
+from camplan_ros.messages.cloud_queue import CloudQueue, TimedMessage
 from camplan_ros.messages.clouds import spheres_of
 from camplan_ros.messages.stamps import stamp_of
 from camplan_ros.world.snapshot import Spheres
@@ -31,8 +31,8 @@ class DetectionQueue(CloudQueue[Detection]):
     def _check(self, cloud: Any) -> None:
         spheres_of(cloud)
 
-    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Detection:
-        world_from_frame = self._placer.world_from(taken.frame, taken.stamp, world_from_body, sensor)
-        centers, radii, velocities = spheres_of(taken.message)
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> Detection:
+        world_from_frame = self._locator.world_from(timed.frame, timed.stamp, world_from_body, sensor)
+        centers, radii, velocities = spheres_of(timed.message)
         turned = velocities @ world_from_frame[:3, :3].T
-        return Detection(Spheres(moved(world_from_frame, centers), radii, turned), taken.stamp)
+        return Detection(Spheres(moved(world_from_frame, centers), radii, turned), timed.stamp)

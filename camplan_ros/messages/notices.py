@@ -7,6 +7,11 @@ from collections.abc import Callable
 from camplan_ros.world.snapshot import Snapshot
 
 
+def without_figures(text: str) -> str:
+    """Its letters: figures change from message to message, while the fault is the same."""
+    return "".join(filter(str.isalpha, text))
+
+
 class Notices:
     """Hands each notice to `tell` the first time. Two that differ only in their figures are the same."""
 
@@ -15,7 +20,7 @@ class Notices:
         self._told: set[tuple[str, str]] = set()
 
     def add(self, topic: str, notice: str) -> None:
-        if notice and (key := (topic, "".join(filter(str.isalpha, notice)))) not in self._told:
+        if notice and (key := (topic, without_figures(notice))) not in self._told:
             self._told.add(key)
             self._tell(f"{topic}: {notice}")
 

@@ -13,20 +13,21 @@ import numpy as np
 from camplan_ros.bounds import FARTHEST
 from camplan_ros.config import OdometryConfig
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.angles import wrapped
 from camplan_ros.jit import Array
-from camplan_ros.messages.clocks import OwnClock
 from camplan_ros.messages.poses import pose_of, rotation_of, slerp, turn_of, xyz_of, xyzw_of
-from camplan_ros.messages.stamps import OLDEST, frame_name, seconds_of, stamp_of
+from camplan_ros.messages.stamps import OLDEST, DeviceClock, frame_name, seconds_of, stamp_of
 from camplan_ros.messages.transforms import TransformTree
-from camplan_ros.messages.twist import PoseRates
 from camplan_ros.state import VehicleState
 
 LONGEST_GAP = 0.5  # seconds between two poses; across more, the pose between them is a guess
 _STEP, _TURN = 0.5, 0.5  # metres and radians between two poses, beyond their twist, that make a jump
 _AGREEING, _PATIENCE = 0.3, 1.0  # m/s, and share of the speed, by which a twist may be off; and seconds
+_SHORTEST, _LONGEST = 0.08, 0.5  # seconds between two poses: less amplifies noise, and more says little
+_NOISE, _HARDEST = 0.3, 10.0  # m/s and m/s^2, or as many radians; what changes faster is a step of the pose
 
 
-class _Sample(NamedTuple):
+class _OdometrySample(NamedTuple):
     position: Array  # this and `xyzw` are in the odometry's own frame
     xyzw: Array
     spin: float  # rad/s about any axis
@@ -49,8 +50,8 @@ class OdometryHistory:
         self.levelling = pose_of((0, 0, 0), turn_of(config.roll, config.pitch, 0.0))
         self.body_from_base = pose_of((0, 0, 0), turn_of(config.roll, config.pitch, config.yaw)).T
         self._tree = None if config.yaw else tree
-        self.clock, self._rates = OwnClock(), PoseRates()
-        self._samples: deque[_Sample] = deque()
+        self.clock, self._rates = DeviceClock(), PoseRates()
+        self._samples: deque[_OdometrySample] = deque()
         self._twist_agreed_at = -math.inf
 
     def __bool__(self) -> bool:
@@ -89,7 +90,7 @@ class OdometryHistory:
         if stamp > self.newest_stamp:
             state = self._state_of(vectors, xyzw, stamp, written or stamp)
             spin = max(math.hypot(*vectors[2]), abs(state.yaw_rate))
-            self._samples.append(_Sample(vectors[0], xyzw, spin, state, stamp, written))
+            self._samples.append(_OdometrySample(vectors[0], xyzw, spin, state, stamp, written))
         while self._samples[0].stamp < self.newest_stamp - OLDEST:
             self._samples.popleft()
 
@@ -162,7 +163,7 @@ class OdometryHistory:
         return VehicleState(position, velocity, yaw, yaw_rate, stamp)
 
 
-def _is_jump(before: _Sample, after: _Sample) -> bool:
+def _is_jump(before: _OdometrySample, after: _OdometrySample) -> bool:
     elapsed = after.stamp - before.stamp
     speed = max(math.hypot(*before.state.velocity), math.hypot(*after.state.velocity))
     step = math.dist(before.position, after.position)
@@ -182,3 +183,47 @@ def _vectors_of(message: Any, has_twist: bool) -> Array:
             f"and within {FARTHEST:g} of 0. Check the estimator."
         )
     return vectors
+
+
+class _RateSample(NamedTuple):
+    stamp: float
+    position: Array
+    yaw: float
+    measured: Array  # velocity and yaw rate, as the poses gave them; NaN if they gave none
+    believed: Array
+
+
+class PoseRates:
+    """A velocity and a yaw rate, worked out from poses.
+
+    A step of the pose, as from a loop closure, is no speed: it would set a hovering vehicle moving.
+    """
+
+    def __init__(self) -> None:
+        self._past: deque[_RateSample] = deque()
+
+    def forget(self) -> None:
+        self._past.clear()
+
+    def add(self, stamp: float, position: Array, yaw: float) -> tuple[Array, float]:
+        """The velocity, in the frame of `position`, and the yaw rate. Both are 0 until poses show them."""
+        past = self._past
+        if past and not 0 < stamp - past[-1].stamp <= _LONGEST:
+            past.clear()
+        while len(past) > 1 and stamp - past[1].stamp >= _SHORTEST:
+            past.popleft()
+        measured, believed = np.full(4, math.nan), np.zeros(4)
+        if past and (elapsed := stamp - past[0].stamp) >= _SHORTEST:
+            measured = np.append(position - past[0].position, wrapped(yaw - past[0].yaw)) / elapsed
+            believed = _believed(measured, past[0], _NOISE + _HARDEST * elapsed)
+        past.append(_RateSample(stamp, position, yaw, measured, believed))
+        return believed[:3], float(believed[3])
+
+
+def _believed(measured: Array, before: _RateSample, most: float) -> Array:
+    """A surprising rate counts only when it is measured twice running."""
+    believed = before.believed.copy()
+    for part in (slice(0, 3), slice(3, 4)):
+        if any(math.dist(measured[part], earlier[part]) <= most for earlier in before[3:]):
+            believed[part] = measured[part]
+    return believed

@@ -17,7 +17,7 @@ def mount_pose(mount: MountConfig) -> Array:
     return pose_of((mount.x, mount.y, mount.z), turn_of(mount.roll, mount.pitch, mount.yaw))
 
 
-class Placer:
+class FrameLocator:
     """Places a frame by the `mount` parameters if they name it, and else by tf."""
 
     def __init__(self, odometry: OdometryHistory, frames: Frames, mount: MountConfig) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from camplan_ros.config import Config
 from camplan_ros.messages.cloud_queue import CloudQueue
+from camplan_ros.messages.clouds import is_deskewed
 from camplan_ros.messages.depth_queue import DepthQueue
 from camplan_ros.messages.frames import Frames
-from camplan_ros.messages.laser_queue import LaserQueue
+from camplan_ros.messages.lasers import LaserQueue
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.point_times import is_deskewed
 from camplan_ros.messages.scans import Scan, ScanQueue
 
 QUEUES: dict[str, type[CloudQueue[Scan]]] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,12 +13,11 @@ from camplan_ros.config import Config, SensorConfig
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, Axes, is_optical
-from camplan_ros.messages.cloud_queue import CloudQueue, Taken
-from camplan_ros.messages.clouds import check_layout, points_of
+from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, AxesDetector, is_optical
+from camplan_ros.messages.cloud_queue import CloudQueue, TimedMessage
+from camplan_ros.messages.clouds import check_layout, points_of, times_of
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.point_times import times_of
 from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.too_near import with_too_near_marked
 from camplan_ros.perception.deskew import Sweep
@@ -75,47 +75,70 @@ class Scan(NamedTuple):
         )
 
 
-class ScanQueue(CloudQueue[Scan]):
+class SensorQueue(CloudQueue[Scan]):
+    """What the queues of clouds, laser scans and depth images share."""
+
+    def _scan_of(
+        self,
+        timed: TimedMessage,
+        points: Array,
+        body_from_sensor: Callable[[float], Array],
+        view: SensorConfig | None,
+    ) -> Scan:
+        """`body_from_sensor` gives the 4x4 pose at a stamp. Raises NoTransformError."""
+
+        def pose_at(offset: float) -> Array:
+            stamp = timed.stamp + min(max(offset, -timed.half), timed.half)
+            return self._world_from_body(stamp) @ body_from_sensor(stamp)
+
+        world_from_body = self._world_from_body(timed.stamp)
+        world_from_sensor = world_from_body @ body_from_sensor(timed.stamp)
+        sweep = None if timed.times is None else Sweep.of(timed.times, pose_at)
+        return Scan(
+            points, world_from_sensor, timed.stamp, self._odometry.upright(world_from_body), view, sweep
+        )
+
+
+class ScanQueue(SensorQueue):
     """Only the newest cloud's points are ever decoded."""
 
     contents = "clouds"
 
     def __init__(self, odometry: OdometryHistory, frames: Frames, config: Config, sensor: str = "") -> None:
         super().__init__(odometry, frames, config, sensor)
-        self._axes = Axes()
+        self._axes = AxesDetector()
 
     def _check(self, cloud: Any) -> None:
         check_layout(cloud)
 
     def _times_of(self, cloud: Any) -> Array | None:
         frame = frame_name(cloud.header.frame_id)
-        is_deskewed = (self._odometry.frame, frame) == _FAST_LIO or self._placer.stays_behind(frame)
+        is_deskewed = (self._odometry.frame, frame) == _FAST_LIO or self._locator.stays_behind(frame)
         return None if is_deskewed else times_of(cloud)
 
-    def _placed(self, taken: Taken, world_from_body: Array, sensor: SensorConfig) -> Scan:
-        cloud, frame, stamp = taken.message, taken.frame, taken.stamp
-        is_mounted, vehicle = frame == self._placer.mounted_frame, self._odometry.upright(world_from_body)
-        if self._placer.stays_behind(frame):
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> Scan:
+        cloud, frame, stamp = timed.message, timed.frame, timed.stamp
+        is_mounted = frame == self._locator.mounted_frame
+        if self._locator.stays_behind(frame):
             # A registered cloud. Its frame's origin is not where it was seen from.
             world_from_frame = self._frames.world_from(frame, stamp)
-            world_from_sensor = world_from_body @ (self._placer.body_from_mount if is_mounted else np.eye(4))
+            world_from_sensor = world_from_body @ (self._locator.body_from_mount if is_mounted else np.eye(4))
             points = moved(np.linalg.inv(world_from_sensor) @ world_from_frame, _returns(points_of(cloud)))
-            return Scan(points, world_from_sensor, stamp, vehicle)
+            return Scan(points, world_from_sensor, stamp, self._odometry.upright(world_from_body))
         by_tf = not is_mounted and frame != self._odometry.body_frame
-        self._placer.body_from(frame, taken.end)  # A cloud that must wait for tf is not worth decoding.
+        self._locator.body_from(frame, timed.end)  # A cloud that must wait for tf is not worth decoding.
         points = points_of(cloud)
         optical = self._axes.are_optical(points, frame, sensor, placed_by_tf=by_tf)
         turn = OPTICAL_FROM_FORWARD if by_tf and (optical or is_optical(frame)) else np.eye(4)
 
         def body_from_sensor(moment: float) -> Array:
-            return self._placer.body_from(frame, moment) @ turn
+            return self._locator.body_from(frame, moment) @ turn
 
         points = with_too_near_marked(points, cloud.height, sensor, optical=optical)
-        if taken.times is not None and len(points) > len(taken.times):
-            taken = taken._replace(times=np.pad(taken.times, (0, len(points) - len(taken.times))))
-        sweep = self._sweep_of(taken, body_from_sensor)
+        if timed.times is not None and len(points) > len(timed.times):
+            timed = timed._replace(times=np.pad(timed.times, (0, len(points) - len(timed.times))))
         view = replace(sensor, min_range=_NEAREST) if sensor.min_range < _NEAREST else None
-        return Scan(points, world_from_body @ body_from_sensor(stamp), stamp, vehicle, view, sweep)
+        return self._scan_of(timed, points, body_from_sensor, view)
 
 
 def _returns(points: Array) -> Array:

@@ -15,8 +15,8 @@ from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.placing import Placer
-from camplan_ros.messages.subjects import Update
+from camplan_ros.messages.placing import FrameLocator
+from camplan_ros.messages.subjects import SubjectUpdate
 from camplan_ros.messages.transforms import NoTransformError
 
 _MOST_WAITING = 128
@@ -24,7 +24,7 @@ _PATIENCE = 0.5  # seconds that odometry and tf have to catch up with an update
 
 
 class _Waiting(NamedTuple):
-    update: Update
+    update: SubjectUpdate
     deadline: float
     refuse: Callable[[CamplanError], None]
 
@@ -33,10 +33,10 @@ class SubjectQueue:
     """Unlike a cloud, no update gives way to a newer one, which may tell of other subjects."""
 
     def __init__(self, odometry: OdometryHistory, frames: Frames, mount: MountConfig) -> None:
-        self._odometry, self._placer = odometry, Placer(odometry, frames, mount)
+        self._odometry, self._placer = odometry, FrameLocator(odometry, frames, mount)
         self._waiting: deque[_Waiting] = deque(maxlen=_MOST_WAITING)
 
-    def add(self, update: Update, now: float, refuse: Callable[[CamplanError], None]) -> None:
+    def add(self, update: SubjectUpdate, now: float, refuse: Callable[[CamplanError], None]) -> None:
         """`refuse` is told later if the update cannot be used."""
         self._waiting.append(_Waiting(update, now + _PATIENCE, refuse))
 
@@ -62,7 +62,7 @@ class SubjectQueue:
                 refuse(error)
         return handed
 
-    def _world_from(self, update: Update, sensor: SensorConfig) -> Array:
+    def _world_from(self, update: SubjectUpdate, sensor: SensorConfig) -> Array:
         if update.frame == self._odometry.world_frame:
             return np.eye(4)
         world_from_body = self._odometry.world_from_body(update.stamp)

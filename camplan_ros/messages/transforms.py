@@ -38,25 +38,25 @@ class Transform(NamedTuple):
     stale_link: str = ""  # as "'odom' to 'map'", if one on the way has stopped coming
 
 
-class _Sample(NamedTuple):
+class _TransformSample(NamedTuple):
     stamp: float  # 0 if it is static
     position: tuple[float, float, float]
     xyzw: Array
 
 
 @dataclass
-class _Link:
+class _FrameHistory:
     """A frame's poses in its parent. Silence is timed from their arrival, as stamps may be a lidar's."""
 
     heard_at: float
     period: float = 0.0
-    samples: deque[_Sample] = field(default_factory=deque)
+    samples: deque[_TransformSample] = field(default_factory=deque)
 
     @property
     def newest(self) -> float:
         return self.samples[-1].stamp
 
-    def add(self, sample: _Sample, now: float) -> None:
+    def add(self, sample: _TransformSample, now: float) -> None:
         if not self.samples or sample.stamp > self.newest:
             self.period, self.heard_at = now - self.heard_at, now
             self.samples.append(sample)
@@ -93,7 +93,7 @@ class TransformTree:
     ) -> None:
         self.clock, self._advice = clock, advice
         self._parents: dict[str, str] = {}
-        self._links: dict[str, _Link] = {}
+        self._links: dict[str, _FrameHistory] = {}
         self._bases: dict[tuple[str, str], tuple[str, Array]] = {}
 
     def add(self, message: Any, *, static: bool) -> None:
@@ -123,10 +123,8 @@ class TransformTree:
         if (root := next((each for each in ours if each in theirs), None)) is None:
             raise NoTransformError(f"{missing} {self._advice}.")
         ours, theirs = ours[: ours.index(root)], theirs[: theirs.index(root)]
-        moving, now = (
-            {each: link for each in ours + theirs if (link := self._links[each]).newest},
-            self.clock(),
-        )
+        moving = {each: link for each in ours + theirs if (link := self._links[each]).newest}
+        now = self.clock()
         if any(link.newest > now + _POSTDATED for link in moving.values()):
             raise NoTransformError(f"{missing} on this node's clock. Set use_sim_time alike on every node.")
         stamp = (stamp or min(link.newest for link in moving.values())) if moving else 0.0
@@ -165,10 +163,10 @@ class TransformTree:
             raise CamplanError(f"It places {frame!r} at {list(position)}, which must be finite. Check tf.")
         link = self._links.get(frame) if self._parents.get(frame) == parent else None
         if link is None or not (stamp and link.newest) or stamp < link.newest - _REWOUND:
-            link = self._links[frame] = _Link(now)
+            link = self._links[frame] = _FrameHistory(now)
             self._parents[frame] = parent
             self._bases.clear()
-        link.add(_Sample(stamp, position, xyzw), now)
+        link.add(_TransformSample(stamp, position, xyzw), now)
 
     def _chained(self, frames: list[str], stamp: float) -> Array:
         pose = np.eye(4)

@@ -30,7 +30,7 @@ def why_no_time(node: Node) -> str:
     )
 
 
-class Rewinds:
+class ClockResets:
     """Notices when time starts again, after which every stored stamp would pass for fresh."""
 
     def __init__(self) -> None:

@@ -7,14 +7,14 @@ from bag_messages import camera_info, image, message, odometry, pose, static_tre
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
-from camplan_ros.messages.depth import lens_of, points_of_depth, view_of
+from camplan_ros.messages.depth import intrinsics_of, points_of_depth, view_of
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
 from camplan_ros.perception.scan import read_scan
 from camplan_ros.world.seen import bin_of
 
-LENS = lens_of(camera_info())
+LENS = intrinsics_of(camera_info())
 LEFTWARDS = pose((0.2, 0, 0), (0, 0, math.pi / 2))
 OPTICAL = pose(rpy=(-math.pi / 2, 0, -math.pi / 2))
 
@@ -84,7 +84,7 @@ def test_binning_and_a_region_of_interest_move_no_point(info):
 
 
 def test_the_view_lies_within_the_image_even_off_centre():
-    lens = lens_of(camera_info(640, 480, 400.0, center=(299.5, 199.5)))
+    lens = intrinsics_of(camera_info(640, 480, 400.0, center=(299.5, 199.5)))
     view = view_of(lens, SensorConfig())
     azimuth = view.horizontal_fov / 2
     assert math.tan(azimuth) == pytest.approx(300 / 400)
@@ -97,7 +97,7 @@ def test_the_projection_of_a_ros_1_camera_goes_before_its_matrix():
     projection = np.array([4.0, 0, 3, 0, 0, 4.5, 2, 0, 0, 0, 1, 0])
     rest = {"width": 8, "height": 6, "binning_x": 0, "binning_y": 0, "roi": camera_info().roi}
     info = message("sensor_msgs/CameraInfo", store, K=camera_info().k, P=projection, **rest)
-    assert lens_of(info) == (8, 6, 4, 4.5, 3, 2)
+    assert intrinsics_of(info) == (8, 6, 4, 4.5, 3, 2)
 
 
 @pytest.mark.parametrize(

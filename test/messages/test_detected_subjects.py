@@ -5,9 +5,9 @@ from bag_messages import detections, odometry, pose, static_tree
 
 from camplan_ros.config import TargetConfig
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.detected_subjects import DetectedSubjects
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.subjects import DetectedSubjects
 
 ANY, PEOPLE = TargetConfig(), TargetConfig(class_id="person")
 STREET = [("4", "person", 0.6, (1, 0, 5)), ("9", "car", 0.99, (2, 0, 9)), ("7", "person", 0.8, (3, 0, 4))]

@@ -8,7 +8,7 @@ from bag_messages import laser_scan
 
 from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import SensorConfig
-from camplan_ros.messages.laser_misses import Misses
+from camplan_ros.messages.lasers import MissClassifier
 from camplan_ros.messages.too_near import with_too_near_marked
 
 CAMERA, LIDAR = SensorConfig(horizontal_fov=1.0, vertical_fov=0.6), SensorConfig()
@@ -83,12 +83,12 @@ def read(misses, *stretches):
 @pytest.mark.parametrize("code", [0.0, 13.0])
 @pytest.mark.parametrize("evidence", [[(0, 300, None)], [(80, 120, None), (120, 125, 11.0)]])
 def test_a_laser_that_has_shown_how_it_writes_a_miss_sees_through_a_door(code, evidence):
-    misses = Misses()
+    misses = MissClassifier()
     assert read(misses, (80, 120, code)) == "unseen"
-    assert "never +inf" in misses.doubt
+    assert "never +inf" in misses.warning
     assert read(misses, *((start, end, reading or code) for start, end, reading in evidence)) == "open"
     assert read(misses, (80, 120, code)) == "open"
-    assert not misses.doubt
+    assert not misses.warning
     assert read(misses, (80, 120, code), (120, 125, 0.12)) == "unseen", "a wall has come too near"
     assert read(misses, (0, 360, code)) == "unseen", "it is covered"
     assert read(misses, (80, 120, 13.0 - code)) == read(misses, (80, 120, math.nan)) == "unseen"
@@ -96,7 +96,7 @@ def test_a_laser_that_has_shown_how_it_writes_a_miss_sees_through_a_door(code, e
 
 @pytest.mark.parametrize("code", [0.0, 13.0])
 def test_a_laser_that_has_sent_infinity_means_something_else_by_any_other_value(code):
-    misses = Misses()
+    misses = MissClassifier()
     assert read(misses, (80, 120, math.inf)) == "open"
     assert read(misses, (0, 300, code)) == "unseen"
-    assert not misses.doubt
+    assert not misses.warning

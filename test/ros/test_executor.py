@@ -8,26 +8,26 @@ from rclpy.duration import Duration
 from std_msgs.msg import Int32
 
 from camplan_ros.ros.clock import every
-from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor
+from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor
 
 
 @pytest.fixture
 def executor(ros_node):
-    executor = SparingExecutor(ros_node)
+    executor = LowOverheadExecutor(ros_node)
     yield executor
     executor.shutdown()
 
 
 @pytest.mark.parametrize("is_ticking", [True, False])
-def test_chores_run_but_only_now_and_then(ros_node, executor, is_ticking):
-    chores, began = [], time.monotonic()
-    every(0.001, ros_node, lambda: chores.append(time.monotonic()))
+def test_housekeeping_runs_but_only_now_and_then(ros_node, executor, is_ticking):
+    calls, began = [], time.monotonic()
+    every(0.001, ros_node, lambda: calls.append(time.monotonic()))
     if is_ticking:
         ros_node.create_timer(0.001, lambda: None)
-    while len(chores) < 5 and time.monotonic() < began + 30:
-        executor.spin_once(CHORE_PERIOD)
-    assert len(chores) == 5
-    assert chores[-1] - began >= 4 * CHORE_PERIOD
+    while len(calls) < 5 and time.monotonic() < began + 30:
+        executor.spin_once(HOUSEKEEPING_PERIOD)
+    assert len(calls) == 5
+    assert calls[-1] - began >= 4 * HOUSEKEEPING_PERIOD
 
 
 def test_catching_up_empties_a_queue_and_hides_no_error(ros_node, executor):

@@ -10,11 +10,10 @@ from test_scans import pose
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
-from camplan_ros.messages.laser_queue import LaserQueue
-from camplan_ros.messages.lasers import check_scan, fan_of
+from camplan_ros.messages.lasers import LaserQueue, check_scan, fan_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.perception.scan import read_scan
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.stamps import now_of
 from camplan_ros.world.seen import bin_of
 
@@ -37,7 +36,7 @@ class Rover:
     def __init__(self, node, parameters=ROVER):
         self.node, self.epoch = node, float(int(now_of(node))) - 2
         self.config, self.odometry = Config.from_dict(parameters), OdometryHistory()
-        self.queue = LaserQueue(self.odometry, Frames(LiveTree(node), self.odometry), self.config)
+        self.queue = LaserQueue(self.odometry, Frames(TfListener(node), self.odometry), self.config)
 
     def move(self, stamp, yaw):
         self.odometry.add(odometry(self.epoch + stamp, (1, 0, 0), yaw), now_of(self.node))

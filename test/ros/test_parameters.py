@@ -11,7 +11,7 @@ from rclpy.parameter import Parameter
 
 from camplan_ros import Config
 from camplan_ros.files.parameters import write_parameters
-from camplan_ros.ros.node.parameters import Tuning, declare_config
+from camplan_ros.ros.node.parameters import LiveParameters, declare_config
 from camplan_ros.ros.node.startup import node_with_ordered_parameters
 
 ZONES = "fence.keep_out"
@@ -47,7 +47,7 @@ def test_a_map_comes_through_a_file_as_it_was_named(ros_node, tmp_path, name):
 
 def test_zones_are_set_refused_and_cleared_in_flight(ros_node):
     configs = []
-    Tuning(ros_node, declare_config(ros_node), configs.append)
+    LiveParameters(ros_node, declare_config(ros_node), configs.append)
 
     def set_zones(value):
         sent = Parameter(ZONES, value=value).to_parameter_msg()

@@ -22,9 +22,8 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.node import routing_process
-from camplan_ros.ros.node.routing import Routing
-from camplan_ros.ros.node.routing_process import Occasion, Question, RoutingProcess
-from camplan_ros.ros.node.routing_worker import Desk
+from camplan_ros.ros.node.routing_process import Epoch, RouteClient, RouteQuery, RoutingProcess
+from camplan_ros.ros.node.routing_worker import RouteServer
 from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.snapshot import Snapshot
@@ -45,25 +44,25 @@ def until(condition):
         time.sleep(0.02)
 
 
-def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(routing_process, "_CHARTER", routing_process._CHARTER._replace(most_restarts=1))
+def test_trouble_is_told_once_a_task_a_reset_voids_replies_and_restarts_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(routing_process, "_SPEC", routing_process._SPEC._replace(most_restarts=1))
     file = mazes.saved(tmp_path / "maze.obj", mazes.walls(mazes.SHORT_WAY))
     controller, log = (
         Controller(Config.from_dict(BLIND | {"map.file": file, "vehicle.max_speed": 0.2})),
         Log(),
     )
     with closing(RoutingProcess(controller.config.map, log)) as process:
-        routing, ticks = Routing(process, log), iter(np.arange(0, 1000, 0.02))
+        routing, ticks = RouteClient(process, log), iter(np.arange(0, 1000, 0.02))
 
         def consult(goal, tasks):
             controller.set_target(goal, 0.0)
             answered = process.answer
-            while process.question is None:
+            while process.query is None:
                 controller.step(Snapshot.empty(), AT_START, now := next(ticks))
                 routing.ask(controller.global_route, tasks, now)
             until(lambda: process.answer is not answered)
-            routing.direct(controller.global_route, tasks)
-            process.question = None
+            routing.deliver(controller.global_route, tasks)
+            process.query = None
 
         walled_in = (12.5, 12.5, 1.5)
         for tasks, warnings in ((1, 1), (1, 1), (2, 2)):
@@ -73,7 +72,7 @@ def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(t
         consult(mazes.GOAL, 3)
         assert len(controller.global_route._reply.waypoints) > 2
         routing.forget()
-        routing.direct(controller.global_route, 3)
+        routing.deliver(controller.global_route, 3)
         assert process.answer and controller.global_route._reply.goal is None
 
         Path(file).unlink()
@@ -84,13 +83,16 @@ def test_trouble_is_told_once_a_task_a_reset_voids_directions_and_restarts_end(t
 
 
 def test_a_router_that_raises_says_so_and_rests_until_the_next_task():
-    desk, config = Desk(PriorMap.of_triangles(mazes.triangles(mazes.walls()))), Config.from_dict(BLIND)
+    server, config = (
+        RouteServer(PriorMap.of_triangles(mazes.triangles(mazes.walls()))),
+        Config.from_dict(BLIND),
+    )
     sound = RouteRequest(Space.of(Snapshot.empty(), config), config, 0.0, mazes.START, mazes.GOAL, np.eye(4))
-    failure = desk.answer(Question(Occasion(0, 1), sound._replace(map_from_world=np.eye(2))))
+    failure = server.answer(RouteQuery(Epoch(0, 1), sound._replace(map_from_world=np.eye(2))))
     assert failure.failed and "The router failed" in failure.reply.trouble
     assert "Error(" in failure.reply.trouble and ".py:" in failure.reply.trouble
-    assert desk.answer(Question(Occasion(0, 1), sound)) is failure
-    assert len(desk.answer(Question(Occasion(0, 2), sound)).reply.waypoints) > 2
+    assert server.answer(RouteQuery(Epoch(0, 1), sound)) is failure
+    assert len(server.answer(RouteQuery(Epoch(0, 2), sound)).reply.waypoints) > 2
 
 
 @pytest.mark.parametrize("frame", ["", "odom", "odom_level"])

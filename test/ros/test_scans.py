@@ -15,7 +15,7 @@ from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.scans import ScanQueue
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.stamps import now_of
 
 POLE = np.array([(5.0, y, z) for y in (-0.1, 0.1) for z in np.linspace(-2, 3, 6)])
@@ -37,7 +37,7 @@ class Vehicle:
     def __init__(self, node, mount=None):
         self.node, self.epoch = node, float(int(now_of(node))) - 2
         self.odometry = OdometryHistory()
-        self.frames = Frames(LiveTree(node), self.odometry)
+        self.frames = Frames(TfListener(node), self.odometry)
         self.queue = ScanQueue(self.odometry, self.frames, Config(mount=mount or MountConfig()))
 
     def move(self, stamp, position=(1, 0, 0), yaw=0.0, velocity=(0, 0, 0)):
@@ -99,7 +99,7 @@ def test_a_cloud_with_no_frame_is_refused(vehicle):
 @pytest.mark.parametrize("has_tf", [True, False])
 def test_an_unknown_frame_is_never_taken_for_the_vehicles(ros_node, monkeypatch, has_tf):
     if not has_tf:
-        monkeypatch.setattr("camplan_ros.ros.tf.TFMessage", None)
+        monkeypatch.setattr("camplan_ros.ros.inputs.tf.TFMessage", None)
     vehicle = Vehicle(ros_node)
     for stamp, is_a_fault in ((0.0, False), (0.25, False), (0.5, True)):
         vehicle.move(stamp)

@@ -16,8 +16,8 @@ from test_scans import pose
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.transforms import moved
-from camplan_ros.ros.inputs.tf import LiveTree
-from camplan_ros.ros.node.pipe import resolved_topics
+from camplan_ros.ros.inputs.tf import TfListener
+from camplan_ros.ros.node.perception_process import resolved_topics
 from camplan_ros.ros.stamps import header_at
 
 PRESETS = Path(__file__).parents[2] / "config" / "sensors"
@@ -153,7 +153,7 @@ def test_tilted_lidar_odometry_is_flown_level(start):
 
 def test_a_tf_frame_is_followed_and_tf_learns_of_the_level_frame(tf, start):
     rig = on_lidar_odometry(start, "target.distance:=3", "target.frame:=dog")
-    tree = LiveTree(rig.node)
+    tree = TfListener(rig.node)
     rig.until_status("IDLE", saying="The subject 'dog' cannot be placed")
     dog = np.array([-5.0, 0, 1.5])
     place = dog @ TILT[:3, :3]

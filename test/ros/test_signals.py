@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from camplan_ros.ros.node.signals import catch_stop_signals
+from camplan_ros.ros.command import catch_stop_signals
 
 SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 

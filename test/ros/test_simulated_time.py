@@ -9,11 +9,11 @@ from geometry_msgs.msg import Twist
 from rig import START
 from ros_messages import cloud, target
 
-from camplan_ros.ros.clock import Rewinds
+from camplan_ros.ros.clock import ClockResets
 
 
 def test_a_rewind_is_told_once_and_a_slip_not_at_all():
-    rewinds = Rewinds()
+    rewinds = ClockResets()
     assert [now for now in (0, 5, 4.9, 5.1, 0.0, 0.1, 0.1, 9) if rewinds.happened(now)] == [0.0]
 
 

@@ -14,7 +14,7 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.subject_queue import SubjectQueue
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.world.snapshot import Snapshot
 
 NOW = 100.0
@@ -66,7 +66,7 @@ def test_a_bad_cloud_is_refused_with_the_reason(message, complaint):
 def test_an_update_is_placed_by_the_vehicles_pose_at_its_own_stamp(ros_node, frame, position):
     config = Config.from_dict({"target.distance": 4, "mount": {"frame": "camera_optical", "x": 0.1}})
     history, controller, refusals = OdometryHistory(), Controller(config), []
-    queue = SubjectQueue(history, Frames(LiveTree(ros_node), history), config.mount)
+    queue = SubjectQueue(history, Frames(TfListener(ros_node), history), config.mount)
 
     def move(time):
         history.add(odometry(NOW + time, (5 * time, 0, 2), math.pi / 2, velocity=(0, -5, 0)), NOW + time)

@@ -2,60 +2,64 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable
+from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.messages.notices import without_figures
 from camplan_ros.messages.stamps import frame_name, seconds_of, stamp_of
-from camplan_ros.ros.autopilots.alignment import Alignment
-from camplan_ros.ros.autopilots.frames import Pose
-from camplan_ros.ros.autopilots.link import Link
+from camplan_ros.ros.autopilots.external_odometry import ExternalOdometry
+from camplan_ros.ros.autopilots.frames import PoseEstimate
+from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState, Link
 from camplan_ros.ros.autopilots.messages import odometry_of, target_of, transform_of
-from camplan_ros.ros.autopilots.own_odometry import OwnOdometry
-from camplan_ros.ros.autopilots.planner import Planner
-from camplan_ros.ros.autopilots.settings import Settings
-from camplan_ros.ros.autopilots.supervisor import Phase, Supervisor
-from camplan_ros.ros.autopilots.vehicle import Vehicle
-from camplan_ros.ros.autopilots.watchdog import Watchdog
+from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase, Watchdog
+from camplan_ros.ros.autopilots.planner_state import Alignment, PlannerState
 from camplan_ros.ros.clock import every, why_no_time
-from camplan_ros.ros.inputs.subscription import Input
+from camplan_ros.ros.inputs.subscription import LATCHED, Input
 from camplan_ros.ros.inputs.tf import Broadcaster
+from camplan_ros.ros.node.executor import spin_while
+from camplan_ros.ros.node.startup import given_parameters, started_node
 from camplan_ros.ros.stamps import now_of
 
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported
+_SPIN_TIME = 0.05
 
 
 class Adapter:
     """Creates the topics, and ticks while the node spins. `connect` may raise CamplanError."""
 
-    def __init__(self, node: Node, settings: Settings, connect: Callable[[Vehicle], Link]) -> None:
+    def __init__(
+        self, node: Node, settings: AdapterSettings, connect: Callable[[AutopilotState], Link]
+    ) -> None:
         self._node, self._started = node, time.monotonic()
         self._closing, self._resets = "", 0
-        self._said: tuple[Phase, str] | None = None
-        self._vehicle = Vehicle(self._publish_pose)
+        self._reported: tuple[Phase, str] | None = None
+        self._vehicle = AutopilotState(self._publish_pose)
         link = connect(self._vehicle)
         self._odometry = node.create_publisher(Odometry, "autopilot/odom", 10)
         self._tf = Broadcaster(node)
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._status = node.create_publisher(DiagnosticStatus, "autopilot/status", latched)
+        self._status = node.create_publisher(DiagnosticStatus, "autopilot/status", LATCHED)
 
         has_own = node.resolve_topic_name("odom") != node.resolve_topic_name("autopilot/odom")
         prefix = "autopilot_" * has_own  # In tf, the user's frames have their parents already.
         self._frames = prefix + settings.world_frame, prefix + settings.body_frame
-        self._planner = Planner(Alignment() if has_own else None)
-        self._own = OwnOdometry(node, self._compare) if has_own else None
+        self._planner = PlannerState(Alignment() if has_own else None)
+        self._own = ExternalOdometry(node, self._compare) if has_own else None
         self._setpoints = Input(node, MultiDOFJointTrajectory, "setpoint", self._take_setpoint)
-        node.create_subscription(DiagnosticStatus, "status", self._take_status, latched)
+        node.create_subscription(DiagnosticStatus, "status", self._take_status, LATCHED)
 
         self._watchdog = Watchdog(self._vehicle, self._planner, link)
-        self.supervisor = Supervisor(self._vehicle, self._planner, link)
+        self.offboard = OffboardStateMachine(self._vehicle, self._planner, link)
         node.create_timer(_PERIOD, self._tick)
         every(1.0, node, self._watch_clock)
 
@@ -64,11 +68,11 @@ class Adapter:
         self._closing = "The adapter is shutting down."
 
     def _tick(self) -> None:
-        now, supervisor = now_of(self._node), self.supervisor
+        now, offboard = now_of(self._node), self.offboard
         fault = self._watchdog.check(now, self._own.trouble if self._own else "", self._setpoints.trouble)
-        supervisor.tick(now, self._closing or fault)
-        if supervisor.phase is not Phase.NOT_READY or self._said or self._has_waited:
-            self._report(supervisor.phase, supervisor.cause)
+        offboard.tick(now, self._closing or fault)
+        if offboard.phase is not Phase.NOT_READY or self._reported or self._has_waited:
+            self._report(offboard.phase, offboard.cause)
         if self._resets != self._vehicle.resets:
             self._resets = self._vehicle.resets
             text = "The autopilot's estimate has jumped. Odometry and setpoints go on without the jump."
@@ -83,10 +87,10 @@ class Adapter:
             self._report(Phase.NOT_READY, reason)
 
     def _report(self, phase: Phase, cause: str) -> None:
-        news = phase, "".join(filter(str.isalpha, cause))  # Figures change from tick to tick.
-        if news == self._said:
+        gist = phase, without_figures(cause)
+        if gist == self._reported:
             return
-        self._said, text = news, f"{cause} {phase.value}".strip()
+        self._reported, text = gist, f"{cause} {phase.value}".strip()
         if cause:
             self._node.get_logger().warning(text)
         else:
@@ -96,12 +100,12 @@ class Adapter:
         message.hardware_id, message.values = "camplan", [KeyValue(key="status", value=phase.name)]
         self._status.publish(message)
 
-    def _publish_pose(self, pose: Pose) -> None:
+    def _publish_pose(self, pose: PoseEstimate) -> None:
         odometry = odometry_of(pose, *self._frames)
         self._odometry.publish(odometry)
         self._tf.send([transform_of(odometry)])
 
-    def _compare(self, own: Pose) -> None:
+    def _compare(self, own: PoseEstimate) -> None:
         if self._planner.alignment and (autopilots := self._vehicle.pose_at(own.stamp)):
             self._planner.alignment.compare(own, autopilots)
 
@@ -120,10 +124,52 @@ class Adapter:
 
     def _take_status(self, message: DiagnosticStatus) -> None:
         if self._own:
-            self._own.meet(message.name)
+            self._own.set_planner(message.name)
         values = {pair.key: pair.value for pair in message.values}
         if {"status", "task"} <= values.keys() and values.get("requests", "").isdecimal():
             status, task, requests = values["status"], values["task"], int(values["requests"])
             finished, refused = values.get("finished") == "true", bool(values.get("refusal"))
             now = now_of(self._node)
             self._planner.take_status(status, task, requests, now, finished=finished, refused=refused)
+
+
+def run(name: str, ros_arguments: list[str], should_stop: Callable[[], bool]) -> None:
+    """Be the adapter of that `name` until `should_stop`. Raises CamplanError if it cannot start."""
+    with started_node(partial(Node, "camplan_autopilot"), ros_arguments) as node:
+        settings = _declare_settings(name, node)
+        _spin(node, Adapter(node, settings, partial(_link, name, node, settings)), should_stop)
+
+
+def _declare_settings(name: str, node: Node) -> AdapterSettings:
+    given = {key: each.value for key, each in given_parameters(node).items()}
+    settings = AdapterSettings.from_dict(name, given)
+    for key in AdapterSettings.names(name):
+        descriptor = ParameterDescriptor(read_only=True)
+        node.declare_parameter(key, getattr(settings, key), descriptor, ignore_override=True)
+    return settings
+
+
+def _link(name: str, node: Node, settings: AdapterSettings, vehicle: AutopilotState) -> Link:
+    """Each needs a package that the others do not."""
+    if name == "mavlink":
+        from camplan_ros.ros.autopilots.mavlink import MavlinkLink
+
+        return MavlinkLink(settings, vehicle, lambda: now_of(node))
+    if name == "mavros":
+        from camplan_ros.ros.autopilots.mavros import MavrosLink
+
+        return MavrosLink(node, vehicle)
+    from camplan_ros.ros.autopilots.px4 import Px4Link
+
+    return Px4Link(node, vehicle)
+
+
+def _spin(node: Node, adapter: Adapter, should_stop: Callable[[], bool]) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    gc.collect()
+    gc.freeze()  # A full collection would take several ticks.
+    while not should_stop():
+        executor.spin_once(_SPIN_TIME)
+    adapter.close()
+    spin_while(executor, lambda: adapter.offboard.is_steering, lambda: now_of(node))

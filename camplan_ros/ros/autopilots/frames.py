@@ -1,4 +1,4 @@
-"""Poses and targets, and the frames that they pass through. SI units; z is up unless a name says NED."""
+"""Poses and setpoints, and the frames that they pass through. SI units; z is up unless a name says NED."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _ENU_FROM_NED = np.array([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
 _FLU_FROM_FRD = np.diag([1.0, -1.0, -1.0])
 
 
-class Target(NamedTuple):
+class FlightSetpoint(NamedTuple):
     """What a position controller is to follow at one instant."""
 
     position: Array
@@ -26,16 +26,18 @@ class Target(NamedTuple):
     yaw_rate: float
 
     @classmethod
-    def at_rest(cls, position: Array, yaw: float) -> Target:
+    def at_rest(cls, position: Array, yaw: float) -> FlightSetpoint:
         return cls(position, np.zeros(3), np.zeros(3), yaw, 0.0)
 
-    def in_ned(self) -> Target:
+    def in_ned(self) -> FlightSetpoint:
         """From east, north, up. Its yaw then runs clockwise from north."""
         position, velocity, acceleration = (_ENU_FROM_NED @ vector for vector in self[:3])
-        return Target(position, velocity, acceleration, wrapped(math.pi / 2 - self.yaw), -self.yaw_rate)
+        return FlightSetpoint(
+            position, velocity, acceleration, wrapped(math.pi / 2 - self.yaw), -self.yaw_rate
+        )
 
 
-class Pose(NamedTuple):
+class PoseEstimate(NamedTuple):
     """`rotation` is the 3x3 world from body, x forward. `velocity` is in the world, `rates` in the body."""
 
     stamp: float
@@ -45,7 +47,9 @@ class Pose(NamedTuple):
     rates: Array
 
     @classmethod
-    def from_ned(cls, stamp: float, position: Any, ned_from_frd: Array, velocity: Any, rates: Any) -> Pose:
+    def from_ned(
+        cls, stamp: float, position: Any, ned_from_frd: Array, velocity: Any, rates: Any
+    ) -> PoseEstimate:
         """From a world of north, east, down and a body of forward, right, down."""
         rotation = _ENU_FROM_NED @ ned_from_frd @ _FLU_FROM_FRD
         return cls(stamp, _ENU_FROM_NED @ position, rotation, _ENU_FROM_NED @ velocity, _FLU_FROM_FRD @ rates)
@@ -54,35 +58,37 @@ class Pose(NamedTuple):
     def yaw(self) -> float:
         return yaw_of(self.rotation)
 
-    def carried_to(self, stamp: float) -> Pose:
+    def carried_to(self, stamp: float) -> PoseEstimate:
         elapsed = stamp - self.stamp
         rotation = self.rotation @ Rotation.from_rotvec(self.rates * elapsed).as_matrix()
-        return Pose(stamp, self.position + self.velocity * elapsed, rotation, self.velocity, self.rates)
+        return PoseEstimate(
+            stamp, self.position + self.velocity * elapsed, rotation, self.velocity, self.rates
+        )
 
 
-class Shift(NamedTuple):
+class LevelTransform(NamedTuple):
     """From one level frame to another: a `turn` about z, and then an `offset`."""
 
     turn: float = 0.0
     offset: Array = np.zeros(3)
 
     @classmethod
-    def taking(cls, point: Array, to: Array, turn: float) -> Shift:
+    def taking(cls, point: Array, to: Array, turn: float) -> LevelTransform:
         return cls(wrapped(turn), to - about_z(turn) @ point)
 
     @property
-    def inverse(self) -> Shift:
-        return Shift.taking(self.offset, np.zeros(3), -self.turn)
+    def inverse(self) -> LevelTransform:
+        return LevelTransform.taking(self.offset, np.zeros(3), -self.turn)
 
     def point(self, point: Array) -> Array:
         return about_z(self.turn) @ point + self.offset
 
-    def target(self, target: Target) -> Target:
+    def target(self, target: FlightSetpoint) -> FlightSetpoint:
         position, velocity, acceleration = (about_z(self.turn) @ vector for vector in target[:3])
         yaw = wrapped(target.yaw + self.turn)
-        return Target(position + self.offset, velocity, acceleration, yaw, target.yaw_rate)
+        return FlightSetpoint(position + self.offset, velocity, acceleration, yaw, target.yaw_rate)
 
-    def pose(self, pose: Pose) -> Pose:
+    def pose(self, pose: PoseEstimate) -> PoseEstimate:
         turned = about_z(self.turn)
         position = turned @ pose.position + self.offset
-        return Pose(pose.stamp, position, turned @ pose.rotation, turned @ pose.velocity, pose.rates)
+        return PoseEstimate(pose.stamp, position, turned @ pose.rotation, turned @ pose.velocity, pose.rates)

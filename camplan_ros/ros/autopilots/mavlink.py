@@ -10,11 +10,15 @@ import numpy as np
 from pymavlink.dialects.v20 import common as mavlink
 from scipy.spatial.transform import Rotation
 
-from camplan_ros.ros.autopilots.frames import Pose, Target
-from camplan_ros.ros.autopilots.link import ASKING_PERIOD, LIFT_HEIGHT, STREAMS
+from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
+from camplan_ros.ros.autopilots.link import (
+    LIFT_HEIGHT,
+    AdapterSettings,
+    AutopilotState,
+    FlightMode,
+    StreamRequests,
+)
 from camplan_ros.ros.autopilots.ports import open_port
-from camplan_ros.ros.autopilots.settings import Settings
-from camplan_ros.ros.autopilots.vehicle import Mode, Vehicle
 
 _PX4_OFFBOARD, _PX4_LAND = 6, (4, 6)  # the main mode; main and sub-mode
 _COPTER_GUIDED, _COPTER_LAND = 4, (9,)
@@ -27,22 +31,25 @@ _ALL_FIELDS = 0
 class MavlinkLink:
     """Raises CamplanError if the link cannot be opened."""
 
-    def __init__(self, settings: Settings, vehicle: Vehicle, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, settings: AdapterSettings, vehicle: AutopilotState, clock: Callable[[], float]
+    ) -> None:
         self._name, self._vehicle, self._clock = settings.link, vehicle, clock
         self._address = settings.system_id, mavlink.MAV_COMP_ID_AUTOPILOT1
         self._port = open_port(settings.link)
         self._mavlink = mavlink.MAVLink(self._port, settings.system_id, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER)
         self._mavlink.robust_parsing = True
         self._attitude: Any = None
-        self._stranger = ""
-        self._now = self._beat_at = self._asked_at = self._heard_at = -math.inf
+        self._wrong_autopilot = ""
+        self._now = self._beat_at = self._heard_at = -math.inf
+        self._streams = StreamRequests(vehicle)
 
     @property
     def trouble(self) -> str:
         if abs(self._now - self._heard_at) < 0.25 and self._vehicle.missing(self._now) != "mode":
             return "The link is up: wait for its estimator, which needs GPS or another source of position."
         silence = f"Check the link {self._name}: its cable or address, and its baud rate."
-        return self._port.trouble or self._stranger or silence
+        return self._port.trouble or self._wrong_autopilot or silence
 
     def poll(self, now: float) -> None:
         arrivals = self._port.read()
@@ -54,13 +61,14 @@ class MavlinkLink:
             self._beat_at = now
             kind, firmware = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
             self._mavlink.heartbeat_send(kind, firmware, 0, 0, mavlink.MAV_STATE_ACTIVE)
-        self._ask_for_streams()
+        for number, rate in self._streams.due(self._now).items():
+            self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
 
-    def offer(self, target: Target) -> None:
+    def offer(self, target: FlightSetpoint) -> None:
         if self._vehicle.mode.px4:
             self.send(target)
 
-    def send(self, target: Target) -> None:
+    def send(self, target: FlightSetpoint) -> None:
         position, velocity, acceleration, yaw, yaw_rate = target.in_ned()
         header = 0, *self._address, mavlink.MAV_FRAME_LOCAL_NED, _ALL_FIELDS
         self._mavlink.set_position_target_local_ned_send(
@@ -80,20 +88,13 @@ class MavlinkLink:
     def _command(self, command: int, *parameters: float) -> None:
         self._mavlink.command_long_send(*self._address, command, 0, *parameters, *[0] * (7 - len(parameters)))
 
-    def _ask_for_streams(self) -> None:
-        """Once in any case, since what comes unasked may be too slow."""
-        missing = self._vehicle.missing(self._now)
-        is_due = (missing or self._asked_at == -math.inf) and abs(self._now - self._asked_at) >= ASKING_PERIOD
-        if is_due and missing != "mode":
-            self._asked_at = self._now
-            for number, rate in STREAMS.items():
-                self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
-
     def _take(self, message: Any, origin: Any) -> None:
         kind, sender = message.get_type(), (message.get_srcSystem(), message.get_srcComponent())
         if sender != self._address:
             if kind == "HEARTBEAT" and message.autopilot in _FIRMWARES:
-                self._stranger = f"System {sender[0]} is heard, but system_id is {self._address[0]}. Set it."
+                self._wrong_autopilot = (
+                    f"System {sender[0]} is heard, but system_id is {self._address[0]}. Set it."
+                )
             return
         self._port.answer(origin)
         self._heard_at = self._now
@@ -108,7 +109,7 @@ class MavlinkLink:
 
     def _take_heartbeat(self, message: Any) -> None:
         if message.autopilot not in _FIRMWARES or message.type not in _ROTORCRAFT:
-            self._stranger = (
+            self._wrong_autopilot = (
                 f"It has MAV_AUTOPILOT {message.autopilot} and MAV_TYPE {message.type}, "
                 "but must be a multirotor under PX4 or ArduPilot."
             )
@@ -116,8 +117,8 @@ class MavlinkLink:
         px4, mode = message.autopilot == mavlink.MAV_AUTOPILOT_PX4, message.custom_mode
         offboard = (mode >> 16 & 0xFF) == _PX4_OFFBOARD if px4 else mode == _COPTER_GUIDED
         armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        self._stranger = ""
-        self._vehicle.take_mode(Mode(offboard, armed, px4), self._now)
+        self._wrong_autopilot = ""
+        self._vehicle.take_mode(FlightMode(offboard, armed, px4), self._now)
 
     def _take_position(self, place: Any, attitude: Any) -> None:
         age = (place.time_boot_ms - attitude.time_boot_ms) / 1e3
@@ -126,5 +127,5 @@ class MavlinkLink:
         if abs(age) < _ATTITUDE_AGE and np.isfinite([*angles, *rates]).all():
             rotation = (Rotation.from_euler("xyz", angles) * Rotation.from_rotvec(rates * age)).as_matrix()
             position, velocity = (place.x, place.y, place.z), (place.vx, place.vy, place.vz)
-            pose = Pose.from_ned(place.time_boot_ms / 1e3, position, rotation, velocity, rates)
+            pose = PoseEstimate.from_ned(place.time_boot_ms / 1e3, position, rotation, velocity, rates)
             self._vehicle.take_pose(pose, self._now)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from geometry_msgs.msg import Point, Vector3
@@ -12,10 +11,9 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 
 from camplan_ros.messages.stamps import seconds_of
-from camplan_ros.ros.autopilots.frames import Target
-from camplan_ros.ros.autopilots.link import ASKING_PERIOD, LIFT_HEIGHT, STREAMS
+from camplan_ros.ros.autopilots.frames import FlightSetpoint
+from camplan_ros.ros.autopilots.link import LIFT_HEIGHT, AutopilotState, FlightMode, StreamRequests
 from camplan_ros.ros.autopilots.messages import pose_of_odometry
-from camplan_ros.ros.autopilots.vehicle import Mode, Vehicle
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.stamps import header_at, now_of
@@ -25,7 +23,7 @@ _PX4_MODES = ("OFFBOARD", "POSCTL", "ALTCTL", "MANUAL", "STABILIZED", "AUTO.")
 
 
 class MavrosLink:
-    def __init__(self, node: Node, vehicle: Vehicle) -> None:
+    def __init__(self, node: Node, vehicle: AutopilotState) -> None:
         self._node, self._vehicle = node, vehicle
         self._inputs = {
             "mode": Input(node, State, "mavros/state", self._take_state),
@@ -36,7 +34,7 @@ class MavrosLink:
         self._set_mode: Any = node.create_client(SetMode, "mavros/set_mode")
         self._takeoff: Any = node.create_client(CommandTOL, "mavros/cmd/takeoff")
         self._interval: Any = node.create_client(MessageInterval, "mavros/set_message_interval")
-        self._asked_at = -math.inf
+        self._streams = StreamRequests(vehicle)
 
     @property
     def trouble(self) -> str:
@@ -44,18 +42,15 @@ class MavrosLink:
         return f"{quiet.trouble} Check that MAVROS runs and is connected, and see {quiet.topic}.".strip()
 
     def poll(self, now: float) -> None:
-        missing = self._vehicle.missing(now)
-        is_due = (missing or self._asked_at == -math.inf) and abs(now - self._asked_at) >= ASKING_PERIOD
-        if is_due and missing != "mode" and self._interval.service_is_ready():
-            self._asked_at = now
-            for number, rate in STREAMS.items():
+        if self._interval.service_is_ready():
+            for number, rate in self._streams.due(now).items():
                 self._interval.call_async(MessageInterval.Request(message_id=number, message_rate=rate))
 
-    def offer(self, target: Target) -> None:
+    def offer(self, target: FlightSetpoint) -> None:
         if self._vehicle.mode.px4:
             self.send(target)
 
-    def send(self, target: Target) -> None:
+    def send(self, target: FlightSetpoint) -> None:
         message = PositionTarget(
             header=header_at(now_of(self._node), ""),
             coordinate_frame=PositionTarget.FRAME_LOCAL_NED,  # The numbers are east, north, up all the same.
@@ -78,7 +73,7 @@ class MavrosLink:
     def _take_state(self, message: Any) -> None:
         if message.connected:
             offboard, px4 = message.mode in ("OFFBOARD", "GUIDED"), message.mode.startswith(_PX4_MODES)
-            self._vehicle.take_mode(Mode(offboard, message.armed, px4), now_of(self._node))
+            self._vehicle.take_mode(FlightMode(offboard, message.armed, px4), now_of(self._node))
 
     def _take_landed(self, message: Any) -> None:
         if message.landed_state != ExtendedState.LANDED_STATE_UNDEFINED:

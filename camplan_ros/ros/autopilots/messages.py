@@ -1,4 +1,4 @@
-"""Standard messages, to and from poses and targets."""
+"""Standard messages, to and from poses and setpoints."""
 
 from __future__ import annotations
 
@@ -11,21 +11,21 @@ from trajectory_msgs.msg import MultiDOFJointTrajectoryPoint
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.messages.poses import quaternion_of, rotation_of, xyz_of, xyzw_of
-from camplan_ros.ros.autopilots.frames import Pose, Target
+from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at
 
 
-def pose_of_odometry(message: Odometry, stamp: float) -> Pose:
+def pose_of_odometry(message: Odometry, stamp: float) -> PoseEstimate:
     """Raises CamplanError."""
     pose, twist = message.pose.pose, message.twist.twist
     position, rotation = xyz_of(pose.position), rotation_of(xyzw_of(pose.orientation, "Check the estimator."))
     if not math.isfinite(math.hypot(*position)):
         raise CamplanError(f"Its position is {position.tolist()}, but must be finite. Check the estimator.")
-    return Pose(stamp, position, rotation, rotation @ xyz_of(twist.linear), xyz_of(twist.angular))
+    return PoseEstimate(stamp, position, rotation, rotation @ xyz_of(twist.linear), xyz_of(twist.angular))
 
 
-def odometry_of(pose: Pose, world: str, body: str) -> Odometry:
+def odometry_of(pose: PoseEstimate, world: str, body: str) -> Odometry:
     message = Odometry(header=header_at(pose.stamp, world), child_frame_id=body)
     message.pose.pose.position = filled(Point, pose.position)
     message.pose.pose.orientation = filled(Quaternion, quaternion_of(pose.rotation))
@@ -41,7 +41,7 @@ def transform_of(odometry: Odometry) -> TransformStamped:
     return message
 
 
-def target_of(point: MultiDOFJointTrajectoryPoint) -> Target:
+def target_of(point: MultiDOFJointTrajectoryPoint) -> FlightSetpoint:
     """Raises CamplanError."""
     if not (point.transforms and point.velocities and point.accelerations):
         raise CamplanError("Each point must have a transform, a velocity and an acceleration.")
@@ -50,4 +50,4 @@ def target_of(point: MultiDOFJointTrajectoryPoint) -> Target:
     position, velocity, acceleration = map(
         xyz_of, (pose.translation, twist.linear, point.accelerations[0].linear)
     )
-    return Target(position, velocity, acceleration, yaw_of(rotation), twist.angular.z)
+    return FlightSetpoint(position, velocity, acceleration, yaw_of(rotation), twist.angular.z)

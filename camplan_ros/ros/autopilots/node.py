@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import importlib.util
-import sys
+from collections.abc import Callable
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.ros.node.signals import catch_stop_signals
+from camplan_ros.ros.command import check_ros, run_command
 
 _USAGE = """\
 usage: camplan_autopilot {mavlink,mavros,px4} [--ros-args [--params-file FILE] [-p NAME:=VALUE] ...]
@@ -20,32 +20,23 @@ _NEEDS = {
     "mavros": ("mavros_msgs", "Install MAVROS: sudo apt install ros-$ROS_DISTRO-mavros"),
     "px4": ("px4_msgs", "Build its branch for your firmware's release in your workspace, and source that."),
 }
-_ROS = ("rclpy", "Source ROS 2, or on a machine without it run pip install '.[ros]' in a clone.")
 
 
 def main() -> None:
-    name, *arguments = sys.argv[1:] or [""]
-    if {"-h", "--help"} & {name, *arguments}:
-        print(_USAGE)
-        return
-    should_stop = catch_stop_signals()
-    try:
-        _check(name, arguments)
-        from camplan_ros.ros.autopilots.lifetime import run
-
-        run(name, arguments, should_stop)
-    except CamplanError as error:
-        sys.exit(f"camplan_autopilot: {error}")
+    run_command("camplan_autopilot", _USAGE, _run)
 
 
-def _check(name: str, arguments: list[str]) -> None:
+def _run(words: list[str], should_stop: Callable[[], bool]) -> None:
+    name, *arguments = words or [""]
     if name not in _NEEDS:
         raise CamplanError(f"The first argument is {name!r}, but must name an adapter.\n{_USAGE}")
-    if arguments and arguments[0] != "--ros-args":
-        raise CamplanError(f"ROS would ignore {arguments[0]!r}. Put --ros-args before it.\n{_USAGE}")
-    for package, cure in (_NEEDS[name], _ROS):
-        if importlib.util.find_spec(package) is None:
-            raise CamplanError(f"The {name} adapter needs {package}, which is missing. {cure}")
+    check_ros(arguments, _USAGE)
+    package, cure = _NEEDS[name]
+    if importlib.util.find_spec(package) is None:
+        raise CamplanError(f"The {name} adapter needs {package}, which is missing. {cure}")
+    from camplan_ros.ros.autopilots.adapter import run
+
+    run(name, arguments, should_stop)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ from rclpy.node import Node
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.poses import rotation_of
-from camplan_ros.ros.autopilots.frames import Pose, Target
-from camplan_ros.ros.autopilots.vehicle import Mode, Vehicle
+from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
+from camplan_ros.ros.autopilots.link import AutopilotState, FlightMode
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.stamps import now_of
 
@@ -33,7 +33,7 @@ def _topic(kind: Any, name: str) -> str:
 
 
 class Px4Link:
-    def __init__(self, node: Node, vehicle: Vehicle) -> None:
+    def __init__(self, node: Node, vehicle: AutopilotState) -> None:
         self._node, self._vehicle, self._system = node, vehicle, 1
         self._inputs = {
             report: Input(node, kind, _topic(kind, name), take)
@@ -63,11 +63,11 @@ class Px4Link:
     def poll(self, now: float) -> None:
         return
 
-    def offer(self, target: Target) -> None:
+    def offer(self, target: FlightSetpoint) -> None:
         """The heartbeat alone: in any other mode, PX4 would mix our setpoints with its own."""
         self._heartbeats.publish(OffboardControlMode(position=True))
 
-    def send(self, target: Target) -> None:
+    def send(self, target: FlightSetpoint) -> None:
         self.offer(target)
         ned = target.in_ned()
         message = TrajectorySetpoint(yaw=float(ned.yaw), yawspeed=float(ned.yaw_rate))
@@ -89,7 +89,7 @@ class Px4Link:
         offboard = message.nav_state == VehicleStatus.NAVIGATION_STATE_OFFBOARD
         armed = message.arming_state == VehicleStatus.ARMING_STATE_ARMED
         self._system = message.system_id
-        self._vehicle.take_mode(Mode(offboard, armed), now_of(self._node))
+        self._vehicle.take_mode(FlightMode(offboard, armed), now_of(self._node))
 
     def _take_landed(self, message: Any) -> None:
         self._vehicle.take_landed(message.landed, now_of(self._node))
@@ -104,5 +104,5 @@ class Px4Link:
         if message.velocity_frame == VehicleOdometry.VELOCITY_FRAME_BODY_FRD:
             velocity = rotation @ velocity
         stamp, rates = message.timestamp_sample / 1e6, np.nan_to_num(message.angular_velocity)
-        pose = Pose.from_ned(stamp, message.position, rotation, velocity, rates)
+        pose = PoseEstimate.from_ned(stamp, message.position, rotation, velocity, rates)
         self._vehicle.take_pose(pose, now_of(self._node), message.reset_counter)

@@ -8,36 +8,32 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-import rclpy
 from nav_msgs.msg import Odometry
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from camplan_ros.config import Config
-from camplan_ros.errors import CamplanError
 from camplan_ros.messages.stamps import seconds_of
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.parameters import declare_config
-from camplan_ros.ros.node.pipe import resolved_topics
-from camplan_ros.ros.node.startup import NO_EVENTS, node_with_ordered_parameters
-from camplan_ros.tools.doctor.heard import (
+from camplan_ros.ros.node.perception_process import resolved_topics
+from camplan_ros.ros.node.startup import NO_EVENTS, companion_options, started_node
+from camplan_ros.tools.doctor.capture import (
     CAMERA_INFO,
     CLOUD,
     IMAGE,
     LASER,
     ODOMETRY,
     Arrival,
+    Capture,
     Endpoint,
-    Heard,
+    streams_of,
 )
-from camplan_ros.tools.doctor.inputs import streams_of
 from camplan_ros.tools.doctor.wiring import NAMES
 
 _KINDS = {ODOMETRY: Odometry, CLOUD: PointCloud2, LASER: LaserScan, IMAGE: Image, CAMERA_INFO: CameraInfo}
@@ -48,7 +44,7 @@ _DEPTH, _LARGE_DEPTH = 500, 30  # so that a busy machine does not make this list
 
 class _Setup(NamedTuple):
     config: Config
-    heard: Heard
+    capture: Capture
     namespace: str
 
 
@@ -59,60 +55,48 @@ def listening(ros_arguments: list[str]) -> Iterator[Listener]:
         context = Context()
         cleanup.callback(context.try_shutdown)
         setup = _set_up(ros_arguments, context)
-        shared = ("/tf", "/tf_static", "/clock")
-        remappings = [word for name in shared for word in ("-r", f"{name}:={setup.heard.topics[name]}")]
-        node = _mute_node(
-            "camplan_doctor",
-            context,
-            namespace=setup.namespace,
-            cli_args=["--ros-args", *remappings],
-            use_global_arguments=False,
-            parameter_overrides=[Parameter("use_sim_time", value=setup.heard.use_sim_time)],
-        )
+        shared = {name: setup.capture.topics[name] for name in ("/tf", "/tf_static", "/clock")}
+        options = companion_options(setup.namespace, shared, setup.capture.use_sim_time)
+        node = _silent_node("camplan_doctor", context, **options)
         cleanup.callback(node.destroy_node)
         for publisher in list(node.publishers):
             node.destroy_publisher(publisher)
         executor = SingleThreadedExecutor(context=context)
         cleanup.callback(executor.shutdown)
         executor.add_node(node)
-        yield Listener(node, executor, setup.config, setup.heard)
+        yield Listener(node, executor, setup.config, setup.capture)
 
 
 def _set_up(ros_arguments: list[str], context: Context) -> _Setup:
     """For a moment this has the node's own name, as parameters and remappings may be addressed to that."""
-    try:
-        rclpy.init(args=ros_arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
-        make = partial(_mute_node, "camplan", context, cli_args=["--ros-args", "-r", NO_EVENTS])
-        node = node_with_ordered_parameters(make, ros_arguments)
-    except Exception as error:  # rclpy has no public base class for these.
-        raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
-    try:
+    make = partial(_silent_node, "camplan", context, cli_args=["--ros-args", "-r", NO_EVENTS])
+    with started_node(make, ros_arguments, context) as node:
         config = declare_config(node)
         topics = resolved_topics(config, node.resolve_topic_name)
         topics |= {name: node.resolve_topic_name(name) for name in NAMES}
         streams = {stream.name: stream for stream in streams_of(config, topics)}
-        heard = Heard(bool(node.get_parameter("use_sim_time").value), streams, topics)
-        return _Setup(config, heard, node.get_namespace())
-    finally:
-        node.destroy_node()
+        capture = Capture(bool(node.get_parameter("use_sim_time").value), streams, topics)
+        return _Setup(config, capture, node.get_namespace())
 
 
-def _mute_node(name: str, context: Context, **options: Any) -> Node:
+def _silent_node(name: str, context: Context, **options: Any) -> Node:
     return Node(name, context=context, enable_rosout=False, start_parameter_services=False, **options)
 
 
 class Listener:
-    def __init__(self, node: Node, executor: SingleThreadedExecutor, config: Config, heard: Heard) -> None:
-        self.config, self.tree = config, LiveTree(node)
-        self._node, self._executor, self.heard = node, executor, heard
+    def __init__(
+        self, node: Node, executor: SingleThreadedExecutor, config: Config, capture: Capture
+    ) -> None:
+        self.config, self.tree = config, TfListener(node)
+        self._node, self._executor, self.capture = node, executor, capture
         self._subscribed: set[str] = set()
         self._next_look = 0.0
-        self._subscribe(Clock, heard.topics["/clock"], self._take_tick, _DEPTH, reliable=False)
+        self._subscribe(Clock, capture.topics["/clock"], self._take_tick, _DEPTH, reliable=False)
 
     def listen(self, seconds: float) -> None:
-        """Wait a while for every needed topic to speak, and then listen for that long."""
+        """Wait a while for every needed topic to publish, and then listen for that long."""
         deadline = time.monotonic() + _PATIENCE
-        while any(map(self.heard.is_missed, self.heard.streams.values())) and time.monotonic() < deadline:
+        while any(map(self.capture.is_missed, self.capture.streams.values())) and time.monotonic() < deadline:
             self.spin()
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
@@ -124,26 +108,26 @@ class Listener:
             self._join_new_topics()
         self._executor.spin_once(timeout)
 
-    def finish(self) -> Heard:
+    def finish(self) -> Capture:
         """All that was heard, with the graph as it is now."""
-        heard, node = self.heard, self._node
-        heard.ended = time.time()
-        self._yaw_prediction()
+        capture, node = self.capture, self._node
+        capture.ended = time.time()
+        self._drain_queues()
         ended = self.tree.clock()
         self.tree.clock = lambda: ended  # or tf would seem to fall silent while the checks run
         for topic, _ in node.get_topic_names_and_types():
-            heard.publishers[topic] = self._endpoints(node.get_publishers_info_by_topic(topic))
-            heard.subscribers[topic] = self._endpoints(node.get_subscriptions_info_by_topic(topic))
-        return heard
+            capture.publishers[topic] = self._endpoints(node.get_publishers_info_by_topic(topic))
+            capture.subscribers[topic] = self._endpoints(node.get_subscriptions_info_by_topic(topic))
+        return capture
 
-    def _yaw_prediction(self) -> None:
+    def _drain_queues(self) -> None:
         """A message that is still in a queue would pass for a gap."""
         for _ in range(_LARGE_DEPTH * (len(self._subscribed) + 1)):
             self._executor.spin_once(0)
 
     def _join_new_topics(self) -> None:
         """With the QoS that the node would choose, and so with the losses that it would have."""
-        for stream in (each for each in self.heard.streams.values() if each.name not in self._subscribed):
+        for stream in (each for each in self.capture.streams.values() if each.name not in self._subscribed):
             offers = self._endpoints(self._node.get_publishers_info_by_topic(stream.topic))
             if offers := stream.fitting(offers):
                 self._subscribed.add(stream.name)
@@ -167,7 +151,7 @@ class Listener:
         )
 
     def _take_tick(self, wall: float, message: Clock) -> None:
-        self.heard.ticks.append(Arrival(wall, seconds_of(message.clock)))
+        self.capture.ticks.append(Arrival(wall, seconds_of(message.clock)))
 
     @staticmethod
     def _endpoints(infos: list[Any]) -> list[Endpoint]:

@@ -15,7 +15,7 @@ _WARNING_PERIOD = 30.0  # seconds
 
 
 class OdometryFeed:
-    """Fills `history`, and tells tf of the level frame that stands in for a tilted one."""
+    """Fills `history`, and tells tf of the level frame that replaces a tilted one."""
 
     def __init__(self, node: Node, history: OdometryHistory, now: Callable[[], float]) -> None:
         self._node, self._history, self._now = node, history, now

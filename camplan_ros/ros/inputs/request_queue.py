@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 
 QUEUE_DEPTH = 256  # requests that may wait on each topic and service
@@ -14,7 +14,7 @@ QUEUE_DEPTH = 256  # requests that may wait on each topic and service
 _Pending = tuple[int, Callable[[], object]]  # DDS's source timestamp, and what carries it out
 
 
-class RequestQueue(ReentrantCallbackGroup):
+class RequestQueue(CallbackGroup):
     """The callback group of the subscriptions and services whose order matters.
 
     An executor would serve them in the order of their creation, one message of each a round. No callback
@@ -24,6 +24,12 @@ class RequestQueue(ReentrantCallbackGroup):
     def __init__(self, node: Node) -> None:
         super().__init__()
         self._node = node
+
+    def can_execute(self, entity: Any) -> bool:
+        return True
+
+    def ending_execution(self, entity: Any) -> None:
+        """Never called, since no execution begins."""
 
     def beginning_execution(self, entity: Any) -> bool:
         """The executor has found one of them ready. It is left nothing to do."""

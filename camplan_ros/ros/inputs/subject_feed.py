@@ -9,7 +9,7 @@ from typing import Any
 from rclpy.node import Node
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.subjects import Update
+from camplan_ros.messages.subjects import SubjectUpdate
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.stamps import now_of
@@ -29,13 +29,15 @@ class SubjectFeed:
         tasks: Tasks,
         topic: str,
         warn: Callable[[CamplanError], None],
-        read: Callable[[Any, float], Update],
+        read: Callable[[Any, float], SubjectUpdate],
     ) -> None:
         self.topic, self.last_trouble, self._troubled_at = topic, "", 0.0
         self._node, self._tasks, self._warn, self._read = node, tasks, warn, read
 
     @classmethod
-    def on(cls, source: Input, node: Node, tasks: Tasks, read: Callable[[Any, float], Update]) -> SubjectFeed:
+    def on(
+        cls, source: Input, node: Node, tasks: Tasks, read: Callable[[Any, float], SubjectUpdate]
+    ) -> SubjectFeed:
         return cls(node, tasks, source.topic, partial(source.refuse, streams=True), read)
 
     def take(self, message: Any) -> None:

@@ -8,9 +8,8 @@ from typing import Any
 from rclpy.node import Node
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.detected_subjects import DetectedSubjects
 from camplan_ros.messages.frames import Frames
-from camplan_ros.messages.subjects import Update, update_of_transform
+from camplan_ros.messages.subjects import DetectedSubjects, SubjectUpdate, update_of_transform
 from camplan_ros.ros.clock import every
 from camplan_ros.ros.inputs.subject_feed import SubjectFeed
 from camplan_ros.ros.inputs.subscription import Input
@@ -67,7 +66,7 @@ class DetectionSource:
         if self._is_open() and self._tasks.controller.config.target.distance:
             self.feed.take(message)
 
-    def _read(self, message: Any, now: float) -> Update:
+    def _read(self, message: Any, now: float) -> SubjectUpdate:
         return self._subjects.update_of(message, now, self._tasks.controller.config.target)
 
     def _refuse(self, error: CamplanError) -> None:
@@ -79,6 +78,6 @@ class DetectionSource:
             self._node.get_logger().warning(text, once=True)
 
 
-def _update_of_frame(sighting: Any, now: float) -> Update:
+def _update_of_frame(sighting: Any, now: float) -> SubjectUpdate:
     frame, base, transform = sighting
     return update_of_transform(frame, base, transform, now)

@@ -12,9 +12,11 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.messages.notices import without_figures
 from camplan_ros.ros.clock import every
 from camplan_ros.ros.stamps import now_of
 
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOOK_PERIOD = 0.25  # seconds between looks at the graph
 _PATIENCE = 3.0  # seconds of silence from a publisher before a warning
 _WARNING_PERIOD = 5.0
@@ -29,7 +31,7 @@ class Input:
 
     No fixed QoS serves: a reliable subscriber gets nothing from a best-effort driver, and a
     best-effort one loses large clouds. A `command` topic, unlike a sensor's, may fall silent,
-    may be latched, and has each of its refusals logged. An `optional` one need never begin to speak.
+    may be latched, and has each of its refusals logged. An `optional` one need never be published.
     """
 
     def __init__(
@@ -71,8 +73,7 @@ class Input:
         """`streams` says that a command topic is carrying a stream, whose faults repeat."""
         self.refused += 1
         self._refusal = f"Dropped a message on {self.topic}. {error}"
-        # Figures change from message to message; the fault is the same.
-        fault = "".join(filter(str.isalpha, str(error)))[:24]
+        fault = without_figures(str(error))[:24]
         is_due = time.monotonic() - self._warned_at.get(fault, -math.inf) > _WARNING_PERIOD
         if is_due or (self._command and not streams):
             self._warned_at[fault] = time.monotonic()
@@ -92,7 +93,9 @@ class Input:
             reliability=ReliabilityPolicy.RELIABLE if self._reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if self._latched else DurabilityPolicy.VOLATILE,
         )
-        return self._node.create_subscription(self._kind, self._name, self._receive, qos, callback_group=self._group)
+        return self._node.create_subscription(
+            self._kind, self._name, self._receive, qos, callback_group=self._group
+        )
 
     def _look(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self.topic)

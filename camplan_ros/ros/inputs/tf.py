@@ -14,6 +14,7 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.poses import quaternion_of
 from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.ros.fields import filled
+from camplan_ros.ros.inputs.subscription import LATCHED
 from camplan_ros.ros.stamps import header_at, now_of
 
 try:
@@ -25,7 +26,7 @@ _DEPTH = 100  # as tf2's own listener has
 _WARNING_PERIOD = 5.0  # seconds
 
 
-class LiveTree(TransformTree):
+class TfListener(TransformTree):
     """Listens to tf while the node spins; unless `moving`, only to the static transforms."""
 
     def __init__(self, node: Node, *, moving: bool = True) -> None:
@@ -50,8 +51,7 @@ class Broadcaster:
     """Publishes on /tf, or for good on /tf_static. Without tf2_msgs it does nothing."""
 
     def __init__(self, node: Node, *, static: bool = False) -> None:
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        topic, qos = ("/tf_static", latched) if static else ("/tf", _DEPTH)
+        topic, qos = ("/tf_static", LATCHED) if static else ("/tf", _DEPTH)
         self._publisher = node.create_publisher(TFMessage, topic, qos) if TFMessage else None
 
     def send(self, transforms: Iterable[TransformStamped]) -> None:

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import importlib.util
-import os
-import sys
+from collections.abc import Callable
 
-from camplan_ros.errors import CamplanError
-from camplan_ros.ros.node.signals import catch_stop_signals
+from camplan_ros.ros.command import check_ros, run_command
 
 _USAGE = """\
 usage: camplan_node [--ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:=TOPIC] ...]
@@ -20,37 +17,14 @@ Serves     takeoff, land, pause, resume and cancel"""
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if {"-h", "--help"} & set(arguments):
-        print(_USAGE)
-        return
-    should_stop = catch_stop_signals()
-    try:
-        _check(arguments)
-        from camplan_ros.ros.node.lifetime import run
-
-        run(arguments, should_stop)
-    except CamplanError as error:
-        print(f"camplan_node: {error}", file=sys.stderr)
-        _exit_now(1)
-    _exit_now(0)
+    run_command("camplan_node", _USAGE, _run)
 
 
-def _check(arguments: list[str]) -> None:
-    if arguments and arguments[0] != "--ros-args":
-        raise CamplanError(f"ROS would ignore {arguments[0]!r}. Put --ros-args before it.\n{_USAGE}")
-    if importlib.util.find_spec("rclpy") is None:
-        raise CamplanError(
-            "There is no rclpy. Source ROS 2, or on a machine without it run "
-            "pip install '.[ros]' in a clone of this package."
-        )
+def _run(arguments: list[str], should_stop: Callable[[], bool]) -> None:
+    check_ros(arguments, _USAGE)
+    from camplan_ros.ros.node.lifetime import run
 
-
-def _exit_now(code: int) -> None:
-    """An ordinary exit would wait for a compilation that is under way."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(code)
+    run(arguments, should_stop)
 
 
 if __name__ == "__main__":

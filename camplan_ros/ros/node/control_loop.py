@@ -11,21 +11,19 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT, sensor_fault
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.ros.clock import Rewinds, every, why_no_time
+from camplan_ros.ros.clock import ClockResets, every, why_no_time
 from camplan_ros.ros.inputs.fleet import Fleet
 from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
 from camplan_ros.ros.inputs.requests import Requests
 from camplan_ros.ros.inputs.tasks import Tasks
-from camplan_ros.ros.inputs.tf import LiveTree
-from camplan_ros.ros.node.parameters import Tuning
-from camplan_ros.ros.node.perception_monitor import PerceptionMonitor
-from camplan_ros.ros.node.perception_process import PerceptionProcess
-from camplan_ros.ros.node.routing import Routing
-from camplan_ros.ros.node.routing_process import RoutingProcess
+from camplan_ros.ros.inputs.tf import TfListener
+from camplan_ros.ros.node.parameters import LiveParameters
+from camplan_ros.ros.node.perception_process import PerceptionMonitor, PerceptionProcess
+from camplan_ros.ros.node.routing_process import RouteClient, RoutingProcess
 from camplan_ros.ros.outputs.cmd_vel import CmdVel
 from camplan_ros.ros.outputs.diagnostics import Diagnostics
+from camplan_ros.ros.outputs.display import MOST_RAYS
 from camplan_ros.ros.outputs.handover import is_at_rest
-from camplan_ros.ros.outputs.markers import MOST_RAYS
 from camplan_ros.ros.outputs.setpoints import Outputs
 from camplan_ros.ros.outputs.status import Condition, Lack, StatusTopic, blaming
 from camplan_ros.ros.stamps import now_of
@@ -50,8 +48,8 @@ class ControlLoop:
         routing: RoutingProcess | None,
     ) -> None:
         self._node, self._perception = node, perception
-        tree = LiveTree(node)
-        self._odometry, self._rewinds = OdometryHistory(config.odometry, tree), Rewinds()
+        tree = TfListener(node)
+        self._odometry, self._clock_resets = OdometryHistory(config.odometry, tree), ClockResets()
         self._frames = Frames(tree, self._odometry)
         self._tasks = Tasks(controller, self._odometry, self._frames)
         self._setpoint: Setpoint | None = None
@@ -60,12 +58,12 @@ class ControlLoop:
         self._monitor = PerceptionMonitor(perception, wheeled=config.vehicle.wheeled)
         self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
         self._outputs, self._cmd_vel = Outputs(node, self._odometry), CmdVel(node, self._odometry, config)
-        self._routing = Routing(routing, node.get_logger()) if routing else None
+        self._routing = RouteClient(routing, node.get_logger()) if routing else None
         self._status = StatusTopic(node)
         self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
         self._odom = OdometryFeed(node, self._odometry, self._now).source
         self._requests = Requests(node, self._tasks, self._frames)
-        self._tuning = Tuning(node, config, self._reconfigure)
+        self._tuning = LiveParameters(node, config, self._reconfigure)
         self._report(_BEFORE_TICKS)
         node.create_timer(1 / config.control.rate, self._tick)
         node.create_timer(_DISPLAY_PERIOD, self._display)
@@ -96,7 +94,7 @@ class ControlLoop:
         controller, state = self._tasks.controller, self._odometry.state()
         lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
         if self._routing:
-            self._routing.direct(controller.global_route, self._tasks.count)
+            self._routing.deliver(controller.global_route, self._tasks.count)
         started = time.perf_counter()
         self._setpoint = controller.step(self._monitor.refresh(), state, now)
         self.ticks += 1
@@ -122,7 +120,7 @@ class ControlLoop:
     def _now(self) -> float:
         """Read the clock. If it has been reset, so has the simulated world, and what was known is void."""
         now = now_of(self._node)
-        if self._rewinds.happened(now):
+        if self._clock_resets.happened(now):
             self._rewound_at = time.monotonic()
             self._odometry.forget()
             self._frames.forget()
@@ -167,8 +165,8 @@ class ControlLoop:
             return self._monitor.blame(status, reason, now, config)
         if status in _AWAITING_UPDATES and (dropped := self._requests.dropped_update(now)):
             return blaming(*dropped, status, reason)._replace(finished=setpoint.finished)
-        if hindrance := self._monitor.hindrance(status, setpoint.position, now):
-            return blaming(*hindrance, status, reason)._replace(finished=setpoint.finished)
+        if unseen_space_warning := self._monitor.unseen_space_warning(status, setpoint.position, now):
+            return blaming(*unseen_space_warning, status, reason)._replace(finished=setpoint.finished)
         return Condition(status, reason, finished=setpoint.finished)
 
     def _display(self) -> None:

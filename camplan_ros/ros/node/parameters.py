@@ -38,17 +38,17 @@ def describe_changes(config: Config) -> str:
     return f"Parameters that differ from their defaults: {', '.join(changes)}."
 
 
-class Tuning:
-    """Judges each `ros2 param set`, and hands the new Config to `apply`."""
+class LiveParameters:
+    """Validates each `ros2 param set`, and hands the new Config to `apply`."""
 
     def __init__(self, node: Node, config: Config, apply: Callable[[Config], None]) -> None:
         self._node, self._config, self._apply = node, config, apply
         # rclpy has checked the descriptors by then, so what passes here is sure to be stored.
-        node.add_on_set_parameters_callback(self._judge)
+        node.add_on_set_parameters_callback(self._validate)
         if hasattr(node, "add_pre_set_parameters_callback"):  # Humble has none, and stores 2 as an integer.
             node.add_pre_set_parameters_callback(lambda given: [_in_own_type(each) for each in given])
 
-    def _judge(self, given: list[RosParameter]) -> SetParametersResult:
+    def _validate(self, given: list[RosParameter]) -> SetParametersResult:
         try:
             self._change({parameter.name: _value_of(parameter) for parameter in given})
         except ConfigError as error:

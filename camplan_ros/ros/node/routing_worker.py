@@ -1,4 +1,4 @@
-"""The routing process: it reads the map, holds the RoutePlanner, and answers the node's questions.
+"""The routing process: it reads the map, holds the RoutePlanner, and answers the node's queries.
 
 It is a process apart because reading and building hold the GIL for seconds. It has no ROS node.
 """
@@ -7,48 +7,39 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import time
 import traceback
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.maps import map_path, read_map
-from camplan_ros.ros.node.parent import Parent
-from camplan_ros.ros.node.routing_process import SENSOR_ALONE, Answer, Question
-from camplan_ros.routers.route_planner import RoutePlanner
+from camplan_ros.ros.node.child_process import ParentPipe
+from camplan_ros.ros.node.routing_process import SENSOR_ALONE, RouteAnswer, RouteQuery
+from camplan_ros.routers.route_planner import RoutePlanner, warm_up_routing
 from camplan_ros.routers.route_request import RouteReply
-from camplan_ros.routers.warm_up import warm_up_routing
 from camplan_ros.world.prior_map import PriorMap
 
 _NICENESS = 5  # a third of the others' share, so that a busy computer still gets its routes
 
 
-class Desk:
-    """A RoutePlanner that outlives its own failures, and forgets what scans showed when the clock is reset."""
+class RouteServer:
+    """A RoutePlanner that outlives its own failures, and forgets all scans when the clock is reset."""
 
     def __init__(self, prior: PriorMap) -> None:
-        self._prior, self._route_planner, self._resets = prior, RoutePlanner(prior), 0
-        self._failure: Answer | None = None
+        self._prior, self._planner, self._resets = prior, RoutePlanner(prior), 0
+        self._failure: RouteAnswer | None = None
 
-    def answer(self, question: Question) -> Answer:
-        occasion, started = question.occasion, time.perf_counter()
-        if self._failure and self._failure.occasion == occasion:
+    def answer(self, query: RouteQuery) -> RouteAnswer:
+        epoch, started = query.epoch, time.perf_counter()
+        if self._failure and self._failure.epoch == epoch:
             return self._failure  # Another try would cost a build, and fail alike.
-        if self._failure or occasion.resets != self._resets:
-            self._route_planner, self._resets, self._failure = (
-                RoutePlanner(self._prior),
-                occasion.resets,
-                None,
-            )
+        if self._failure or epoch.resets != self._resets:
+            self._planner, self._resets, self._failure = RoutePlanner(self._prior), epoch.resets, None
         try:
-            return Answer(
-                occasion, self._route_planner.answer(question.request), time.perf_counter() - started
-            )
+            return RouteAnswer(epoch, self._planner.answer(query.request), time.perf_counter() - started)
         except Exception as error:
             trouble = f"The router failed, and tries again at the next task. {SENSOR_ALONE} {_cause(error)}"
-            self._failure = Answer(occasion, RouteReply(trouble=trouble), failed=True)
+            self._failure = RouteAnswer(epoch, RouteReply(trouble=trouble), failed=True)
             return self._failure
 
 
@@ -65,7 +56,7 @@ def _description(path: Path, prior: PriorMap) -> str:
     return f"Loaded the map {path}: {len(prior.triangles):,} triangles or points, within {bounds} m."
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     os.nice(_NICENESS)
     with contextlib.suppress(OSError):  # Linux may share the cores among sessions first, and this is one.
         Path("/proc/self/autogroup").write_text(str(_NICENESS), encoding="ascii")
@@ -73,9 +64,9 @@ def _give_way() -> None:
 
 def main() -> None:
     """Argument: the pipe's file descriptor."""
-    _give_way()
-    parent = Parent(Connection(int(sys.argv[1])))
-    source = parent.assignment
+    _lower_priority()
+    parent = ParentPipe()
+    source = parent.setup
     try:
         prior = read_map(source)
     except CamplanError as error:
@@ -83,9 +74,9 @@ def main() -> None:
         return
     parent.send(_description(map_path(source).absolute(), prior))
     warm_up_routing(source.router)
-    desk = Desk(prior)
+    server = RouteServer(prior)
     while True:
-        parent.send(desk.answer(parent.wait_for_news()))
+        parent.send(server.answer(parent.wait_for_message()))
 
 
 if __name__ == "__main__":

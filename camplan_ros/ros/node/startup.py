@@ -1,11 +1,14 @@
-"""What the planner's node and the adapter's do alike as they start."""
+"""What the nodes of the planner, the adapter and the doctor do alike as they start."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import rclpy
+from rclpy.context import Context
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -13,18 +16,29 @@ from rclpy.signals import SignalHandlerOptions
 from camplan_ros.errors import CamplanError
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-NO_EVENTS = "/parameter_events:=/_camplan/unread"  # for a stand-in, whose would pass for the real node's
+NO_EVENTS = (
+    "/parameter_events:=/_camplan/unread"  # for a temporary node, whose events would pass for the real one's
+)
 _FILE = "--params-file"
 
 
-def create_node(name: str, ros_arguments: list[str]) -> Node:
-    """Start ROS, and leave signals to the caller. Raises CamplanError."""
+@contextmanager
+def started_node(
+    make: Callable[..., Node], ros_arguments: list[str], context: Context | None = None
+) -> Iterator[Node]:
+    """Start ROS, and leave signals to the caller. `make` takes Node's options. Raises CamplanError."""
     try:
         # rclpy's own handlers would shut ROS down before the stop could be sent.
-        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
-        return node_with_ordered_parameters(lambda **options: Node(name, **options), ros_arguments)
+        rclpy.init(args=ros_arguments, context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = node_with_ordered_parameters(make, ros_arguments)
     except Exception as error:  # rclpy has no public base class for these.
         raise CamplanError(f"ROS cannot start with the arguments {ros_arguments}: {error}") from error
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        if context is None:  # The caller shuts down a context of its own.
+            rclpy.try_shutdown()
 
 
 def node_with_ordered_parameters(make: Callable[..., Node], ros_arguments: list[str]) -> Node:
@@ -54,6 +68,17 @@ def node_with_ordered_parameters(make: Callable[..., Node], ros_arguments: list[
         return node
     node.destroy_node()
     return make(parameter_overrides=list(ordered.values()))
+
+
+def companion_options(namespace: str, topics: Mapping[str, str], use_sim_time: bool) -> dict[str, Any]:
+    """Node's options for one that reads the `topics` that another has resolved, on that one's clock."""
+    remappings = [word for name, topic in topics.items() for word in ("-r", f"{name}:={topic}")]
+    return {
+        "namespace": namespace,
+        "cli_args": ["--ros-args", *remappings],
+        "use_global_arguments": False,
+        "parameter_overrides": [Parameter("use_sim_time", value=use_sim_time)],
+    }
 
 
 def given_parameters(node: Node) -> dict[str, Parameter]:

@@ -9,8 +9,14 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
 from camplan_ros.ros.clock import every
-from camplan_ros.ros.node.perception_process import PerceptionProcess
-from camplan_ros.ros.node.pipe import DEPTH, POINTS, SCAN, SPHERES, Report
+from camplan_ros.ros.node.perception_process import (
+    DEPTH,
+    POINTS,
+    SCAN,
+    SPHERES,
+    PerceptionProcess,
+    PerceptionReport,
+)
 from camplan_ros.ros.node.routing_process import RoutingProcess
 from camplan_ros.ros.outputs.status import Condition, status_message
 from camplan_ros.ros.stamps import header_at, now_of
@@ -65,9 +71,9 @@ class Diagnostics:
         }
 
 
-def _counts(report: Report) -> dict[str, int]:
-    further = {name: f"sensors.{name}" for name, _ in report.supplies if name not in (*_COUNTED, SPHERES)}
+def _counts(report: PerceptionReport) -> dict[str, int]:
+    further = {name: f"sensors.{name}" for name, _ in report.topic_health if name not in (*_COUNTED, SPHERES)}
     counts = {}
     for name, label in (_COUNTED | further).items():
-        counts[f"{label}_received"], counts[f"{label}_refused"] = report.supply(name)[:2]
+        counts[f"{label}_received"], counts[f"{label}_refused"] = report.health_of(name)[:2]
     return counts

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+import array
+import sys
+
 import numpy as np
+from geometry_msgs.msg import Point, Pose, Vector3
 from rclpy.node import Node
-from sensor_msgs.msg import PointCloud2
-from visualization_msgs.msg import MarkerArray
+from sensor_msgs.msg import PointCloud2, PointField
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker, MarkerArray
 
 from camplan_ros.config import FenceConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import as_vector
 from camplan_ros.jit import Array
+from camplan_ros.messages.clouds import SPHERE_FIELDS
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.ros.outputs.markers import markers_of
-from camplan_ros.ros.outputs.sphere_cloud import sphere_cloud
+from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at
 from camplan_ros.world.fence import Fence
-from camplan_ros.world.snapshot import Snapshot
+from camplan_ros.world.snapshot import Snapshot, Spheres
+
+MOST_SPHERES = 150  # Each marker is slow to build.
+MOST_RAYS = 200
+
+_SPHERE_COLOR = ColorRGBA(r=0.95, g=0.55, b=0.15, a=0.45)
+_MOVER_COLOR = ColorRGBA(r=0.9, g=0.1, b=0.6, a=0.6)
+_ZONE_COLOR = ColorRGBA(r=1.0, g=0.1, b=0.1, a=0.25)
+_RAY_COLOR = ColorRGBA(r=0.2, g=0.7, b=1.0, a=0.7)
+_RAY_WIDTH = 0.015  # metres
+_ZONE_HEIGHT = 10.0  # metres that are drawn of a zone, which has no top
 
 
 class Display:
@@ -49,3 +64,75 @@ class Display:
         except CamplanError:
             return np.empty((0, 3))
         return Fence.placed(fence, world_from_fence, as_vector(vehicle)).zones
+
+
+def markers_of(header: Header, vehicle: Array, spheres: Spheres, rays: Array, zones: Array) -> MarkerArray:
+    """The spheres nearest to `vehicle`, moving ones first, the (K, 3) `zones` and the (R, 2, 3) `rays`.
+
+    They replace all earlier markers.
+    """
+    centers, radii, velocities = spheres
+    moves = np.linalg.norm(velocities, axis=1) > 0
+    shown = np.lexsort((np.linalg.norm(centers - vehicle, axis=1) - radii, ~moves))[:MOST_SPHERES]
+    markers = [Marker(header=header, action=Marker.DELETEALL)]
+    markers += [_sphere(header, rank, centers[i], float(radii[i]), moves[i]) for rank, i in enumerate(shown)]
+    markers += [_zone(header, number, zone, float(vehicle[2])) for number, zone in enumerate(zones)]
+    if len(rays):
+        markers.append(_lines(header, rays[:MOST_RAYS]))
+    return MarkerArray(markers=markers)
+
+
+def _sphere(header: Header, number: int, center: Array, radius: float, moves: bool) -> Marker:
+    return Marker(
+        header=header,
+        ns="movers" if moves else "spheres",
+        id=number,
+        type=Marker.SPHERE,
+        pose=Pose(position=filled(Point, center)),
+        scale=Vector3(x=2 * radius, y=2 * radius, z=2 * radius),
+        color=_MOVER_COLOR if moves else _SPHERE_COLOR,
+    )
+
+
+def _zone(header: Header, number: int, zone: Array, height: float) -> Marker:
+    x, y, radius = zone.tolist()
+    return Marker(
+        header=header,
+        ns="zones",
+        id=number,
+        type=Marker.CYLINDER,
+        pose=Pose(position=Point(x=x, y=y, z=height)),
+        scale=Vector3(x=2 * radius, y=2 * radius, z=_ZONE_HEIGHT),
+        color=_ZONE_COLOR,
+    )
+
+
+def _lines(header: Header, rays: Array) -> Marker:
+    return Marker(
+        header=header,
+        ns="rays",
+        type=Marker.LINE_LIST,
+        points=[filled(Point, end) for end in rays.reshape(-1, 3)],
+        scale=Vector3(x=_RAY_WIDTH),
+        color=_RAY_COLOR,
+    )
+
+
+def sphere_cloud(header: Header, centers: Array, radii: Array, velocities: Array) -> PointCloud2:
+    """One point a sphere, with the float32 fields x y z radius vx vy vz."""
+    rows = np.column_stack([centers, radii, velocities]).astype(np.float32)
+    fields = [
+        PointField(name=name, offset=4 * column, datatype=PointField.FLOAT32, count=1)
+        for column, name in enumerate(SPHERE_FIELDS)
+    ]
+    return PointCloud2(
+        header=header,
+        height=1,
+        width=len(rows),
+        fields=fields,
+        is_bigendian=sys.byteorder == "big",
+        point_step=4 * len(fields),
+        row_step=rows.nbytes,
+        data=array.array("B", rows.tobytes()),
+        is_dense=True,
+    )

@@ -1,4 +1,4 @@
-"""A Controller, the adapter's logic and the stand-in in lock-step in one process, with MAVLink between them."""
+"""A Controller, the adapter's logic and a mock autopilot in lock-step, with MAVLink between them."""
 
 import math
 
@@ -9,14 +9,11 @@ from stand_in import TICK, StandIn
 
 from camplan_ros import Config, VehicleState
 from camplan_ros.control.controller import Controller
-from camplan_ros.ros.autopilots.alignment import Alignment
-from camplan_ros.ros.autopilots.frames import Pose, Target
+from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
+from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState
 from camplan_ros.ros.autopilots.mavlink import MavlinkLink
-from camplan_ros.ros.autopilots.planner import Planner
-from camplan_ros.ros.autopilots.settings import Settings
-from camplan_ros.ros.autopilots.supervisor import Phase, Supervisor
-from camplan_ros.ros.autopilots.vehicle import Vehicle
-from camplan_ros.ros.autopilots.watchdog import Watchdog
+from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase, Watchdog
+from camplan_ros.ros.autopilots.planner_state import Alignment, PlannerState
 from camplan_ros.world.snapshot import Snapshot
 
 OFFSETS = np.linspace(0.0, 1.0, 6)
@@ -35,10 +32,13 @@ class Bench:
         self.drone = StandIn(**vehicle)
         self.end = MavlinkEnd(self.drone, **end or {})
         self.own_from_enu, self.mount = own_from_enu, np.eye(4) if mount is None else mount
-        self.vehicle, self.planner = Vehicle(), Planner(None if own_from_enu is None else Alignment())
-        self.link = MavlinkLink(Settings(link=self.end.link), self.vehicle, lambda: self.now)
+        self.vehicle, self.planner = (
+            AutopilotState(),
+            PlannerState(None if own_from_enu is None else Alignment()),
+        )
+        self.link = MavlinkLink(AdapterSettings(link=self.end.link), self.vehicle, lambda: self.now)
         self.watchdog = Watchdog(self.vehicle, self.planner, self.link)
-        self.supervisor = Supervisor(self.vehicle, self.planner, self.link)
+        self.offboard = OffboardStateMachine(self.vehicle, self.planner, self.link)
         self.controller = Controller(Config.from_dict({"sensor.required": False, "vehicle.max_speed": 3.0}))
         self.task, self.requests, self.planner_runs, self.clock = "none", 0, True, 1000.0
         self.odometry = self.setpoint = None
@@ -46,7 +46,7 @@ class Bench:
 
     @property
     def phase(self):
-        return self.supervisor.phase
+        return self.offboard.phase
 
     @property
     def now(self):
@@ -64,7 +64,7 @@ class Bench:
     def engage(self):
         self.until(lambda: self.phase is Phase.READY).run(0.1)
         self.drone.switch_to_offboard()
-        return self.until(lambda: self.supervisor.is_steering)
+        return self.until(lambda: self.offboard.is_steering)
 
     def cruise(self):
         """At full speed to the east."""
@@ -92,7 +92,7 @@ class Bench:
     def until(self, condition, patience=20.0):
         deadline = self.drone.time + patience
         while not condition():
-            assert self.drone.time < deadline, (self.phase, self.supervisor.cause, self.setpoint)
+            assert self.drone.time < deadline, (self.phase, self.offboard.cause, self.setpoint)
             self.tick()
         return self
 
@@ -107,7 +107,7 @@ class Bench:
         self._measure()
         if self.odometry and self.planner_runs:
             self._plan()
-        self.supervisor.tick(self.now, fault)
+        self.offboard.tick(self.now, fault)
         self.end.listen()
         self.track.append(self.drone.in_enu[:3, 3])
         self.accelerations.append(np.linalg.norm(self.drone.acceleration))
@@ -123,7 +123,7 @@ class Bench:
             pose = self.own_from_enu @ self.drone.in_enu @ self.mount
             north, east, down = self.drone.velocity
             velocity = self.own_from_enu[:3, :3] @ [east, north, -down]
-            self.odometry = Pose(self.now, pose[:3, 3], pose[:3, :3], velocity, np.zeros(3))
+            self.odometry = PoseEstimate(self.now, pose[:3, 3], pose[:3, :3], velocity, np.zeros(3))
             if autopilots := self.vehicle.pose_at(self.now):
                 self.planner.alignment.compare(self.odometry, autopilots)
 
@@ -132,7 +132,8 @@ class Bench:
         state = VehicleState(pose.position, pose.velocity, pose.yaw, 0.0, pose.stamp)
         self.setpoint = self.controller.step(Snapshot.empty(), state, self.now)
         targets = [
-            Target(*knot[:3], *knot[3]) for knot in zip(*self.controller.preview(OFFSETS), strict=True)
+            FlightSetpoint(*knot[:3], *knot[3])
+            for knot in zip(*self.controller.preview(OFFSETS), strict=True)
         ]
         self.planner.take_plan(self.now, targets, OFFSETS.tolist())
         status, finished = self.setpoint.status.name, self.setpoint.finished

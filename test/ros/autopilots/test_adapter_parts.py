@@ -7,25 +7,23 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from camplan_ros import CamplanError
-from camplan_ros.ros.autopilots.course import Course
-from camplan_ros.ros.autopilots.frames import Pose, Target
-from camplan_ros.ros.autopilots.planner import Planner
+from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
+from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState
+from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.ports import open_port
-from camplan_ros.ros.autopilots.settings import Settings
-from camplan_ros.ros.autopilots.trajectory import Trajectory
-from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.autopilots.setpoints import SetpointBlender, SetpointPlan
 
 
 def resting(x=0.0, yaw=0.0):
-    return Target.at_rest(np.array([x, 0.0, 0.0]), yaw)
+    return FlightSetpoint.at_rest(np.array([x, 0.0, 0.0]), yaw)
 
 
 def pose(stamp, x=0.0):
-    return Pose(stamp, np.array([x, 0.0, 0.0]), np.eye(3), np.zeros(3), np.zeros(3))
+    return PoseEstimate(stamp, np.array([x, 0.0, 0.0]), np.eye(3), np.zeros(3), np.zeros(3))
 
 
 def test_a_target_in_ned():
-    ned = Target(np.array([1, 2, 3]), np.array([4, 5, 6]), np.array([7, 8, 9]), 0.0, 0.5).in_ned()
+    ned = FlightSetpoint(np.array([1, 2, 3]), np.array([4, 5, 6]), np.array([7, 8, 9]), 0.0, 0.5).in_ned()
     assert np.array(ned[:3]).tolist() == [[2, 1, -3], [5, 4, -6], [8, 7, -9]]
     assert (ned.yaw, ned.yaw_rate) == (math.pi / 2, -0.5)
     assert resting(yaw=-3.0).in_ned().yaw == pytest.approx(math.pi / 2 + 3.0 - math.tau)
@@ -33,13 +31,13 @@ def test_a_target_in_ned():
 
 def test_a_pose_from_ned():
     east_and_nose_up = Rotation.from_euler("ZY", [math.pi / 2, 0.1]).as_matrix()
-    enu = Pose.from_ned(0.0, (2, 1, -3), east_and_nose_up, (5, 4, -6), (0.1, 0.2, 0.3))
+    enu = PoseEstimate.from_ned(0.0, (2, 1, -3), east_and_nose_up, (5, 4, -6), (0.1, 0.2, 0.3))
     assert [*enu.position, *enu.velocity, *enu.rates] == [1, 2, 3, 4, 5, 6, 0.1, -0.2, -0.3]
     assert pytest.approx(np.array([[math.cos(0.1), 0, math.sin(0.1)], [0, 1, 0]])) == enu.rotation[:, :2].T
 
 
 def test_a_counted_reset_is_taken_out_however_small():
-    vehicle = Vehicle()
+    vehicle = AutopilotState()
     vehicle.take_pose(pose(1.0), 1.0)
     vehicle.take_pose(pose(1.02, 0.03), 1.02)
     vehicle.take_pose(pose(1.04, 0.06), 1.04, reset_counter=1)
@@ -47,7 +45,7 @@ def test_a_counted_reset_is_taken_out_however_small():
 
 
 def test_a_backlog_shows_as_age_and_a_restart_does_not():
-    vehicle = Vehicle()
+    vehicle = AutopilotState()
     for tick in range(100):
         vehicle.take_pose(pose(50 + 0.01 * tick), 1000 + 0.02 * tick)
     assert vehicle.is_late(1002.0)
@@ -56,16 +54,16 @@ def test_a_backlog_shows_as_age_and_a_restart_does_not():
 
 
 def test_a_pose_that_is_not_finite_is_none():
-    vehicle = Vehicle()
+    vehicle = AutopilotState()
     vehicle.take_pose(pose(1.0, math.nan), 1.0)
     assert vehicle.pose_at(1.0) is None
 
 
 def test_a_join_is_smooth_and_its_derivatives_are_true():
-    course, times = Course(resting(yaw=0.1), 0.0), np.arange(0, 6, 0.001)
+    blender, times = SetpointBlender(resting(yaw=0.1), 0.0), np.arange(0, 6, 0.001)
     moving = resting(0.7, yaw=-3.05)._replace(velocity=np.array([0.0, 0.5, 0.0]), yaw_rate=0.4)
-    course.offer(Trajectory(0.0, [moving]), 0.0, may_join=True)
-    positions, velocities, accelerations, yaws, _ = map(np.array, zip(*map(course.at, times), strict=True))
+    blender.offer(SetpointPlan(0.0, [moving]), 0.0, may_join=True)
+    positions, velocities, accelerations, yaws, _ = map(np.array, zip(*map(blender.at, times), strict=True))
     assert (positions[0, 0], positions[-1, 0]) == (0.0, 0.7)
     assert np.gradient(positions, times, axis=0) == pytest.approx(velocities, abs=0.01)
     assert np.gradient(velocities, times, axis=0) == pytest.approx(accelerations, abs=0.02)
@@ -73,11 +71,11 @@ def test_a_join_is_smooth_and_its_derivatives_are_true():
 
 
 def test_a_plan_that_steps_is_not_followed():
-    course = Course(resting(), 0.0)
+    blender = SetpointBlender(resting(), 0.0)
     for tick in range(200):
-        course.offer(Trajectory(tick / 50, [resting(0.0 if tick < 50 else 5.0)]), tick / 50, may_join=True)
-        assert course.at(tick / 50).position[0] == 0.0
-    assert not course.has_plan
+        blender.offer(SetpointPlan(tick / 50, [resting(0.0 if tick < 50 else 5.0)]), tick / 50, may_join=True)
+        assert blender.at(tick / 50).position[0] == 0.0
+    assert not blender.has_plan
 
 
 @pytest.mark.parametrize(
@@ -90,7 +88,7 @@ def test_a_plan_that_steps_is_not_followed():
     ],
 )
 def test_a_malformed_plan_is_refused(targets, offsets, words):
-    planner = Planner()
+    planner = PlannerState()
     with pytest.raises(CamplanError, match=words):
         planner.take_plan(1.0, targets, offsets)
     assert planner.is_silent(1.0)
@@ -108,11 +106,11 @@ def test_a_malformed_plan_is_refused(targets, offsets, words):
 )
 def test_bad_settings_are_refused(adapter, values, words):
     with pytest.raises(CamplanError, match=words):
-        Settings.from_dict(adapter, values)
+        AdapterSettings.from_dict(adapter, values)
 
 
 @pytest.mark.parametrize(
-    "link", [Settings().link, 14540, "udp:127.0.0.1:1", "udpin:127.0.0.1:99999", "/dev/x"]
+    "link", [AdapterSettings().link, 14540, "udp:127.0.0.1:1", "udpin:127.0.0.1:99999", "/dev/x"]
 )
 def test_a_link_must_be_named_in_full(link):
     with pytest.raises(CamplanError, match="DEVICE:BAUD"):

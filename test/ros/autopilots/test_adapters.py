@@ -22,8 +22,8 @@ from stand_in import LEGS, StandIn, about_down
 
 from camplan_ros import Config
 from camplan_ros.files.parameters import read_parameters
-from camplan_ros.ros.autopilots.settings import Settings
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.autopilots.link import AdapterSettings
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.sim.catalog import load_scene
 
 CONFIG = Path(__file__).parents[3] / "config"
@@ -121,7 +121,7 @@ def test_it_reads_tilted_odometry_on_another_clock_as_the_node_does(airfield):
 
 
 def test_the_pose_goes_out_on_tf(airfield, ros_node, tf):
-    tree = LiveTree(ros_node)
+    tree = TfListener(ros_node)
     field = airfield("mavlink", StandIn(height=1.5, yaw=math.pi / 2))
     field.until(lambda: "base_link" in tree.parents())
     found = tree.look_up("odom", "base_link").pose
@@ -151,8 +151,8 @@ def test_a_missing_package_is_named_with_its_cure():
 @pytest.mark.parametrize("adapter", ENDS)
 def test_the_shipped_files_hold_each_parameter_at_its_default(adapter):
     values = yaml.safe_load((CONFIG / f"autopilot_{adapter}.yaml").read_text())["/**"]["ros__parameters"]
-    assert Settings.from_dict(adapter, values) == Settings()
-    assert list(values) == Settings.names(adapter)
+    assert AdapterSettings.from_dict(adapter, values) == AdapterSettings()
+    assert list(values) == AdapterSettings.names(adapter)
 
 
 def test_the_x500s_file_places_its_camera():

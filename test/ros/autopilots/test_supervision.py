@@ -7,7 +7,7 @@ import pytest
 from bench import Bench, transform
 from stand_in import LEGS
 
-from camplan_ros.ros.autopilots.supervisor import Phase
+from camplan_ros.ros.autopilots.offboard import Phase
 
 both_firmwares = pytest.mark.parametrize("px4", [True, False], ids=["px4", "ardupilot"])
 ELSEWHERE = transform((3, 4, 0), yaw=math.pi / 2)
@@ -89,7 +89,7 @@ def test_a_vehicle_that_does_not_lift_is_given_up(bench):
     loop.drone.tied_down = True
     loop.ask("takeoff")
     loop.until(lambda: loop.drone.mode == "failsafe")
-    assert "did not lift off in 10 s" in loop.supervisor.cause
+    assert "did not lift off in 10 s" in loop.offboard.cause
     assert "NOT_FOLLOWING" in loop.statuses
 
 
@@ -176,7 +176,7 @@ def test_a_silent_planner_gives_a_stop_and_then_the_failsafe(bench, px4):
     loop.planner_runs = False
     loop.forget()
     loop.until(lambda: not loop.drone.has_signal)
-    assert loop.supervisor.cause.startswith("The planner is silent.")
+    assert loop.offboard.cause.startswith("The planner is silent.")
     assert loop.drone.targets[-1][1] == pytest.approx([0, 0, 0])
     assert loop.drone.speed < 0.1
     assert loop.strayed() < 3.0
@@ -209,7 +209,7 @@ def test_a_lost_link_is_named(bench):
     loop = bench().cruise()
     loop.end.is_cut = True
     loop.until(lambda: loop.phase is Phase.RELEASED)
-    assert f"does not report its position. Check the link {loop.end.link}" in loop.supervisor.cause
+    assert f"does not report its position. Check the link {loop.end.link}" in loop.offboard.cause
 
 
 @pytest.mark.parametrize("step", [-30.0, 30.0])
@@ -218,7 +218,7 @@ def test_a_step_of_the_clock_gives_a_stop(bench, step):
     loop.clock += step
     loop.forget()
     loop.until(lambda: loop.drone.mode == "failsafe")
-    assert "clock has jumped" in loop.supervisor.cause
+    assert "clock has jumped" in loop.offboard.cause
     assert loop.strayed() < 2.0
     assert loop.vehicle.pose.stamp == pytest.approx(loop.now)
 
@@ -229,7 +229,7 @@ def test_a_step_of_the_clock_gives_a_stop(bench, step):
 )
 def test_another_vehicle_is_sent_nothing(bench, end, words):
     loop = bench(end=end).run(4)
-    assert words in loop.supervisor.cause
+    assert words in loop.offboard.cause
     assert not (loop.end.streams or loop.drone.has_signal)
 
 
@@ -245,7 +245,7 @@ def test_it_refuses_while_the_two_disagree_on_the_way_that_it_moves(bench):
     loop.ask("goal", 3, 14, 1.5)
     loop.forget()
     loop.until(lambda: loop.drone.mode == "failsafe")
-    assert "disagree on which way, or how far" in loop.supervisor.cause
+    assert "disagree on which way, or how far" in loop.offboard.cause
     assert loop.strayed() < 1.5
 
     loop.mount = np.eye(4)
@@ -258,7 +258,7 @@ def test_it_refuses_while_the_two_disagree_on_the_way_that_it_moves(bench):
 
 def test_odometry_with_z_down_is_refused_on_the_ground(bench):
     loop = bench(height=LEGS, own_from_enu=transform(roll=math.pi)).run(6)
-    assert "which way is up" in loop.supervisor.cause
+    assert "which way is up" in loop.offboard.cause
     assert not loop.drone.has_signal
 
 
@@ -267,7 +267,7 @@ def test_a_jump_of_the_users_odometry_gives_a_stop(bench):
     loop.own_from_enu = transform((3, 0, 0)) @ ELSEWHERE
     loop.forget()
     loop.until(lambda: loop.drone.mode == "failsafe")
-    assert "have come apart" in loop.supervisor.cause
+    assert "have come apart" in loop.offboard.cause
     assert max(loop.accelerations) < 4.0
 
 

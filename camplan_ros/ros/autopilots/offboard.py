@@ -8,11 +8,10 @@ from enum import Enum
 import numpy as np
 
 from camplan_ros.missions.vertical import SPOOL_UP
-from camplan_ros.ros.autopilots.course import Course
-from camplan_ros.ros.autopilots.frames import Target
-from camplan_ros.ros.autopilots.link import Link
-from camplan_ros.ros.autopilots.planner import Planner
-from camplan_ros.ros.autopilots.vehicle import Vehicle
+from camplan_ros.ros.autopilots.frames import FlightSetpoint
+from camplan_ros.ros.autopilots.link import AutopilotState, Link
+from camplan_ros.ros.autopilots.planner_state import PlannerState
+from camplan_ros.ros.autopilots.setpoints import SetpointBlender
 
 _PRESS = np.array([0.0, 0.0, -0.3])  # m and m/s; PX4 takes off for any setpoint above its estimate
 _CLIMBING, _AIRBORNE = 0.05, 0.15  # metres above the take-off point, of the plan and of the vehicle
@@ -21,6 +20,7 @@ _FRESH = 5.0  # seconds after a request within which it may start to lift the ve
 _LINGER = 0.5  # seconds at rest before the silence
 _LAND_TRIES = 3  # a second apart; few, since one that crosses the pilot's own change would undo it
 _STALL = 0.5  # seconds between ticks
+_CLOCK_STEP = 0.25  # seconds
 
 
 class Phase(Enum):
@@ -40,16 +40,16 @@ class Phase(Enum):
 _IN_CHARGE = (Phase.ON_GROUND, Phase.LIFTING, Phase.HOLDING, Phase.FLYING, Phase.LANDED)
 
 
-class Supervisor:
+class OffboardStateMachine:
     """Reads no clock. `cause` says why it does not fly, where the `phase` alone does not."""
 
-    def __init__(self, vehicle: Vehicle, planner: Planner, link: Link) -> None:
+    def __init__(self, vehicle: AutopilotState, planner: PlannerState, link: Link) -> None:
         self._vehicle, self._planner, self._link = vehicle, planner, link
         self.phase, self.cause = Phase.NOT_READY, ""
         self._now = self._began = self._answered_until = -math.inf
         self._tries = 0
-        self._seat = Target.at_rest(np.zeros(3), 0.0)
-        self._course = Course(self._seat, 0.0)
+        self._ground_point = FlightSetpoint.at_rest(np.zeros(3), 0.0)
+        self._blender = SetpointBlender(self._ground_point, 0.0)
 
     @property
     def is_steering(self) -> bool:
@@ -62,14 +62,14 @@ class Supervisor:
             self._planner.asked_at = self._answered_until = -math.inf
         self._planner.was_disarmed |= not self._vehicle.mode.armed
         if abs(elapsed) > _STALL and self.is_steering:
-            self._course = Course(self._here(), now)
+            self._blender = SetpointBlender(self._here(), now)
             self._give_up("The clock has jumped, or this computer has stalled.")
         elif fault and self.phase in _IN_CHARGE and self._vehicle.mode.engaged:
             self._give_up(fault)
         if self.phase is Phase.STOPPING:
             self._stop()
         elif self.phase is Phase.RELEASED:
-            self._stay_out(fault)
+            self._stay_released(fault)
         elif fault:
             self.phase, self.cause = Phase.NOT_READY, fault
         elif self._vehicle.mode.engaged:
@@ -91,11 +91,11 @@ class Supervisor:
             self._begin(Phase.LANDED)
             self._land()
         elif self._vehicle.landed:
-            self._sit()
+            self._stay_on_ground()
         else:
             self._fly()
 
-    def _sit(self) -> None:
+    def _stay_on_ground(self) -> None:
         """Only a take-off that was asked for just now leaves the ground: an old task must not."""
         planner = self._planner
         self._hold()
@@ -111,9 +111,9 @@ class Supervisor:
 
     def _lift(self) -> None:
         """Straight up from where it stands, since a pull to the side would tip it over."""
-        vehicle, planner, seat = self._vehicle, self._planner, self._seat
-        self._course = Course(self._here(), self._now)
-        is_up = not vehicle.landed and vehicle.pose.position[2] - seat.position[2] > _AIRBORNE
+        vehicle, planner, ground_point = self._vehicle, self._planner, self._ground_point
+        self._blender = SetpointBlender(self._here(), self._now)
+        is_up = not vehicle.landed and vehicle.pose.position[2] - ground_point.position[2] > _AIRBORNE
         if is_up or planner.task != "takeoff" or not planner.has_work:
             self._hold()
             self._send(self._here())
@@ -121,8 +121,12 @@ class Supervisor:
             self._give_up(f"The vehicle did not lift off in {SPOOL_UP:g} s. See the autopilot's messages.")
         elif vehicle.mode.px4:
             planned, up = planner.plan.at(self._now), np.array([0.0, 0.0, 1.0])
-            position = seat.position + up * (planned.position - seat.position)
-            self._send(Target(position, up * planned.velocity, up * planned.acceleration, seat.yaw, 0.0))
+            position = ground_point.position + up * (planned.position - ground_point.position)
+            self._send(
+                FlightSetpoint(
+                    position, up * planned.velocity, up * planned.acceleration, ground_point.yaw, 0.0
+                )
+            )
         elif not self._tries:  # A setpoint would now end ArduPilot's take-off.
             self._tries = 1
             self._link.lift()
@@ -130,10 +134,10 @@ class Supervisor:
     def _fly(self) -> None:
         if self.phase is Phase.ON_GROUND:
             self._hold()
-        self._course.offer(self._planner.plan, self._now, may_join=self._planner.may_be_joined)
-        self._enter(Phase.FLYING if self._course.has_plan else Phase.HOLDING)
+        self._blender.offer(self._planner.plan, self._now, may_join=self._planner.may_be_joined)
+        self._enter(Phase.FLYING if self._blender.has_plan else Phase.HOLDING)
         self._answered_until = self._now
-        self._send(self._course.at(self._now))
+        self._send(self._blender.at(self._now))
 
     def _has_touched_down(self) -> bool:
         planner, pose = self._planner, self._vehicle.pose
@@ -151,45 +155,76 @@ class Supervisor:
         elif self._tries < _LAND_TRIES and self._now - self._began >= self._tries:
             self._tries += 1
             self._link.land()
-        self._send(self._seat._replace(position=self._seat.position + _PRESS, velocity=_PRESS))
+        self._send(
+            self._ground_point._replace(position=self._ground_point.position + _PRESS, velocity=_PRESS)
+        )
 
     def _give_up(self, cause: str) -> None:
         self.phase, self.cause = Phase.STOPPING, cause
-        self._silent_from = max(self._course.rests_from, self._now) + _LINGER
+        self._silent_from = max(self._blender.rests_from, self._now) + _LINGER
 
     def _stop(self) -> None:
         if self._vehicle.mode.engaged and self._now < self._silent_from:
-            self._send(self._course.at(self._now))
+            self._send(self._blender.at(self._now))
         else:
             self.phase, self._answered_until = Phase.RELEASED, self._now
 
-    def _stay_out(self, fault: str) -> None:
+    def _stay_released(self, fault: str) -> None:
         """Setpoints that came back unasked could draw the autopilot out of its failsafe."""
         if fault:
             self._answered_until = self._now
         elif self._planner.asked_at > self._answered_until or not self._vehicle.mode.armed:
             self._enter(Phase.READY)
 
-    def _here(self) -> Target:
+    def _here(self) -> FlightSetpoint:
         pose = self._vehicle.pose
         if self._vehicle.landed:
-            return Target(pose.position + _PRESS, _PRESS, np.zeros(3), pose.yaw, 0.0)
-        return Target(pose.position, pose.velocity, np.zeros(3), pose.yaw, 0.0)
+            return FlightSetpoint(pose.position + _PRESS, _PRESS, np.zeros(3), pose.yaw, 0.0)
+        return FlightSetpoint(pose.position, pose.velocity, np.zeros(3), pose.yaw, 0.0)
 
     def _hold(self) -> None:
-        self._course = Course(self._here(), self._now)
+        self._blender = SetpointBlender(self._here(), self._now)
         self._enter(Phase.ON_GROUND if self._vehicle.landed else Phase.HOLDING)
 
     def _begin(self, phase: Phase) -> None:
         self._enter(phase)
         self._began, self._answered_until, self._tries = self._now, self._now, 0
-        self._seat = Target.at_rest(self._vehicle.pose.position, self._vehicle.pose.yaw)
+        self._ground_point = FlightSetpoint.at_rest(self._vehicle.pose.position, self._vehicle.pose.yaw)
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self.cause = phase, ""
 
-    def _in_local(self, target: Target) -> Target:
+    def _in_local(self, target: FlightSetpoint) -> FlightSetpoint:
         return self._vehicle.from_local.inverse.target(target)
 
-    def _send(self, target: Target) -> None:
+    def _send(self, target: FlightSetpoint) -> None:
         self._link.send(self._in_local(target))
+
+
+class Watchdog:
+    """Whether all that a flight needs is coming in, and agrees."""
+
+    def __init__(self, vehicle: AutopilotState, planner: PlannerState, link: Link) -> None:
+        self._vehicle, self._planner, self._link = vehicle, planner, link
+        self._now = math.inf
+
+    def check(self, now: float, odometry_trouble: str = "", setpoint_trouble: str = "") -> str:
+        """Poll the link, and return the first fault or "". A `trouble` says why a topic is quiet."""
+        if abs(now - self._now) > _CLOCK_STEP:
+            self._vehicle.forget_clock()
+        self._now, alignment = now, self._planner.alignment
+        self._link.poll(now)
+        if missing := self._vehicle.missing(now):
+            return f"The autopilot does not report its {missing}. {self._link.trouble}"
+        if self._vehicle.is_late(now):
+            return (
+                "The autopilot's position comes ever later. Use a faster link; "
+                "beside a simulator, set use_sim_time."
+            )
+        if alignment and alignment.is_stale(now):
+            return f"Your odometry is missing or late. {odometry_trouble or 'Check its estimator.'}"
+        if alignment and alignment.fault:
+            return alignment.fault
+        if self._planner.is_silent(now):
+            return f"The planner is silent. {setpoint_trouble or 'See the log of camplan_node.'}"
+        return ""

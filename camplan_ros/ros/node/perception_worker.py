@@ -8,13 +8,11 @@ from __future__ import annotations
 import gc
 import sys
 import time
-from multiprocessing.connection import Connection
 
 import numpy as np
 import rclpy
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import PointCloud2
 
@@ -24,14 +22,14 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.notices import Notices
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.perception.pipeline import Perception
-from camplan_ros.ros.clock import Rewinds, every
-from camplan_ros.ros.inputs.sensor_feed import SensorFeed
-from camplan_ros.ros.inputs.sensor_feeds import SensorFeeds
+from camplan_ros.ros.clock import ClockResets, every
+from camplan_ros.ros.inputs.sensor_feeds import SensorFeed, SensorFeeds
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tf import LiveTree
-from camplan_ros.ros.node.executor import CHORE_PERIOD, SparingExecutor
-from camplan_ros.ros.node.parent import Parent
-from camplan_ros.ros.node.pipe import SPHERES, Assignment, Report
+from camplan_ros.ros.inputs.tf import TfListener
+from camplan_ros.ros.node.child_process import ParentPipe
+from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor
+from camplan_ros.ros.node.perception_process import SPHERES, PerceptionReport, PerceptionSetup
+from camplan_ros.ros.node.startup import companion_options
 from camplan_ros.ros.outputs.display import Display
 from camplan_ros.ros.stamps import now_of
 from camplan_ros.world.snapshot import Snapshot
@@ -45,11 +43,11 @@ _DETECTION_PERIOD = 0.025  # a faster feed would flood the pipe with Snapshots
 class PerceptionLoop:
     """Takes in the newest scan of each sensor in turn, and the newest spheres, whenever it is free."""
 
-    def __init__(self, node: Node, perception: Perception, parent: Parent) -> None:
+    def __init__(self, node: Node, perception: Perception, parent: ParentPipe) -> None:
         self._node, self._perception, self._parent = node, perception, parent
-        config, tree = perception.config, LiveTree(node)
+        config, tree = perception.config, TfListener(node)
         self._odometry = OdometryHistory(config.odometry, tree)
-        self._frames, self._rewinds = Frames(tree, self._odometry), Rewinds()
+        self._frames, self._clock_resets = Frames(tree, self._odometry), ClockResets()
         self._scan_time = self._detection_due = 0.0
         self._notices = Notices(lambda text: node.get_logger().warning(text))
         self._display = Display(node, self._odometry, self._frames)
@@ -59,18 +57,18 @@ class PerceptionLoop:
         # The tick's process reads the same topic, and does the warning.
         self._odom = Input(node, Odometry, "odom", self._take_odometry, depth=_ODOMETRY_DEPTH, warns=False)
         every(_REPORT_PERIOD, node, self._report)
-        every(_MARKER_PERIOD, node, self._mark)
+        every(_MARKER_PERIOD, node, self._send_markers)
 
     def run(self) -> None:
-        executor = SparingExecutor(self._node)
+        executor = LowOverheadExecutor(self._node)
         while not self._parent.is_gone:
             if not self._has_scans:
-                executor.spin_once(CHORE_PERIOD)
+                executor.spin_once(HOUSEKEEPING_PERIOD)
             if self._has_scans:
                 executor.catch_up(_ODOMETRY_DEPTH)  # so that the next scan is the newest
-            if self._rewinds.happened(now_of(self._node)):
-                self._start_again()
-            self._follow(self._parent.assignment)
+            if self._clock_resets.happened(now_of(self._node)):
+                self._reset()
+            self._apply(self._parent.setup)
             if self._spheres.queue.has_work and time.monotonic() > self._detection_due:
                 self._take_detection()
             if feed := self._sensors.next_with_work():
@@ -80,9 +78,9 @@ class PerceptionLoop:
     def _has_scans(self) -> bool:
         return any(feed.queue.has_work for feed in self._sensors)
 
-    def _follow(self, assignment: Assignment) -> None:
-        known, self._perception.config = self._perception.snapshot, assignment.config
-        self._perception.forget_before(assignment.valid_since)
+    def _apply(self, setup: PerceptionSetup) -> None:
+        known, self._perception.config = self._perception.snapshot, setup.config
+        self._perception.forget_before(setup.valid_since)
         if self._perception.snapshot is not known:
             self._report(self._perception.snapshot)
 
@@ -111,7 +109,7 @@ class PerceptionLoop:
     def _take_odometry(self, message: Odometry) -> None:
         self._odometry.add(message, now_of(self._node))
 
-    def _start_again(self) -> None:
+    def _reset(self) -> None:
         """The clock was reset, and with it the simulated world."""
         for memory in (self._odometry, self._frames):
             memory.forget()
@@ -124,40 +122,32 @@ class PerceptionLoop:
         self._report(self._perception.snapshot)
         self._display.send_obstacles(self._perception.snapshot, stamp)
 
-    def _mark(self) -> None:
-        rays = self._parent.news
+    def _send_markers(self) -> None:
+        rays = self._parent.latest
         self._display.send_markers(self._perception.snapshot, rays, self._perception.config.fence)
 
     def _report(self, snapshot: Snapshot | None = None) -> None:
-        supplies = self._sensors.supplies(self._odom.topic) | {
-            SPHERES: self._spheres.supply(self._odom.topic)
+        topic_health = self._sensors.topic_health(self._odom.topic) | {
+            SPHERES: self._spheres.health(self._odom.topic)
         }
-        report = Report(snapshot, self._scan_time, tuple(supplies.items()), self._display.wants_markers)
+        report = PerceptionReport(
+            snapshot, self._scan_time, tuple(topic_health.items()), self._display.wants_markers
+        )
         self._parent.send(report)
-
-
-def _create_node(assignment: Assignment) -> Node:
-    remappings = [word for name, topic in assignment.topics.items() for word in ("-r", f"{name}:={topic}")]
-    return Node(
-        f"{assignment.node_name}_perception",
-        namespace=assignment.namespace,
-        cli_args=["--ros-args", *remappings],
-        use_global_arguments=False,
-        start_parameter_services=False,
-        parameter_overrides=[Parameter("use_sim_time", value=assignment.use_sim_time)],
-    )
 
 
 def main() -> None:
     """Arguments: the pipe's file descriptor, then the node's own, for their log settings."""
-    parent = Parent(Connection(int(sys.argv[1])), news=np.empty((0, 2, 3)))
+    parent = ParentPipe(latest=np.empty((0, 2, 3)))
     try:
-        perception = Perception(parent.assignment.config)
+        perception = Perception(parent.setup.config)
     except CamplanError as error:
         parent.send(error)
         return
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
-    node = _create_node(parent.assignment)
+    setup = parent.setup
+    options = companion_options(setup.namespace, setup.topics, setup.use_sim_time)
+    node = Node(f"{setup.node_name}_perception", start_parameter_services=False, **options)
     loop = PerceptionLoop(node, perception, parent)
     gc.freeze()
     loop.run()

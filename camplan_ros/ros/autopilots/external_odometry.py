@@ -13,10 +13,10 @@ from rclpy.node import Node
 
 from camplan_ros.config import OdometryConfig
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.ros.autopilots.frames import Pose
-from camplan_ros.ros.clock import Rewinds, every
+from camplan_ros.ros.autopilots.frames import PoseEstimate
+from camplan_ros.ros.clock import ClockResets, every
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tf import LiveTree
+from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.stamps import now_of
 
 _NAMES = ["odometry.roll", "odometry.pitch", "odometry.yaw", "odometry.clock"]
@@ -24,15 +24,15 @@ _FULL_NAME = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 _ASKING_PERIOD = 1.0  # seconds; the planner may restart with other parameters
 
 
-class OwnOdometry:
+class ExternalOdometry:
     """Hands the vehicle's level poses to `take`. It asks the planner for its angles and clock."""
 
-    def __init__(self, node: Node, take: Callable[[Pose], None]) -> None:
-        self._node, self._take, self._rewinds = node, take, Rewinds()
+    def __init__(self, node: Node, take: Callable[[PoseEstimate], None]) -> None:
+        self._node, self._take, self._clock_resets = node, take, ClockResets()
         self._planner = ""
         self._client: Any = None
         self._config: OdometryConfig | None = None
-        self._history, self._tree = OdometryHistory(), LiveTree(node, moving=False)
+        self._history, self._tree = OdometryHistory(), TfListener(node, moving=False)
         self._source = Input(node, Odometry, "odom", self._take_message, depth=10)
         every(_ASKING_PERIOD, node, self._ask)
 
@@ -45,7 +45,7 @@ class OwnOdometry:
     def trouble(self) -> str:
         return self._source.trouble if self._config else "It cannot be read until camplan_node is ready."
 
-    def meet(self, planner: str) -> None:
+    def set_planner(self, planner: str) -> None:
         """`planner` is the full name of its node."""
         if planner != self._planner and _FULL_NAME.fullmatch(planner):
             self._planner = planner
@@ -66,9 +66,11 @@ class OwnOdometry:
 
     def _take_message(self, message: Odometry) -> None:
         history, now = self._history, now_of(self._node)
-        if self._rewinds.happened(now):
+        if self._clock_resets.happened(now):
             history.forget()
         if self._config:
             history.add(message, now)
             pose = history.upright(history.newest_pose)
-            self._take(Pose(history.newest_stamp, pose[:3, 3], pose[:3, :3], np.zeros(3), np.zeros(3)))
+            self._take(
+                PoseEstimate(history.newest_stamp, pose[:3, 3], pose[:3, :3], np.zeros(3), np.zeros(3))
+            )
