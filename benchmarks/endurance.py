@@ -14,8 +14,7 @@ from tqdm import trange
 
 from camplan_ros import Navigator
 from camplan_ros.files.scene import Scene
-from camplan_ros.sim.crowd import movers
-from camplan_ros.sim.forest import solids
+from camplan_ros.sim.placement import movers, solids
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.sim.worlds import SolidWorld
 

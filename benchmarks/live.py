@@ -24,8 +24,8 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 from camplan_ros import Config
 from camplan_ros.files.parameters import write_parameters
 from camplan_ros.ros.loopback import adopted, loopback_environment
-from camplan_ros.ros.simulator.flight import STOP_TIME
 from camplan_ros.ros.simulator.messages import WORLD
+from camplan_ros.ros.simulator.processes import STOP_TIME
 from camplan_ros.ros.simulator.vehicle_node import private_node
 from camplan_ros.ros.stamps import header_at
 

@@ -10,7 +10,7 @@ import click
 import numpy as np
 
 from camplan_ros import Config
-from camplan_ros.sim.filming import film
+from camplan_ros.sim.camera_runs import film
 from camplan_ros.sim.thesis_scenes import THESIS_SCENES, thesis_scene
 
 AIM_MS = 5
@@ -34,7 +34,9 @@ def measure(name: str, finder: str, seeds: range) -> Figures:
         config = Config.from_dict(scene.config.to_dict() | {"planner.finder": finder})
         films.append(film(replace(scene, config=config)))
         gc.freeze()  # or else a frame would pay for collecting among the benchmark's own records
-    wall, cpu = 1e3 * np.array([(take.seconds, take.cpu_seconds) for each in films for take in each.takes]).T
+    wall, cpu = (
+        1e3 * np.array([(frame.seconds, frame.cpu_seconds) for each in films for frame in each.frames]).T
+    )
     return Figures(
         float(np.mean([each.in_view for each in films])),
         sum(each.cuts for each in films),

@@ -42,7 +42,11 @@ def test_the_controller_reads_only_the_snapshot():
 
 
 def test_only_the_command_imports_the_walkers_so_the_node_never_does():
-    assert {layer for layer, name in imports() if re.match(r"camplan_ros\.walkers|shapely", name)} == {
-        "walkers",
-        "cli",
+    users = {
+        path.relative_to(PACKAGE).as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if re.search(
+            r"(from|import) (camplan_ros\.(walkers|tools\.drawing\.walk_)|shapely)", path.read_text()
+        )
     }
+    assert [user for user in users if not user.startswith(("walkers/", "cli/", "tools/drawing/walk_"))] == []

@@ -1,7 +1,4 @@
-"""camplan demo: fly a scene or a recorded scan, say how it went, and draw it.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan demo: fly a scene or a recorded scan, or film one with a camera; say how it went, and draw it."""
 
 from __future__ import annotations
 
@@ -13,23 +10,34 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from tqdm import tqdm
+import numpy as np
 
-from camplan_ros.cli.camera_demo import HALL, camera_demo, hall_demo
-from camplan_ros.cli.options import FILE, output_file, params_option, position, position_text, refusing
-from camplan_ros.cli.stages import pause
-from camplan_ros.cli.view import show, view_option
+from camplan_ros.cli.options import (
+    COMPILING,
+    FILE,
+    out_option,
+    params_option,
+    position,
+    position_text,
+    refusing,
+    show,
+    view_option,
+)
+from camplan_ros.cli.progress import ProgressBar
+from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
 from camplan_ros.files.obstacles import Numbers
 from camplan_ros.files.parameters import read_layers
+from camplan_ros.files.saving import save
 from camplan_ros.files.scene import MAX_SEED, Scene
 from camplan_ros.sim.catalog import BUILT_IN, load_scene
-from camplan_ros.sim.thesis_scenes import THESIS_SCENES
+from camplan_ros.sim.thesis_scenes import THESIS_SCENES, thesis_scene
 
 if TYPE_CHECKING:
-    from camplan_ros.sim.record import Flight
+    from camplan_ros.sim.flight import Flight
 
+HALL = "hall"
 _EPILOG = f"""Built-in scenes: {", ".join(BUILT_IN)}.
 
 For the virtual camera: {", ".join(THESIS_SCENES)}. For the octree camera: {HALL}.
@@ -45,14 +53,7 @@ The exit code is 0 on arrival, 1 after contact or no arrival, and 2 if the fligh
 @click.option("--goal", metavar="X,Y,Z", callback=position, help="Fly to here.")
 @params_option("the scene's parameters")
 @click.option("--seed", type=click.IntRange(0, MAX_SEED), help="Another forest, and other sensor noise.")
-@click.option(
-    "--out",
-    type=FILE,
-    default="flight.gif",
-    show_default=True,
-    callback=output_file(".gif"),
-    help="The animation.",
-)
+@out_option("flight.gif", "The animation.")
 @click.option("--in-process", is_flag=True, help="Fly in this process, even where there is ROS.")
 @view_option
 def demo(
@@ -79,9 +80,9 @@ def demo(
             raise click.UsageError(f"{name} has its own start and no goal. Leave out --start and --goal.")
         with refusing():
             if name.lower() == HALL:
-                hall_demo(params, seed or 0, out, view)
+                _hall_demo(params, seed or 0, out, view)
             else:
-                camera_demo(name.lower(), params, seed or 0, out, view)
+                _camera_demo(name.lower(), params, seed or 0, out, view)
         return
     title = click.format_filename(cloud or name or "forest", shorten=True)
     with refusing():
@@ -93,7 +94,9 @@ def demo(
         _report(flight)
         _draw(flight, out, title)
     if view:
-        _view(flight, title)
+        from camplan_ros.tools.viewer.simulated import timeline_of_flight
+
+        show(timeline_of_flight(flight, title))
     if flight.touched or not flight.arrived:
         raise SystemExit(1)
 
@@ -108,7 +111,7 @@ def _scan_scene(
     cloud: Path, up: str | None, params: tuple[Path, ...], start: Numbers | None, goal: Numbers | None
 ) -> Scene:
     from camplan_ros.files.cloud import looks_optical, read_cloud, upright
-    from camplan_ros.sim.crossing import scene_across
+    from camplan_ros.sim.cloud_scene import scene_across
 
     config = read_layers(params)
     points = read_cloud(cloud)
@@ -130,33 +133,12 @@ def _fly(scene: Scene, title: str, in_process: bool) -> Flight:
             "Move it."
         )
     fly, how = _choose_runner(in_process)
-    whither = "after its subject" if scene.subject else f"to {position_text(scene.goal)}"
+    destination = "after its subject" if scene.subject else f"to {position_text(scene.goal)}"
     going = "Driving" if scene.config.vehicle.wheeled else "Flying"
-    click.echo(f"{going} {title} from {position_text(scene.start)} {whither}, {how}.")
-    click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
-    with closing(_Progress()) as progress:
-        return fly(scene, progress.show)
-
-
-class _Progress:
-    """A bar of the metres made good. It appears with the first tick, when compiling is over."""
-
-    def __init__(self) -> None:
-        self._bar: tqdm | None = None
-
-    def show(self, flight: Flight) -> None:
-        if self._bar is None:
-            layout = "{percentage:3.0f}%|{bar}| {n:.1f} of {total:.1f} m{postfix}"
-            self._bar = tqdm(
-                total=max(flight.remaining, 0.1), bar_format=layout, miniters=0, mininterval=pause()
-            )
-        self._bar.n = self._bar.total if flight.arrived else max(0.0, self._bar.total - flight.remaining)
-        self._bar.set_postfix_str(f"{flight.time:.1f} s", refresh=False)
-        self._bar.update(0)
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
+    click.echo(f"{going} {title} from {position_text(scene.start)} {destination}, {how}.")
+    click.echo(COMPILING)
+    with closing(ProgressBar()) as progress:
+        return fly(scene, progress.show_flight)
 
 
 def _choose_runner(in_process: bool) -> tuple[Callable[[Scene, Callable[[Flight], None]], Flight], str]:
@@ -186,20 +168,74 @@ def _report(flight: Flight) -> None:
     click.echo(f"  time             {flight.time:.1f} s")
     least = flight.least_clearance
     click.echo(f"  least clearance  {f'{least:.2f} m' if math.isfinite(least) else 'nothing at its height'}")
-    for line in flight.watch.summary():
+    for line in flight.score.summary():
         click.echo(line)
     click.echo(f"  tick time        {1e3 * p50:.2f} ms median, {1e3 * p99:.2f} ms p99")
 
 
 def _draw(flight: Flight, out: Path, title: str) -> None:
-    from camplan_ros.sim.animation import write_animation
+    from camplan_ros.tools.drawing.flight import write_animation
 
     with reading(out):
         write_animation(flight, out, title)
     click.echo(f"  animation        {click.format_filename(out)}")
 
 
-def _view(flight: Flight, title: str) -> None:
-    from camplan_ros.tools.viewer.simulated import reel_of_flight
+def _camera_demo(name: str, params: tuple[Path, ...], seed: int, out: Path, view: bool) -> None:
+    from camplan_ros.sim.camera_runs import film
+    from camplan_ros.tools.drawing.camera_runs import write_film
+    from camplan_ros.tools.viewer.simulated import timeline_of_film
 
-    show(reel_of_flight(flight, title))
+    scene = thesis_scene(name, seed)
+    config = _camera_config(name, params, scene.config)
+    click.echo(f"Filming {name} for {scene.duration:g} s, with the {config.planner.finder} finder.")
+    click.echo(COMPILING)
+    result = film(replace(scene, config=config))
+    click.echo(f"  subject in view  {result.in_view:.1%} of the time")
+    click.echo(f"  cuts             {result.cuts}")
+    click.echo(
+        f"  distance         {result.distance_error:.1f} m off {config.target.distance:g} m on average"
+    )
+    click.echo(f"  longest frame    {1e3 * max(frame.seconds for frame in result.frames):.2f} ms")
+    with reading(out):
+        write_film(result, out, name)
+    click.echo(f"  animation        {click.format_filename(out)}")
+    if view:
+        show(timeline_of_film(result, name))
+
+
+def _hall_demo(params: tuple[Path, ...], seed: int, out: Path, view: bool) -> None:
+    from camplan_ros.sim.camera_runs import film_chase
+    from camplan_ros.sim.hall import hall
+    from camplan_ros.tools.drawing.camera_runs import chase_gif
+    from camplan_ros.tools.viewer.simulated import timeline_of_chase
+
+    scene = hall(seed)
+    config = _camera_config(HALL, params, scene.config)
+    if config.map.file:
+        raise CamplanError(f"map.file is {config.map.file!r}, but {HALL} has its own map. Leave it out.")
+    click.echo(f"Filming {HALL} for {scene.duration:g} s, among {len(scene.boxes.starts)} moving boxes.")
+    click.echo("The first run compiles the camera, which can take half a minute; later runs load it.")
+    with closing(ProgressBar()) as stages:
+        film = film_chase(replace(scene, config=config), stages.show)
+        save({out: chase_gif(film, stages.show)})
+    p50, p99 = np.percentile([1e3 * frame.seconds for frame in film.frames], (50, 99))
+    click.echo(f"  subject in view  {film.in_view:.1%} of the time")
+    click.echo(f"  least clearance  {min(frame.clearance for frame in film.frames):.2f} m")
+    click.echo(f"  contacts         {film.contacts}")
+    click.echo(f"  step time        {p50:.2f} ms median, {p99:.2f} ms p99")
+    click.echo(f"  animation        {click.format_filename(out)}")
+    if view:
+        show(timeline_of_chase(film, HALL))
+    if film.contacts:
+        raise SystemExit(1)
+
+
+def _camera_config(name: str, params: tuple[Path, ...], scenes_own: Config) -> Config:
+    config = read_layers(params, scenes_own)
+    if not config.vehicle.virtual or config.target.distance == 0:
+        raise CamplanError(
+            f"vehicle.kind is {config.vehicle.kind!r} and target.distance is {config.target.distance:g}, but "
+            f"{name} needs a camera and a distance above 0. Leave them out of the parameter file."
+        )
+    return config

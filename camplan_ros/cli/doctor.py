@@ -1,7 +1,4 @@
-"""camplan doctor: listen to a live system, and say what is wrong with it.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan doctor: listen to a live system, and say what is wrong with it."""
 
 from __future__ import annotations
 
@@ -105,10 +102,8 @@ def _from_launch(name: str, value: str) -> list[str]:
 
 def _examine(arguments: list[str], seconds: float) -> bool:
     """Print the report, and return whether it has a fault."""
-    from camplan_ros.tools.doctor.examination import examine
+    from camplan_ros.tools.doctor.diagnosis import check_file, examine, report
     from camplan_ros.tools.doctor.findings import Fault
-    from camplan_ros.tools.doctor.parameter_files import check_file
-    from camplan_ros.tools.doctor.report import report
 
     try:
         from camplan_ros.ros.inputs.listener import listening
@@ -120,8 +115,8 @@ def _examine(arguments: list[str], seconds: float) -> bool:
     with listening(arguments) as listener:
         click.echo(f"Listening for {seconds:g} s. Move and turn the vehicle, if you can.")
         listener.listen(seconds)
-        heard = listener.finish()
+        capture = listener.finish()
         findings = [each for path in _files_in(arguments) for each in check_file(path, listener.config)]
-        findings += examine(heard, listener.tree, listener.config)
-    click.echo(report(heard, listener.config, findings))
+        findings += examine(capture, listener.tree, listener.config)
+    click.echo(report(capture, listener.config, findings))
     return any(isinstance(finding, Fault) for finding in findings)

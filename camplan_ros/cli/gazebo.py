@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -13,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from camplan_ros.cli.options import (
-    FILE,
+    COMPILING,
     Refusal,
-    output_file,
+    has_display,
+    out_option,
     params_option,
     position,
     position_text,
@@ -23,12 +23,12 @@ from camplan_ros.cli.options import (
 )
 from camplan_ros.files.document import reading
 from camplan_ros.files.obstacles import Numbers
-from camplan_ros.ros.gazebo.export import export as write_files
-from camplan_ros.ros.gazebo.vehicle import Vehicle, usual_world
-from camplan_ros.ros.gazebo.world import World
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle, usual_world
+from camplan_ros.ros.gazebo.world import SdfWorld
+from camplan_ros.ros.gazebo.world import export as write_files
 
 if TYPE_CHECKING:
-    from camplan_ros.ros.gazebo.mission import Leg
+    from camplan_ros.ros.gazebo.mission import LegResult
 
 _EXIT_CODES = (
     "The exit code is 0 if all went well, 1 after contact, a missed goal or a lost subject, "
@@ -52,12 +52,14 @@ _namespaces = click.option(
 )
 
 
-def _world(name: str, kind: str) -> World:
-    return World(name or usual_world(kind))
+def _world(name: str, kind: str) -> SdfWorld:
+    return SdfWorld(name or usual_world(kind))
 
 
-def _fleet(kind: str, sensor: str, params: tuple[Path, ...], namespace: str, follows: bool) -> list[Vehicle]:
-    return [Vehicle(kind, sensor, name.strip(), params, follows) for name in namespace.split(",")]
+def _fleet(
+    kind: str, sensor: str, params: tuple[Path, ...], namespace: str, follows: bool
+) -> list[SdfVehicle]:
+    return [SdfVehicle(kind, sensor, name.strip(), params, follows) for name in namespace.split(",")]
 
 
 def _goals(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Numbers | None]:
@@ -84,14 +86,7 @@ def gazebo() -> None:
     help="In place of the world's goals or subject; repeatable.",
 )
 @click.option("--headless", is_flag=True, help="Open no window, even where there is a display.")
-@click.option(
-    "--out",
-    type=FILE,
-    default="flight.png",
-    show_default=True,
-    callback=output_file(".png"),
-    help="The picture.",
-)
+@out_option("flight.png", "The picture.")
 def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: Any) -> None:
     """Visit the goals or follow the subject, through our own bridge. A drone takes off and lands."""
     with refusing():
@@ -104,9 +99,9 @@ def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: A
         _require_gazebo()
         from camplan_ros.ros.gazebo.flight import fly
 
-        window = not headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+        window = not headless and has_display()
         click.echo(f"{going} the {vehicle.kind} with its {vehicle.sensor} sensor in Gazebo's {world.name}.")
-        click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
+        click.echo(COMPILING)
         flight = fly(world, {vehicle: goals}, window=window, picture=bool(world.overview), on_leg=_report)
         (mission,) = flight.missions
         click.echo(mission.summary)
@@ -143,10 +138,10 @@ def crew(name: str, bridge: bool, **choices: Any) -> None:
         _require("tf2_msgs", "Source ROS 2.")
         if bridge:
             _require("gz.transport14", "Install Gazebo Ionic's Python bindings, or use ros_gz_bridge.")
-        from camplan_ros.ros.gazebo.crew import run_crew
+        from camplan_ros.ros.gazebo.launch_helper import run_launch_helper
 
         with contextlib.suppress(KeyboardInterrupt):
-            run_crew(vehicles, bridge=bridge)
+            run_launch_helper(vehicles, bridge=bridge)
 
 
 def _require_gazebo() -> None:
@@ -163,5 +158,5 @@ def _require(module: str, way_out: str) -> None:
         raise Refusal(f"{module} does not import ({error}). {way_out}") from error
 
 
-def _report(leg: Leg) -> None:
+def _report(leg: LegResult) -> None:
     click.echo(f"  {leg.ended:6.1f} s  {leg.name:<9} {leg.outcome} at {position_text(leg.position)}")

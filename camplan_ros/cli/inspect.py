@@ -1,7 +1,4 @@
-"""camplan inspect: the spheres that are made of a recorded cloud.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan inspect: the spheres that are made of a recorded cloud."""
 
 from __future__ import annotations
 
@@ -12,8 +9,15 @@ from typing import TYPE_CHECKING
 import click
 import numpy as np
 
-from camplan_ros.cli.options import FILE, Refusal, output_file, params_option, position_text, refusing
-from camplan_ros.cli.view import show, view_option
+from camplan_ros.cli.options import (
+    Refusal,
+    out_option,
+    params_option,
+    position_text,
+    refusing,
+    show,
+    view_option,
+)
 from camplan_ros.config import Config
 from camplan_ros.extras import require
 from camplan_ros.files.cloud import looks_optical, read_cloud, upright, valid_points
@@ -30,14 +34,7 @@ if TYPE_CHECKING:
 @click.argument("cloud", type=click.Path(path_type=Path))
 @click.option("--up", type=click.Choice(["z", "y", "-y"]), help="Its upward axis; z, or -y for a camera's.")
 @params_option("the defaults")
-@click.option(
-    "--out",
-    type=FILE,
-    default="spheres.png",
-    show_default=True,
-    callback=output_file(".png"),
-    help="The picture.",
-)
+@out_option("spheres.png", "The picture.")
 @view_option
 def inspect(cloud: Path, up: str | None, params: tuple[Path, ...], out: Path, view: bool) -> None:
     """Show the spheres that are made of CLOUD, a PCD or PLY file, or a PointCloud2 as a .cdr file."""
@@ -54,7 +51,7 @@ def inspect(cloud: Path, up: str | None, params: tuple[Path, ...], out: Path, vi
         _report(inspection, len(points))
         _draw(inspection, out)
     if view:
-        show(inspection.reel)
+        show(inspection.timeline)
 
 
 def _read(cloud: Path) -> Array:
@@ -62,7 +59,7 @@ def _read(cloud: Path) -> Array:
         return read_cloud(cloud)
     require("bags", "Reading a serialised message")
     from camplan_ros.messages.clouds import points_of
-    from camplan_ros.tools.recordings.decoding import CLOUD, decoded
+    from camplan_ros.tools.recordings.bag import CLOUD, decoded
 
     with reading(cloud):
         return valid_points(points_of(decoded(cloud.read_bytes(), CLOUD))).astype(float)
@@ -77,8 +74,7 @@ def _upright(points: Array, up: str | None) -> Array:
 
 def _inspect(points: Array, config: Config, title: str) -> Inspection:
     from camplan_ros.messages.placing import mount_pose
-    from camplan_ros.tools.recordings.inspection import inspect_cloud
-    from camplan_ros.tools.recordings.viewpoint import is_map, viewpoint_in
+    from camplan_ros.tools.recordings.inspection import inspect_cloud, is_map, viewpoint_in
 
     world_from_sensor, body = mount_pose(config.mount), np.zeros(3)
     if is_map(points):
@@ -92,11 +88,11 @@ def _inspect(points: Array, config: Config, title: str) -> Inspection:
 
 
 def _report(inspection: Inspection, count: int) -> None:
-    from camplan_ros.tools.recordings.inspection import Fate
+    from camplan_ros.tools.recordings.inspection import PointLabel
 
     click.echo(f"  points           {count:,}")
-    for fate in Fate:
-        click.echo(f"    {fate.value:<14} {inspection.share(fate):.1%}")
+    for label in PointLabel:
+        click.echo(f"    {label.value:<14} {inspection.share(label):.1%}")
     radii = inspection.spheres[:, 3]
     sizes = f", of radius {radii.min():.2f} to {radii.max():.2f} m" if len(radii) else ""
     click.echo(f"  spheres          {len(radii):,}{sizes}")
@@ -106,7 +102,7 @@ def _report(inspection: Inspection, count: int) -> None:
 
 
 def _draw(inspection: Inspection, out: Path) -> None:
-    from camplan_ros.tools.recordings.inspection_picture import picture_of
+    from camplan_ros.tools.drawing.inspection import picture_of
 
     save({out: picture_of(inspection)})
     click.echo(f"  picture          {click.format_filename(out)}")

@@ -1,18 +1,24 @@
-"""What the commands' options and refusals have in common."""
+"""What the commands' options and refusals have in common, --view included."""
 
 from __future__ import annotations
 
 import os
+import sys
+import threading
+import webbrowser
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import click
 
 from camplan_ros.bounds import FARTHEST
 from camplan_ros.errors import CamplanError
+from camplan_ros.extras import require
 from camplan_ros.files.obstacles import Numbers
+from camplan_ros.tools.viewer.timeline import Timeline
 
+COMPILING = "The first run compiles the planner, which can take a minute or two; later runs load it."
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -52,9 +58,11 @@ def position_text(numbers: Iterable[float]) -> str:
     return ",".join(f"{round(number, 1) + 0.0:.1f}" for number in numbers)  # The sum turns -0 into 0.
 
 
-def output_file(suffix: str) -> Callable[[click.Context, click.Parameter, Path], Path]:
+def out_option(default: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """--out, for a file of the same kind as the `default`."""
+
     def checked(_context: click.Context, _option: click.Parameter, path: Path) -> Path:
-        if path.suffix.lower() != suffix:
+        if path.suffix.lower() != (suffix := Path(default).suffix):
             raise click.BadParameter(f"{str(path)!r} must end in {suffix}.")
         if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             raise click.BadParameter(
@@ -62,4 +70,32 @@ def output_file(suffix: str) -> Callable[[click.Context, click.Parameter, Path],
             )
         return path
 
-    return checked
+    return click.option("--out", type=FILE, default=default, show_default=True, callback=checked, help=text)
+
+
+def has_display() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _checked(_context: click.Context, _option: click.Parameter, wanted: bool) -> bool:
+    if wanted:
+        with refusing():
+            require("view", "--view")
+    return wanted
+
+
+view_option = click.option(
+    "--view", is_flag=True, callback=_checked, help="Then show it in 3D in the browser, until Ctrl-C."
+)
+
+
+def show(timeline: Timeline) -> None:
+    """Returns when the user interrupts it."""
+    from camplan_ros.tools.viewer.page import Page
+
+    with closing(Page(timeline)) as page, suppress(KeyboardInterrupt):
+        click.echo(f"The view is at {page.url} until you press Ctrl-C.")
+        # With no display, webbrowser would take over the terminal with a browser of text.
+        if sys.platform != "linux" or has_display():
+            threading.Thread(target=webbrowser.open, args=[page.url], daemon=True).start()
+        page.serve()

@@ -1,7 +1,4 @@
-"""camplan plan: find a good path through a known world, and save it as timed poses with a picture.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan plan: find a good path through a known world, and save it as timed poses with a picture."""
 
 from __future__ import annotations
 
@@ -9,6 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,22 +15,117 @@ from tqdm import tqdm
 
 from camplan_ros.checks import checked_position
 from camplan_ros.cli.options import FILE, params_option, refusing
-from camplan_ros.cli.plan_request import Request
-from camplan_ros.cli.stages import Stages, pause
-from camplan_ros.config import PARAMETERS
+from camplan_ros.cli.progress import ProgressBar, redraw_interval
+from camplan_ros.config import PARAMETERS, Config
 from camplan_ros.errors import CamplanError, NoPathError
+from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.obstacles import Numbers
+from camplan_ros.files.parameters import read_layers
 from camplan_ros.files.saving import check_outputs, save
+from camplan_ros.files.scene import Scene
 from camplan_ros.files.tum import tum_file
-from camplan_ros.sim.catalog import BUILT_IN
+from camplan_ros.sim.catalog import BUILT_IN, load_scene
 
+_IMAGES = (".pgm", ".png")  # which the map's reader refuses, with advice
 if TYPE_CHECKING:
     from camplan_ros.offline.plan import Plan
-    from camplan_ros.offline.site import Site
+    from camplan_ros.offline.world import KnownWorld
 
 _EPILOG = f"""Built-in scenes: {", ".join(BUILT_IN)}.
 
 The exit code is 0 with a plan, 1 if no path was found, and 2 if the input is refused."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's options, None where they are not given. Its methods raise CamplanError."""
+
+    name: str
+    start: Numbers | None
+    goal: Numbers | None
+    radius: float | None
+    router: str | None
+    units: str | None
+    up: str | None
+    headings: Numbers | None
+    params: tuple[Path, ...]
+    by: str | None
+    look_at: Numbers | None
+
+    @property
+    def title(self) -> str:
+        return click.format_filename(self.name, shorten=True)
+
+    def is_map(self) -> bool:
+        from camplan_ros.files.maps import SURFACES
+
+        return Path(self.name).suffix.lower() in (*SURFACES, *_IMAGES) or self._image() is not None
+
+    def sources(self) -> list[Path]:
+        """The files that it reads, which no output may replace."""
+        image = self._image()
+        return [BUILT_IN.get(self.name.lower(), Path(self.name)), *self.params, *([image] if image else [])]
+
+    def ends(self) -> tuple[Numbers, Numbers]:
+        if not (self.start and self.goal):
+            raise CamplanError("A map has no start or goal. Give both, with --from X Y Z and --to X Y Z.")
+        return self.start, self.goal
+
+    def map_config(self) -> Config:
+        least = {"safety.margin": PARAMETERS["safety.margin"].limits[0]}
+        config = self._with_radius(read_layers(self.params) if self.params else Config.from_dict(least))
+        given = {"file": self.name, "router": self.router, "units": self.units, "up": self.up}
+        kind = config.vehicle.kind
+        if self.by:
+            raise CamplanError("--by chooses among a scene's paths, but a router gives one. Leave it out.")
+        if self.look_at and config.vehicle.wheeled:
+            raise CamplanError(f"--look-at is for what flies, but vehicle.kind is {kind!r}. Leave it out.")
+        if self.headings and kind != "ackermann":
+            raise CamplanError(
+                f"--headings is for a car, but vehicle.kind is {kind!r}. Set it to 'ackermann' in --params."
+            )
+        if not all(abs(heading) <= math.tau + 0.01 for heading in self.headings or ()):
+            raise CamplanError(f"--headings is {self.headings}, but must be radians, from -6.28 to 6.28.")
+        return replace(config, map=replace(config.map, **{key: each for key, each in given.items() if each}))
+
+    def scene(self) -> Scene:
+        for option in ("router", "units", "up", "headings"):
+            if getattr(self, option):
+                raise CamplanError(
+                    f"--{option} is for a map, but {self.title} is no mesh (.ply, .stl, .obj, .off, .gltf, "
+                    ".glb), cloud (.pcd) or Nav2 map (.yaml). Convert it, or leave the option out."
+                )
+        scene = load_scene(self.name)
+        config = self._with_radius(read_layers(self.params, scene.config))
+        if config.vehicle.wheeled:
+            raise CamplanError(
+                f"vehicle.kind is {config.vehicle.kind!r}, but plans through a scene are for what flies. "
+                "Give a map, or drive the scene with `camplan demo`."
+            )
+        if scene.subject and not self.goal:
+            raise CamplanError(
+                "The scene has a subject in place of a goal. Say where to end, with --to X Y Z."
+            )
+        return replace(scene, config=config)
+
+    def _with_radius(self, config: Config) -> Config:
+        """A ball; on wheels a cylinder, which keeps a height that the parameters give it."""
+        if self.radius is None:
+            return config
+        PARAMETERS["vehicle.radius"].checked("--radius", self.radius)
+        height = config.vehicle.height if config.vehicle.wheeled else 0.0
+        body = replace(config.vehicle, radius=self.radius, length=0.0, width=0.0, height=height, offset=0.0)
+        return replace(config, vehicle=body)
+
+    def _image(self) -> Path | None:
+        """That of a Nav2 map."""
+        from camplan_ros.files.maps import DOCUMENTS
+        from camplan_ros.files.occupancy import image_path, is_occupancy
+
+        path = Path(self.name)
+        with reading(path):
+            is_nav2 = path.suffix.lower() in DOCUMENTS and is_occupancy(read_yaml(path))
+            return image_path(path) if is_nav2 else None
 
 
 def _checked_point(_context: click.Context, option: click.Parameter, point: Numbers | None) -> Numbers | None:
@@ -94,53 +187,55 @@ def plan(output: Path, **options: Any) -> None:
         drawing = output.with_suffix(".png")
         for source in filter(os.path.exists, request.sources()):
             check_outputs((output, drawing), source)
-        found, site = _found(request)
-        _save(found, site, request.title, output, drawing)
+        found, world = _planned(request)
+        _save(found, world, request.title, output, drawing)
     _report(found, output, drawing)
 
 
-def _found(request: Request) -> tuple[Plan, Site]:
+def _planned(request: Request) -> tuple[Plan, KnownWorld]:
     try:
         return _through_map(request) if request.is_map() else _through_scene(request)
     except NoPathError as error:
         raise click.ClickException(str(error)) from error
 
 
-def _through_map(request: Request) -> tuple[Plan, Site]:
+def _through_map(request: Request) -> tuple[Plan, KnownWorld]:
     config, (start, goal) = request.map_config(), request.ends()
     from camplan_ros.files.maps import read_map
-    from camplan_ros.offline.journey import Journey
+    from camplan_ros.offline.map_planner import MapPlanner
 
     click.echo(f"Planning {request.title}. The first run compiles the router, which can take a minute.")
-    journey = Journey(read_map(config.map), config, start, goal, request.headings)
-    if journey.caution:
-        click.echo(journey.caution, err=True)
-    with closing(Stages()) as stages:
-        route = journey.route(stages.show)
-    return journey.plan(route, request.look_at), journey.site
+    planner = MapPlanner(read_map(config.map), config, start, goal, request.headings)
+    if planner.caution:
+        click.echo(planner.caution, err=True)
+    with closing(ProgressBar()) as stages:
+        route = planner.route(stages.show)
+    return planner.plan(route, request.look_at), planner.world
 
 
-def _through_scene(request: Request) -> tuple[Plan, Site]:
+def _through_scene(request: Request) -> tuple[Plan, KnownWorld]:
     scene = request.scene()
     from camplan_ros.offline.plan import best_plan
-    from camplan_ros.offline.scenes import paths_through
+    from camplan_ros.offline.scene_planner import paths_through
 
     def progress(items: Iterable[Any], stage: str) -> Iterator[Any]:
-        with tqdm(desc=stage, bar_format="{desc}: path {n} [{elapsed}]", mininterval=pause()) as bar:
+        with tqdm(
+            desc=stage, bar_format="{desc}: path {n} [{elapsed}]", mininterval=redraw_interval()
+        ) as bar:
             for item in items:
                 bar.update()
                 yield item
 
-    paths, site = paths_through(scene, request.start or scene.start, request.goal or scene.goal)
+    paths, world = paths_through(scene, request.start or scene.start, request.goal or scene.goal)
     click.echo(f"Planning {request.title}. The first run compiles the finder, which can take a minute.")
-    return best_plan(paths, site, request.by or "length", request.look_at, progress), site
+    return best_plan(paths, world, request.by or "length", request.look_at, progress), world
 
 
-def _save(found: Plan, site: Site, title: str, output: Path, drawing: Path) -> None:
-    from camplan_ros.offline.picture import picture
+def _save(found: Plan, world: KnownWorld, title: str, output: Path, drawing: Path) -> None:
+    from camplan_ros.tools.drawing.plan import picture
 
     poses = tum_file(found.times, found.positions, found.quaternions)
-    save({drawing: picture(found, site, title), output: poses})
+    save({drawing: picture(found, world, title), output: poses})
 
 
 def _report(found: Plan, output: Path, drawing: Path) -> None:
@@ -149,8 +244,8 @@ def _report(found: Plan, output: Path, drawing: Path) -> None:
     click.echo(f"  turning          {math.degrees(found.turning):.0f} degrees")
     click.echo(f"  duration         {found.times[-1]:.2f} s")
     click.echo(f"  least clearance  {f'{least:.2f} m' if math.isfinite(least) else 'nothing in the way'}")
-    if len(found.strokes) > 1:
-        click.echo(f"  strokes          {len(found.strokes)}")
+    if len(found.segments) > 1:
+        click.echo(f"  strokes          {len(found.segments)}")
     if found.tried:
         click.echo(f"  paths tried      {len(found.tried)}")
     click.echo(f"  poses            {click.format_filename(output)}")

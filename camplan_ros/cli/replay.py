@@ -1,11 +1,7 @@
-"""camplan replay: put a bag through the planner, and report on it.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan replay: put a bag through the planner, and report on it."""
 
 from __future__ import annotations
 
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,20 +9,20 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from camplan_ros.cli.options import FILE, Refusal, output_file, params_option, refusing
-from camplan_ros.cli.view import show, view_option
+from camplan_ros.cli.options import COMPILING, Refusal, out_option, params_option, refusing, show, view_option
+from camplan_ros.cli.progress import redraw_interval
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.extras import require
 from camplan_ros.files.document import reading
 from camplan_ros.files.parameters import read_layers
 from camplan_ros.files.saving import check_outputs, save
-from camplan_ros.tools.viewer.reel import Reel
+from camplan_ros.tools.viewer.timeline import Timeline
 
 if TYPE_CHECKING:
     from camplan_ros.tools.recordings.bag import Bag
     from camplan_ros.tools.recordings.log import Log
-    from camplan_ros.tools.recordings.topics import Choice
+    from camplan_ros.tools.recordings.topics import TopicChoice
 
 
 @click.command(epilog="The exit code is 0 with a report, 1 with one of a damaged bag, and 2 with none.")
@@ -35,14 +31,7 @@ if TYPE_CHECKING:
     "--topic", "names", metavar="NAME", multiple=True, help="A sensor or the odometry to read; repeatable."
 )
 @params_option("the defaults")
-@click.option(
-    "--out",
-    type=FILE,
-    default="replay.html",
-    show_default=True,
-    callback=output_file(".html"),
-    help="The report.",
-)
+@out_option("replay.html", "The report.")
 @view_option
 def replay(path: Path, names: tuple[str, ...], params: tuple[Path, ...], out: Path, view: bool) -> None:
     """Put BAG, a ROS 1 or ROS 2 recording, through the planner, and write a report."""
@@ -58,7 +47,7 @@ def replay(path: Path, names: tuple[str, ...], params: tuple[Path, ...], out: Pa
                 log = _play(bag, choice, config, title)
         _report(log, choice, config, title, out)
     if view:
-        show(Reel(title, config.vehicle.body_radius, log.moments))
+        show(Timeline(title, config.vehicle.body_radius, log.keyframes))
     if bag.damage:
         raise SystemExit(1)
 
@@ -73,7 +62,7 @@ def _opened(path: Path) -> Bag:
 
 def _chosen(
     bag: Bag, names: tuple[str, ...], params: tuple[Path, ...], config: Config
-) -> tuple[Choice, Config]:
+) -> tuple[TopicChoice, Config]:
     from camplan_ros.tools.recordings.topics import choose
 
     choice = choose(bag, names, config)
@@ -87,18 +76,18 @@ def _chosen(
     return choice, config
 
 
-def _play(bag: Bag, choice: Choice, config: Config, title: str) -> Log:
+def _play(bag: Bag, choice: TopicChoice, config: Config, title: str) -> Log:
     from camplan_ros.tools.recordings.replay import Replay
 
     click.echo(f"Replaying {', '.join(topic.name for topic in choice.topics)} of {title}.")
-    click.echo("The first run compiles the planner, which can take a minute or two; later runs load it.")
+    click.echo(COMPILING)
     player, total = Replay(bag, choice, config), sum(topic.messages for topic in choice.topics)
-    with tqdm(total=total, unit=" messages", mininterval=0.1 if sys.stderr.isatty() else 3.0) as bar:
+    with tqdm(total=total, unit=" messages", mininterval=redraw_interval()) as bar:
         return player.play(bar.update)
 
 
-def _report(log: Log, choice: Choice, config: Config, title: str, out: Path) -> None:
-    from camplan_ros.tools.recordings.report import report_of
+def _report(log: Log, choice: TopicChoice, config: Config, title: str, out: Path) -> None:
+    from camplan_ros.tools.drawing.replay import report_of
 
     for warning in log.warnings:
         click.echo(warning)

@@ -1,7 +1,4 @@
-"""camplan walk: plan a body's path and postures over terraced land, and animate them.
-
-The heavy modules are imported where they are needed, so that help and refusals come at once.
-"""
+"""camplan walk: plan a body's path and postures over terraced land, and animate them."""
 
 from __future__ import annotations
 
@@ -21,8 +18,10 @@ from camplan_ros.files.section import Section
 from camplan_ros.walkers.catalog import BUILT_IN, DETOUR, scene_file
 
 if TYPE_CHECKING:
-    from camplan_ros.walkers.animation.repertoire import Repertoire
-    from camplan_ros.walkers.bodies import Body
+    from camplan_ros.walkers.animation.clip_set import ClipSet
+    from camplan_ros.walkers.bodies import WalkerBody
+    from camplan_ros.walkers.planner import Animation, WalkPlanner
+    from camplan_ros.walkers.timing import TimedWalk
 
 Clip = tuple[str, Path]
 
@@ -117,25 +116,24 @@ def walk(
         _check_folder(output, [scene_file(name), *filter(None, [bodies]), *(path for _, path in clip_files)])
         clips = _read_clips(clip_files, body, metres_per_unit) if clip_files else None
         from camplan_ros.walkers import report
-        from camplan_ros.walkers.blame import StoppedError
-        from camplan_ros.walkers.outing import Survey, animate, files
+        from camplan_ros.walkers.planner import BlockedError, WalkPlanner, animate
 
         try:
-            survey = Survey.of(terrain, body)
-        except StoppedError as error:
+            planner = WalkPlanner.of(terrain, body)
+        except BlockedError as error:
             raise click.ClickException(str(error)) from error
         title = f"{click.format_filename(name, shorten=True)[:30]}: {body.name}"
         click.echo(f"Walking {title}. The first run compiles the roadmap, which can take a minute.")
-        route = survey.best(clips.well_connectedness if clips else None, detour)
-        text = _told(report.of_choice(route, survey, clips, detour))
-        timed = survey.walk(route, clips, speed)
-        text += _told(report.of_route(timed, survey))
+        route = planner.best(clips.well_connectedness if clips else None, detour)
+        text = _echoed(report.of_choice(route, planner, clips, detour))
+        timed = planner.walk(route, clips, speed)
+        text += _echoed(report.of_route(timed, planner))
         click.echo("Animating.")
-        animation = animate(survey, timed, clips)
+        animation = animate(planner, timed, clips)
         if clips and animation.performance:
-            text += _told(report.of_performance(animation.performance, clips, body))
+            text += _echoed(report.of_performance(animation.performance, clips, body))
         written = {"walk.txt": f"{title}\n{text}".encode(errors="replace")}
-        _save(written | files(survey, timed, animation, title), output)
+        _save(written | _files(planner, timed, animation, title), output)
 
 
 def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
@@ -151,8 +149,8 @@ def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
             check_outputs([folder / name for names in _OUTPUTS.values() for name in names], source)
 
 
-def _read_clips(clips: Sequence[Clip], body: Body, metres_per_unit: float | None) -> Repertoire:
-    from camplan_ros.walkers.animation.repertoire import Repertoire
+def _read_clips(clips: Sequence[Clip], body: WalkerBody, metres_per_unit: float | None) -> ClipSet:
+    from camplan_ros.walkers.animation.clip_set import ClipSet
 
     known = dict.fromkeys([*body.known_postures, "stand", "turn"])
     for posture, _ in clips:
@@ -160,10 +158,10 @@ def _read_clips(clips: Sequence[Clip], body: Body, metres_per_unit: float | None
             raise CamplanError(
                 f"--clip names the posture {posture!r}. Use {', '.join(known)}, or add yours with --bodies."
             )
-    return Repertoire.from_files(clips, metres_per_unit, {one.name: one.height for one in body.postures})
+    return ClipSet.from_files(clips, metres_per_unit, {one.name: one.height for one in body.postures})
 
 
-def _told(lines: Iterable[str]) -> str:
+def _echoed(lines: Iterable[str]) -> str:
     text = "".join(f"{line}\n" for line in lines)
     click.echo(text, nl=False)
     return text
@@ -178,3 +176,20 @@ def _save(contents: dict[str, bytes], folder: Path) -> None:
             click.echo(f"  {what:<13} {click.format_filename(folder / name)}")
         elif (folder / name).exists():
             click.echo(f"  {what:<13} none: {click.format_filename(folder / name)} is from an earlier walk")
+
+
+def _files(planner: WalkPlanner, walk: TimedWalk, animation: Animation, title: str) -> dict[str, bytes]:
+    """By their names."""
+    from camplan_ros.tools.drawing.walk_animation import film
+    from camplan_ros.tools.drawing.walk_picture import picture
+    from camplan_ros.walkers.actor import gazebo_files
+    from camplan_ros.walkers.solids import Solids
+
+    triangles = Solids(planner.obstacles.terrain).triangles()
+    return {
+        "walk.tum": walk.tum(),
+        "walk.png": picture(walk, planner.obstacles, planner.graph, title),
+        "walk.gif": film(walk, animation.figure, triangles, title),
+        **({"walk.bvh": animation.performance.bvh} if animation.performance else {}),
+        **gazebo_files(walk.path, animation.figure, triangles),
+    }

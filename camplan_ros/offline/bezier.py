@@ -21,7 +21,7 @@ _WIDEST_ARC = math.radians(20)  # of one piece, which is then within a millionth
 _NEGLIGIBLE = 1e-5  # metres
 
 
-class Stroke(NamedTuple):
+class GearSegment(NamedTuple):
     """What a car drives between two stops."""
 
     curve: Curve
@@ -45,7 +45,7 @@ def rounded(terrain: Terrain, route: Array) -> Curve:
     return _chained([*pieces, np.linspace(reached, route[-1], 4)])
 
 
-def driven(terrain: Terrain, route: Array) -> list[Stroke]:
+def car_segments(terrain: Terrain, route: Array) -> list[GearSegment]:
     """A car's route of (x, y, yaw) states, in the plane z = 0."""
     pieces: list[tuple[bool, Array]] = []
     for start, end in itertools.pairwise(route):
@@ -56,8 +56,8 @@ def driven(terrain: Terrain, route: Array) -> list[Stroke]:
             for _ in range(count):
                 pieces.append((length < 0, _arc(pose, curvature, length / count)))
                 pose = along_arc(pose, curvature, length / count)
-    strokes = itertools.groupby(pieces, key=lambda piece: piece[0])
-    return [Stroke(_chained([piece for _, piece in group]), backwards) for backwards, group in strokes]
+    segments = itertools.groupby(pieces, key=lambda piece: piece[0])
+    return [GearSegment(_chained([piece for _, piece in group]), backwards) for backwards, group in segments]
 
 
 def lifted(level: Curve, first: float, last: float) -> Curve:

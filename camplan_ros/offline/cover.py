@@ -19,7 +19,7 @@ from camplan_ros.jit import Array
 from camplan_ros.offline.solids import solid_table, to_solids
 
 _FINEST = 0.03  # how far a sphere may stick out, as a share of the reach
-_NEAR = 15.0  # metres from the straight way within which that holds
+_NEAR = 15.0  # metres from the straight line within which that holds
 _COARSENING = 0.02  # metres more for each metre beyond
 _MOST_CELLS = 150_000
 _NONE = np.zeros(3)
@@ -75,7 +75,7 @@ def _ground_patches(ground: Ground, box: Array) -> Iterator[_Patch]:
 
 def _spheres(patches: _Patch, ends: Array, box: Array, reach: float, looseness: float) -> Array | None:
     """Halve the patches' cells until they are fine enough. None if that takes too many."""
-    way = solid_table([Capsule(tuple(ends[0]), tuple(ends[1]), 0.0)])
+    line = solid_table([Capsule(tuple(ends[0]), tuple(ends[1]), 0.0)])
     ring = np.max(patches.ring, axis=1)
     spans = np.column_stack(
         [
@@ -94,7 +94,7 @@ def _spheres(patches: _Patch, ends: Array, box: Array, reach: float, looseness: 
         radius = np.hypot(reach + thickness, diagonal) - reach
         outside = np.maximum(box[0] - center, center - box[1]).max(axis=1)
         matters = outside < diagonal + thickness + reach - 1e-6
-        beyond = np.maximum(to_solids(way, center, math.inf) - diagonal - thickness - _NEAR / looseness, 0)
+        beyond = np.maximum(to_solids(line, center, math.inf) - diagonal - thickness - _NEAR / looseness, 0)
         fine = radius - thickness <= looseness * (_FINEST * reach + _COARSENING * beyond)
         done, split = matters & fine, matters & ~fine
         count += int(done.sum())

@@ -10,8 +10,8 @@ from scipy.interpolate import BSpline
 from scipy.sparse.linalg import spsolve
 
 from camplan_ros.jit import Array
-from camplan_ros.offline.curve import STATIONS_A_PIECE, Curve
-from camplan_ros.offline.site import Site
+from camplan_ros.offline.curve import STATIONS_A_PIECE, Curve, stations_of
+from camplan_ros.offline.world import KnownWorld
 
 _SPARE = 0.1  # of the reach, kept on top of it where there is room
 _STIFFNESS = 2.0  # a bend spreads over about this many times the reach
@@ -21,15 +21,15 @@ _SAMPLES_A_PIECE = 3
 _MOST_ROUNDS = 60
 
 
-def smoothed(waypoints: Array, site: Site, taut: bool) -> Curve:
+def smoothed(waypoints: Array, world: KnownWorld, taut: bool) -> Curve:
     """A `taut` curve is pulled as short as the obstacles let it; any other keeps the waypoints' detours."""
-    rod = _Rod(waypoints, site, taut)
+    rod = _ElasticRod(waypoints, world, taut)
     controls = rod.slack
     energy = rod.energy(controls)
     for _ in range(_MOST_ROUNDS):
         step = rod.newton_step(controls)
         # A longer step could jump across a thin obstacle.
-        step *= min(1.0, site.reach / max(np.linalg.norm(step, axis=1).max(), 1e-12))
+        step *= min(1.0, world.reach / max(np.linalg.norm(step, axis=1).max(), 1e-12))
         for share in (1.0, 0.4, 0.1, 0.02, 0.004):
             if (lower := rod.energy(controls + share * step)) < energy - 1e-6:
                 controls, energy = controls + share * step, lower
@@ -37,16 +37,16 @@ def smoothed(waypoints: Array, site: Site, taut: bool) -> Curve:
         else:
             break
     # A B-spline stays inside any box that holds its control points.
-    spline = BSpline(rod.knots, np.clip(controls + waypoints[0], *site.corners), 3)
+    spline = BSpline(rod.knots, np.clip(controls + waypoints[0], *world.corners), 3)
     return Curve(spline, np.linspace(0, 1, STATIONS_A_PIECE * len(controls) + 1))
 
 
-class _Rod:
+class _ElasticRod:
     """An elastic rod, pinned at its ends. Its (N, 3) control points are measured from the first waypoint."""
 
-    def __init__(self, waypoints: Array, site: Site, taut: bool) -> None:
-        self._site, self._origin, reach = site, waypoints[0], site.reach
-        travelled = np.append(0, np.linalg.norm(np.diff(waypoints, axis=0), axis=1).cumsum())
+    def __init__(self, waypoints: Array, world: KnownWorld, taut: bool) -> None:
+        self._site, self._origin, reach = world, waypoints[0], world.reach
+        travelled = stations_of(waypoints)
         length = travelled[-1]
         pieces = min(max(math.ceil(length / reach), 4), _MOST_CONTROLS)
         self.knots = np.concatenate([np.zeros(3), np.linspace(0, 1, pieces + 1), np.ones(3)])
@@ -59,7 +59,7 @@ class _Rod:
         self._basis = sparse.csr_matrix(BSpline.design_matrix(samples, self.knots, 3))
         self._firmness = _FIRMNESS / reach**2 * length / len(samples)
         # An end may lie nearer to an obstacle than is wanted, and is then left gradually.
-        first, last = site.distances(waypoints[[0, -1]], 2 * reach)
+        first, last = world.distances(waypoints[[0, -1]], 2 * reach)
         leaving = np.minimum(first + 0.1 * length * samples, last + 0.1 * length * (1 - samples))
         self._wanted = np.minimum((1 + _SPARE) * reach, leaving)
 

@@ -11,7 +11,7 @@ from camplan_ros.files.obstacles import Ground
 from camplan_ros.files.vehicle import Props, VehicleModel
 from camplan_ros.files.weather import Particles, Puddles
 from camplan_ros.jit import Array
-from camplan_ros.sim.worlds import SolidWorld, World
+from camplan_ros.sim.worlds import SolidWorld, TrueWorld
 
 _PROP_SPEED = 613.0  # rad/s, about 5,900 rpm
 _PROP_MISMATCH = 0.027  # from one motor's speed to the next's, so that the blades do not keep in step
@@ -79,7 +79,7 @@ class WetGround:
         x, y = np.floor(places[:, :2] * (_CELLS_PER_PUDDLE / self._puddles.size)).astype(int).T % _TILE
         return self._is_wet[x, y]
 
-    def mirror(self, world: World, origin: Array, directions: Array, ranges: Array, reach: float) -> None:
+    def mirror(self, world: TrueWorld, origin: Array, directions: Array, ranges: Array, reach: float) -> None:
         """Lengthen `ranges` in place: a mirrored beam ends on a solid's image under the ground, or never."""
         met = np.flatnonzero(np.isfinite(ranges) & (directions[:, 2] < 0))
         ends = origin + directions[met] * ranges[met, None]

@@ -14,7 +14,7 @@ from camplan_ros.config import VehicleConfig
 from camplan_ros.jit import Array
 
 _CORNERS = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]])
-_ROD_STEP = 0.01  # between the balls that stand in for a capsule
+_ROD_STEP = 0.01  # between the balls that approximate a capsule
 
 
 class Footprint(NamedTuple):

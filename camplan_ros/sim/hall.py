@@ -13,10 +13,10 @@ from scipy.interpolate import CubicSpline
 from camplan_ros.config import Config
 from camplan_ros.jit import Array
 
-SUBJECT_RADIUS = 0.25
+HALL_SUBJECT_RADIUS = 0.25
 CAMERA = {
     "vehicle": {"kind": "camera", "radius": 0.2, "max_speed": 5.0, "max_acceleration": 12.0},
-    "target": {"distance": 3.0, "radius": SUBJECT_RADIUS},
+    "target": {"distance": 3.0, "radius": HALL_SUBJECT_RADIUS},
     "shot": {"height": 0.7},
     "gaze": {"max_rate": 4.0, "max_acceleration": 20.0},
 }
@@ -30,8 +30,8 @@ _WALKING_SPEED, _SUBJECT_HEIGHT = 1.4, 1.3
 
 
 @dataclass(frozen=True)
-class Drift:
-    """Boxes that fly straight and bounce off the sides of a `room`. They heed nothing else."""
+class BouncingBoxes:
+    """Boxes that fly straight and bounce off the sides of a `room`. They ignore all else."""
 
     room: Array  # (2, 3)
     starts: Array
@@ -39,13 +39,16 @@ class Drift:
     halves: Array
 
     @staticmethod
-    def seeded(rng: np.random.Generator, room: Array, camera: Array, count: int = 100) -> Drift:
+    def seeded(rng: np.random.Generator, room: Array, camera: Array, count: int = 100) -> BouncingBoxes:
         halves = rng.uniform(*_SIDES, (2 * count, 3)) / 2
         starts = rng.uniform(room[0] + halves, room[1] - halves)
-        ways = rng.normal(size=starts.shape) * (1, 1, 0.3)
-        velocities = ways * (rng.uniform(*_SPEEDS, len(ways)) / np.linalg.norm(ways, axis=1))[:, None]
+        directions = rng.normal(size=starts.shape) * (1, 1, 0.3)
+        velocities = (
+            directions
+            * (rng.uniform(*_SPEEDS, len(directions)) / np.linalg.norm(directions, axis=1))[:, None]
+        )
         kept = np.flatnonzero(np.linalg.norm(starts - camera, axis=1) > _CLEAR_START)[:count]
-        return Drift(room, starts[kept], velocities[kept], halves[kept])
+        return BouncingBoxes(room, starts[kept], velocities[kept], halves[kept])
 
     def at(self, time: float) -> Array:
         """(M, 2, 3): the lowest and the highest corners."""
@@ -60,7 +63,7 @@ class ChaseScene:
     mesh: tuple[Array, Array]
     start: Array
     subject: Callable[[float], Array]
-    boxes: Drift
+    boxes: BouncingBoxes
     duration: float = 30.0
 
 
@@ -69,10 +72,10 @@ def hall(seed: int) -> ChaseScene:
     sides = rng.choice((-1, 1)) * (-1) ** np.arange(len(_PILLAR_XS))
     row = [(x, _PILLAR_Y + side * rng.uniform(1.4, 2.0)) for x, side in zip(_PILLAR_XS, sides, strict=True)]
     places = [(-10.0, 0.0), (-10.0, _PILLAR_Y), *row, (10.0, _PILLAR_Y)]
-    subject = walk(np.array([(way * x, way * y, _SUBJECT_HEIGHT) for way in (1, -1) for x, y in places]))
+    subject = walk(np.array([(sign * x, sign * y, _SUBJECT_HEIGHT) for sign in (1, -1) for x, y in places]))
     start = np.array([-9.5, -2.5, 2.0])
     mesh = mesh_of_boxes(np.array([ROOM, *pillars()]))
-    return ChaseScene(Config.from_dict(CAMERA), mesh, start, subject, Drift.seeded(rng, ROOM, start))
+    return ChaseScene(Config.from_dict(CAMERA), mesh, start, subject, BouncingBoxes.seeded(rng, ROOM, start))
 
 
 def pillars() -> Array:

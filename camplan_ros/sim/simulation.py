@@ -12,16 +12,11 @@ from scipy.spatial.transform import Rotation, Slerp
 from camplan_ros.files.scene import Scene
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.sim.crowd import movers
-from camplan_ros.sim.forest import solids
-from camplan_ros.sim.movers import Mover, PlaceAt
-from camplan_ros.sim.odometer import Odometer
-from camplan_ros.sim.rover import Rover
-from camplan_ros.sim.sensor import Scan, Sensor
-from camplan_ros.sim.subject import Figure, Update, walk
-from camplan_ros.sim.vehicle import Multirotor
-from camplan_ros.sim.wind import Air
-from camplan_ros.sim.worlds import CloudWorld, Scenery, SolidWorld, World
+from camplan_ros.sim.movers import Mover, PlaceAt, SimSubject, SubjectUpdate, subject_path
+from camplan_ros.sim.placement import movers, solids
+from camplan_ros.sim.sensor import SimScan, SimSensor
+from camplan_ros.sim.vehicles import Air, Odometer, SimMultirotor, SimRover
+from camplan_ros.sim.worlds import CloudWorld, Scenery, SolidWorld, TrueWorld
 from camplan_ros.state import Setpoint, VehicleState
 
 ROUNDING = 1e-9  # seconds: a sum of ticks falls just short of the time that it means
@@ -55,26 +50,26 @@ class Simulation:
             SolidWorld(scene.ground, standing) if scene.cloud is None else CloudWorld(scene.cloud)
         )
         self.movers = movers(scene, standing)
-        self.subject: Figure | None = None
+        self.subject: SimSubject | None = None
         if scene.subject:
-            journey = walk(scene.subject, scene.ground)
-            self.subject = Figure(scene.subject, journey, np.random.default_rng([scene.seed, 3]))
+            path = subject_path(scene.subject, scene.ground)
+            self.subject = SimSubject(scene.subject, path, np.random.default_rng([scene.seed, 3]))
             self.movers.append(self.subject.mover)
         self.vehicle = _vehicle(scene)
-        self.sensor, drift = Sensor.of(scene), scene.vehicle.odometry_drift
+        self.sensor, drift = SimSensor.of(scene), scene.vehicle.odometry_drift
         self._odometer = Odometer(drift, self.vehicle.position) if drift else None
         self._next_scan_time = 1 / scene.sensor.rate if scene.sensor.sweep else 0.0
-        self._scans_under_way: deque[tuple[float, Scan]] = deque()  # each with the time of its last beam
+        self._scans_under_way: deque[tuple[float, SimScan]] = deque()  # each with the time of its last beam
         self._states = deque([self._measure()])  # from the one that odometry reports
         self._past = self._states.copy()  # as far back as a sweep can begin
 
     @property
-    def world(self) -> World:
+    def world(self) -> TrueWorld:
         return self.world_at(self.time)
 
-    def world_at(self, time: float) -> World:
+    def world_at(self, time: float) -> TrueWorld:
         """The truth at any time, past or to come."""
-        return World(self.scenery, [mover.solid_at(time) for mover in self.movers])
+        return TrueWorld(self.scenery, [mover.solid_at(time) for mover in self.movers])
 
     def add_ball(self, radius: float, center_at: PlaceAt) -> Mover:
         """From now on there is a ball whose centre, in the world frame, is that function of time."""
@@ -89,11 +84,11 @@ class Simulation:
 
         return self.add_ball(other.scene.config.vehicle.body_radius, center_at)
 
-    def scan(self) -> Scan:
+    def scan(self) -> SimScan:
         """A scan that ends now, whatever the sensor's rate and latency."""
         return self._scan_ending(self.time)
 
-    def new_scans(self) -> list[Scan]:
+    def new_scans(self) -> list[SimScan]:
         """The scans that have arrived since the last call. Call it on every tick."""
         model, now = self.scene.sensor, self.time + ROUNDING
         if now >= self._next_scan_time:
@@ -104,10 +99,10 @@ class Simulation:
         arrived = sum(ended + model.latency <= now for ended, _ in self._scans_under_way)
         return [self._scans_under_way.popleft()[1] for _ in range(arrived)]
 
-    def new_updates(self) -> list[Update]:
+    def new_updates(self) -> list[SubjectUpdate]:
         """The `position` and `stamp` of each update of the subject that has arrived since the last call."""
         updates = self.subject.new_updates(self.time + ROUNDING) if self.subject else []
-        return [Update(self.in_odometry(position), stamp) for position, stamp in updates]
+        return [SubjectUpdate(self.in_odometry(position), stamp) for position, stamp in updates]
 
     def in_odometry(self, place: Array) -> Array:
         """Where odometry now puts a true place."""
@@ -121,7 +116,7 @@ class Simulation:
         eye = (self.vehicle.world_from_body @ self.sensor.body_from_sensor)[:3, 3]
         sight = self.subject.place_at(self.time) - eye
         reach = max(float(np.linalg.norm(sight)), ROUNDING)
-        ranges = World(self.scenery, others).cast(eye, sight[None] / reach, reach)
+        ranges = TrueWorld(self.scenery, others).cast(eye, sight[None] / reach, reach)
         return bool(np.isinf(ranges[0]))
 
     def odometry(self) -> VehicleState:
@@ -138,7 +133,7 @@ class Simulation:
         duration = 1 / self.scene.config.control.rate if duration is None else duration
         if setpoint is None:
             self.vehicle.halt()
-        elif isinstance(self.vehicle, Rover):
+        elif isinstance(self.vehicle, SimRover):
             self.vehicle.follow(setpoint, duration)
         else:
             self.vehicle.follow(
@@ -154,7 +149,7 @@ class Simulation:
 
     def clearance(self) -> float:
         """True metres between the vehicle's ball, or footprint, and the nearest thing; 0 is contact."""
-        if isinstance(self.vehicle, Rover):
+        if isinstance(self.vehicle, SimRover):
             return self.world.gap(self.vehicle.footprint)
         return self.world.distance(self.vehicle.position) - self.scene.config.vehicle.body_radius
 
@@ -168,7 +163,7 @@ class Simulation:
             self.time, odometer.believed(state), vehicle.world_from_body, odometer.odom_from_world
         )
 
-    def _scan_ending(self, time: float) -> Scan:
+    def _scan_ending(self, time: float) -> SimScan:
         if sweep := self.scene.sensor.sweep:
             scan = self.sensor.sweep(self.world_at, self._poses_at, time - sweep)
         else:
@@ -197,11 +192,11 @@ def _forget(measurements: deque[_Measurement], time: float) -> None:
         measurements.popleft()
 
 
-def _vehicle(scene: Scene) -> Multirotor | Rover:
+def _vehicle(scene: Scene) -> SimMultirotor | SimRover:
     vehicle, start, lag = scene.config.vehicle, np.array(scene.start, dtype=float), scene.vehicle.lag
     if vehicle.wheeled and scene.ground:
         lag = vehicle.response_time if lag is None else lag
-        return Rover(vehicle, scene.ground, start, scene.start_yaw, lag)
+        return SimRover(vehicle, scene.ground, start, scene.start_yaw, lag)
     wind = scene.weather.wind
     air = Air(wind, np.random.default_rng([scene.seed, 12])) if wind else None
-    return Multirotor(start, scene.start_yaw, THRUST_LAG if lag is None else lag, air)
+    return SimMultirotor(start, scene.start_yaw, THRUST_LAG if lag is None else lag, air)

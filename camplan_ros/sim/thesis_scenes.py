@@ -25,7 +25,7 @@ _LANE = 5.0  # metres between the columns of scene 2
 _BOUNCE = 10.0  # seconds, in scene 3
 
 
-class Subject(NamedTuple):
+class CameraSubject(NamedTuple):
     name: str
     position: Array
     interest: float = 1.0
@@ -53,7 +53,7 @@ class CameraScene:
     start: Array
     obstacles: Sines
     radii: Array
-    subjects: Callable[[float], list[Subject]]  # at a time, in seconds
+    subjects: Callable[[float], list[CameraSubject]]  # at a time, in seconds
     duration: float = 30.0
 
 
@@ -64,7 +64,11 @@ def _cloud(random: np.random.Generator) -> CameraScene:
     flight = Sines(np.zeros(3), np.array([30.0, 12.0, 8.0]), np.array([0.6, 0.8, 0.5]), phase)
     start = flight.position(0.0) - (15.0, 0.0, 0.0)
     return CameraScene(
-        _camera(75, 300, 15), start, obstacles, np.ones(100), lambda t: [Subject("A", flight.position(t))]
+        _camera(75, 300, 15),
+        start,
+        obstacles,
+        np.ones(100),
+        lambda t: [CameraSubject("A", flight.position(t))],
     )
 
 
@@ -74,10 +78,10 @@ def _columns(random: np.random.Generator) -> CameraScene:
     centers = np.stack(np.meshgrid(lanes, lanes, heights), axis=-1).reshape(-1, 3)
     row, phase = _LANE * random.integers(-1, 2), random.uniform(0, math.tau)
 
-    def subjects(time: float) -> list[Subject]:
+    def subjects(time: float) -> list[CameraSubject]:
         x = -13.0 * math.cos(0.3 * time)
         y = row + _LANE / 2 * math.cos(math.pi * x / _LANE)
-        return [Subject("A", np.array([x, y, 2.0 * math.sin(0.5 * time + phase)]))]
+        return [CameraSubject("A", np.array([x, y, 2.0 * math.sin(0.5 * time + phase)]))]
 
     start = subjects(0.0)[0].position - (7.0, 0.0, 0.0)
     return CameraScene(_camera(15, 25, 7), start, Sines(centers), random.uniform(0.5, 0.8, 400), subjects)
@@ -88,10 +92,10 @@ def _bounce(random: np.random.Generator) -> CameraScene:
     still, since = np.array([20.0, 0.0, 2.0]), random.uniform(0.2, 0.8) * _BOUNCE
     bearing = random.uniform(0, math.tau)
 
-    def subjects(time: float) -> list[Subject]:
+    def subjects(time: float) -> list[CameraSubject]:
         height = 100.0 * abs(math.sin(math.pi * (time + since) / _BOUNCE))
         bouncing = np.array([0.0, 0.0, 1.0 + SUBJECT_RADIUS + height])
-        return [Subject("A", bouncing, 100.0 - height), Subject("B", still, 70.0)]
+        return [CameraSubject("A", bouncing, 100.0 - height), CameraSubject("B", still, 70.0)]
 
     start = still + 10.0 * np.array([math.cos(bearing), math.sin(bearing), 0.0])
     return CameraScene(_camera(5, 30, 10), start, Sines(np.zeros((1, 3))), np.ones(1), subjects)
@@ -107,7 +111,7 @@ def _chaos(random: np.random.Generator) -> CameraScene:
     obstacles, flight, radii = swinging(100, 3), swinging(3), random.uniform(1, 3, 100)
     start = np.array([-40.0, 0.0, 0.0])  # out of the swarm's reach
     return CameraScene(
-        _camera(75, 125, 10), start, obstacles, radii, lambda t: [Subject("A", flight.position(t))]
+        _camera(75, 125, 10), start, obstacles, radii, lambda t: [CameraSubject("A", flight.position(t))]
     )
 
 

@@ -106,7 +106,7 @@ class CloudWorld:
 Scenery = SolidWorld | CloudWorld
 
 
-class World:
+class TrueWorld:
     """One instant: what stands still, and the `moving` solids where they then are."""
 
     def __init__(self, scenery: Scenery, moving: Sequence[Solid]) -> None:

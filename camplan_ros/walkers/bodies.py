@@ -38,7 +38,7 @@ class Closed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Body:
+class WalkerBody:
     """Sizes in metres. It crosses open ground in its `gait`, and obstacles as its `table` says."""
 
     name: str
@@ -79,7 +79,7 @@ class Body:
         return entry
 
 
-def load_body(name: str, extra: Path | None = None) -> Body:
+def load_body(name: str, extra: Path | None = None) -> WalkerBody:
     """One of the built-in bodies, or of those in an `extra` file. Raises CamplanError."""
     postures: dict[str, Posture] = {}
     rows: dict[str, Section] = {}
@@ -110,7 +110,7 @@ def _posture(name: str, entry: Section) -> Posture:
     return Posture(name, speed, cost, entry.number("height", 1, low=0.1, high=1))
 
 
-def _body(name: str, row: Section, postures: Mapping[str, Posture]) -> Body:
+def _body(name: str, row: Section, postures: Mapping[str, Posture]) -> WalkerBody:
     height, width, thickness = (row.number(key, low=0.02, high=5) for key in ("height", "width", "thickness"))
     table: dict[str, Posture | Closed] = {}
     for kind in OBSTACLES:
@@ -119,4 +119,4 @@ def _body(name: str, row: Section, postures: Mapping[str, Posture]) -> Body:
         entry = row.choice(kind, (*postures, *_REFUSALS))
         table[kind] = postures[entry] if entry in postures else Closed(_REFUSALS[entry].format(kind))
     gait = postures[row.choice("ground", tuple(postures))]
-    return Body(name, height, width, thickness, gait, table, tuple(postures))
+    return WalkerBody(name, height, width, thickness, gait, table, tuple(postures))

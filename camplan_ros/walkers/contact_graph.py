@@ -23,7 +23,7 @@ _RELUCTANCE = 1e3  # how many metres it walks on rather than change its posture 
 
 
 @dataclass(frozen=True, eq=False)
-class Way:
+class Edge:
     """An edge from one end to another: across a `floor` by its `contacts`, or else through a passage."""
 
     first: int
@@ -40,27 +40,27 @@ class Way:
     def points(self) -> Array:
         return np.vstack([self.parts[0].points[:1], *(part.points[1:] for part in self.parts)])
 
-    def reversed(self) -> Way:
+    def reversed(self) -> Edge:
         parts = tuple(part._replace(points=part.points[::-1]) for part in self.parts[::-1])
         return replace(self, first=self.last, last=self.first, parts=parts)
 
 
 class ContactGraph:
-    """The (N, 3) `ends`, all `contacts`, and the `ways` between ends that are left after pruning."""
+    """The (N, 3) `ends`, all `contacts`, and the `edges` between ends that are left after pruning."""
 
-    def __init__(self, chart: ObstacleMap) -> None:
-        doorsteps = [point for one in chart.crossings for point in (one[0].points[0], one[-1].points[-1])]
-        self.ends = np.array([chart.terrain.start, chart.terrain.goal, *doorsteps])
+    def __init__(self, obstacles: ObstacleMap) -> None:
+        doorsteps = [point for one in obstacles.crossings for point in (one[0].points[0], one[-1].points[-1])]
+        self.ends = np.array([obstacles.terrain.start, obstacles.terrain.goal, *doorsteps])
         self.contacts = self.ends
-        ways = [Way(2 * n + 2, 2 * n + 3, tuple(parts)) for n, parts in enumerate(chart.crossings)]
-        for floor in chart.floors.values():
+        edges = [Edge(2 * n + 2, 2 * n + 3, tuple(parts)) for n, parts in enumerate(obstacles.crossings)]
+        for floor in obstacles.floors.values():
             # A terrace that no passage leads to drops out here, with all its contact points.
             if len(ends := np.flatnonzero(self.ends[:, 2] == floor.height)) > 1:
                 corners = _corners(floor)
                 lifted = np.column_stack([corners[:, 1], np.full(len(corners), floor.height)])
                 self.contacts = np.vstack([self.contacts, lifted])
-                ways.extend(_ways_across(floor, ends.tolist(), self.ends[ends], corners))
-        self.ways = _without_dead_ends(ways)
+                edges.extend(_edges_across(floor, ends.tolist(), self.ends[ends], corners))
+        self.edges = _without_dead_ends(edges)
 
 
 def _corners(floor: Floor) -> Array:
@@ -76,8 +76,8 @@ def _corners(floor: Floor) -> Array:
     return corners[shapely.intersects_xy(floor.free, *corners[:, 1].T)]
 
 
-def _ways_across(floor: Floor, ends: list[int], places: Array, corners: Array) -> Iterator[Way]:
-    """Between each two ends, the cheapest way and the one that changes posture least.
+def _edges_across(floor: Floor, ends: list[int], places: Array, corners: Array) -> Iterator[Edge]:
+    """Between each two ends, the cheapest edge and the one that changes posture least.
 
     Any other meets the same obstacles at greater length, so its edges would never be walked.
     """
@@ -96,7 +96,7 @@ def _ways_across(floor: Floor, ends: list[int], places: Array, corners: Array) -
                 taken.add(tuple(chain))
                 parts = floor.parts_along(points[chain]) or [Part(points[chain], floor.gait)]
                 contacts = frozenset(map(tuple, points[[node for node in chain if node >= len(ends)]]))
-                yield Way(ends[first], ends[last], tuple(parts), floor, contacts)
+                yield Edge(ends[first], ends[last], tuple(parts), floor, contacts)
 
 
 def _sight_lines(floor: Floor, nodes: Array) -> tuple[Array, Array]:
@@ -126,17 +126,19 @@ def _weights(floor: Floor, lines: Array) -> tuple[Array, Array]:
     return costs, costs + _RELUCTANCE * changed
 
 
-def _without_dead_ends(ways: list[Way]) -> list[Way]:
-    """A passage is of use only if a way leads on from both its doorsteps, and a doorstep only with it."""
+def _without_dead_ends(edges: list[Edge]) -> list[Edge]:
+    """A passage is of use only if an edge leads on from both its doorsteps, and a doorstep only with it."""
     while True:
-        ways = [way for way in ways if way.floor is None or way.first // 2 != way.last // 2 or way.last < 2]
-        onward = Counter(end for way in ways if way.floor for end in (way.first, way.last))
-        passages = [way for way in ways if not way.floor and onward[way.first] and onward[way.last]]
-        useful = {START, GOAL, *(end for way in passages for end in (way.first, way.last))}
-        kept = [way for way in ways if {way.first, way.last} <= useful]
-        if len(kept) == len(ways):
+        edges = [
+            edge for edge in edges if edge.floor is None or edge.first // 2 != edge.last // 2 or edge.last < 2
+        ]
+        onward = Counter(end for edge in edges if edge.floor for end in (edge.first, edge.last))
+        passages = [edge for edge in edges if not edge.floor and onward[edge.first] and onward[edge.last]]
+        useful = {START, GOAL, *(end for edge in passages for end in (edge.first, edge.last))}
+        kept = [edge for edge in edges if {edge.first, edge.last} <= useful]
+        if len(kept) == len(edges):
             return kept
-        ways = kept
+        edges = kept
 
 
 def _cost(posture: Posture | Closed, metres: float) -> float:

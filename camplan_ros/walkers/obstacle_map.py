@@ -12,8 +12,9 @@ import shapely
 from shapely import Geometry, LineString, Polygon
 
 from camplan_ros.jit import Array
-from camplan_ros.walkers.bodies import Body, Closed, Posture
-from camplan_ros.walkers.terrain import Passage, Terrain, Tree, along, disc, stations_of
+from camplan_ros.offline.curve import along, stations_of
+from camplan_ros.walkers.bodies import Closed, Posture, WalkerBody
+from camplan_ros.walkers.terrain import Landscape, Passage, Tree, disc
 
 SLACK = 1e-5  # metres by which a line that runs along an outline may seem to cross it
 _TO_STOOP = 0.3  # metres before a tree's shade at which the head is down
@@ -84,7 +85,7 @@ class ObstacleMap:
     `closed` says why the body cannot take an obstacle, by its label.
     """
 
-    def __init__(self, terrain: Terrain, body: Body) -> None:
+    def __init__(self, terrain: Landscape, body: WalkerBody) -> None:
         self.terrain, self.body = terrain, body
         self.floors = {height: self._floor(height, area) for height, area in terrain.land.terraces.items()}
         self.closed: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Level ways by the roadmap of a cylinder round the legs (Sánchez et al., section 5). Metres."""
+"""Level paths by the roadmap of a cylinder round the legs (Sánchez et al., section 5). Metres."""
 
 from __future__ import annotations
 
@@ -10,33 +10,33 @@ from shapely import Geometry, LineString
 
 from camplan_ros.jit import Array
 from camplan_ros.offline.bezier import rounded
-from camplan_ros.offline.curve import Curve
+from camplan_ros.offline.curve import Curve, stations_of
 from camplan_ros.routers.kinds import build_router
 from camplan_ros.routers.shortening import eased
 from camplan_ros.routers.terrain import Terrain
-from camplan_ros.walkers.bodies import Body
-from camplan_ros.walkers.contact_graph import Way
+from camplan_ros.walkers.bodies import WalkerBody
+from camplan_ros.walkers.contact_graph import Edge
 from camplan_ros.walkers.obstacle_map import Floor, Part
-from camplan_ros.walkers.terrain import rings_of, stations_of
+from camplan_ros.walkers.terrain import rings_of
 from camplan_ros.world.prior_map import PriorMap
 
 ELBOW_ROOM = 0.7  # metres more than the body needs, where there is room: what corners are rounded in
-_LONGEST_DETOUR = 1.1  # times the way by the contact points
-_BESIDE = 3.0  # metres round that way in which the roadmap is sampled
+_LONGEST_DETOUR = 1.1  # times the path by the contact points
+_BESIDE = 3.0  # metres round that path in which the roadmap is sampled
 _TOUCH = 0.002  # metres: contact points keep the body's radius exactly, and must count as free
 _FLAT = np.array([1.0, 1.0, 0.0])
 
 
-def walked(way: Way, body: Body, legs: float) -> list[Part]:
-    """A way as it is walked by a cylinder of radius `legs`, with room to spare.
+def by_roadmap(edge: Edge, body: WalkerBody, legs: float) -> list[Part]:
+    """An edge as it is walked by a cylinder of radius `legs`, with room to spare.
 
-    A roadmap can miss a tight gap. The way by the contact points, which is sure, then takes its place.
+    A roadmap can miss a tight gap. The path by the contact points, which is sure, then takes its place.
     """
-    if (floor := way.floor) is None:
-        return list(way.parts)
-    taut = way.points * _FLAT
+    if (floor := edge.floor) is None:
+        return list(edge.parts)
+    taut = edge.points * _FLAT
     box = np.array([taut.min(axis=0) - _BESIDE, taut.max(axis=0) + _BESIDE])
-    avoided = _avoided(floor, way.parts)
+    avoided = _avoided(floor, edge.parts)
     for radius in dict.fromkeys((max(legs, body.radius), body.radius)):
         # A shade is where the middle may not be, so it is shrunk by what the cylinder will add.
         walls = _walls(floor.room, *(area.buffer(-radius, join_style="mitre") for area in avoided))
@@ -50,7 +50,7 @@ def walked(way: Way, body: Body, legs: float) -> list[Part]:
     return floor.parts_along(eased(cylinder, route, spare) + np.array([0, 0, floor.height]))
 
 
-def level_curve(parts: Sequence[Part], floors: Sequence[Floor], body: Body) -> Curve:
+def level_curve(parts: Sequence[Part], floors: Sequence[Floor], body: WalkerBody) -> Curve:
     """The parts as seen from above, in cubic Bézier curves that stay on the floors and in the passages."""
     allowed = []
     for floor in floors:

@@ -12,25 +12,25 @@ from itertools import groupby
 from typing import NamedTuple
 
 from camplan_ros.walkers.bodies import Posture
-from camplan_ros.walkers.contact_graph import FORBIDDEN, GOAL, START, Way
+from camplan_ros.walkers.contact_graph import FORBIDDEN, GOAL, START, Edge
 from camplan_ros.walkers.obstacle_map import Part
 
 MAX_PATHS = 1_000
 _STEPS_A_PATH = 20  # so that dead ends cannot take for ever
 
 Connectedness = Callable[[list[tuple[str, float]]], float]  # of the postures and their metres; lowest is best
-Leaving = dict[tuple[int, bool], list[Way]]
+Leaving = dict[tuple[int, bool], list[Edge]]
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
-    """From start to goal: a way across a floor, then one through a passage, and so on."""
+class GraphPath:
+    """From start to goal: an edge across a floor, then one through a passage, and so on."""
 
-    ways: tuple[Way, ...]
+    edges: tuple[Edge, ...]
 
     @cached_property
     def parts(self) -> list[Part]:
-        return [part for way in self.ways for part in way.parts]
+        return [part for edge in self.edges for part in edge.parts]
 
     @cached_property
     def length(self) -> float:
@@ -38,7 +38,7 @@ class Route:
 
     @cached_property
     def cost(self) -> float:
-        return sum(way.cost for way in self.ways)
+        return sum(edge.cost for edge in self.edges)
 
     @property
     def postures(self) -> list[tuple[str, float]]:
@@ -47,40 +47,40 @@ class Route:
         return [(name, sum(metres for _, metres in run)) for name, run in groupby(named, lambda one: one[0])]
 
 
-class Found(NamedTuple):
+class PathSearch(NamedTuple):
     """The cheapest route of all comes first, even if the search was `capped`."""
 
-    routes: list[Route]
+    routes: list[GraphPath]
     capped: bool
 
 
-def meaningful_paths(ways: Sequence[Way], cap: int = MAX_PATHS, with_closed: bool = False) -> Found:
+def meaningful_paths(edges: Sequence[Edge], cap: int = MAX_PATHS, with_closed: bool = False) -> PathSearch:
     """Depth first, every route that passes no contact point twice, up to `cap` of them."""
-    leaving = _leaving([way for way in ways if with_closed or way.cost < FORBIDDEN])
-    routes: list[Route] = []
-    taken: list[Way] = []
+    leaving = _leaving([edge for edge in edges if with_closed or edge.cost < FORBIDDEN])
+    routes: list[GraphPath] = []
+    taken: list[Edge] = []
     visited: set[object] = {START}
-    stack: list[Iterator[Way]] = [iter(leaving[START, True])]
+    stack: list[Iterator[Edge]] = [iter(leaving[START, True])]
     for _ in range(cap * _STEPS_A_PATH):
-        way = next((way for way in stack[-1] if _leads_on(way, leaving, visited)), None)
-        if way is None:
+        edge = next((edge for edge in stack[-1] if _leads_on(edge, leaving, visited)), None)
+        if edge is None:
             if not taken:
-                return Found(routes, False)
+                return PathSearch(routes, False)
             stack.pop()
-            way = taken.pop()
-            visited -= {way.last, *way.contacts}
-        elif way.last != GOAL:
-            taken.append(way)
-            visited |= {way.last, *way.contacts}
-            stack.append(iter(leaving[way.last, way.floor is None]))
+            edge = taken.pop()
+            visited -= {edge.last, *edge.contacts}
+        elif edge.last != GOAL:
+            taken.append(edge)
+            visited |= {edge.last, *edge.contacts}
+            stack.append(iter(leaving[edge.last, edge.floor is None]))
         elif len(routes) < cap:
-            routes.append(Route((*taken, way)))
+            routes.append(GraphPath((*taken, edge)))
         else:
             break
-    return Found(routes, True)
+    return PathSearch(routes, True)
 
 
-def best_route(routes: Sequence[Route], connectedness: Connectedness | None, detour: float) -> Route:
+def best_route(routes: Sequence[GraphPath], connectedness: Connectedness | None, detour: float) -> GraphPath:
     """The best connected of those that cost at most `detour` percent more than the cheapest.
 
     Without that bound, a walker would go any distance round to keep its posture. Of equals, and with no
@@ -93,9 +93,9 @@ def best_route(routes: Sequence[Route], connectedness: Connectedness | None, det
     return min(near, key=lambda route: (float(f"{connectedness(route.postures):.6g}"), route.cost))
 
 
-def _leads_on(way: Way, leaving: Leaving, visited: set[object]) -> bool:
+def _leads_on(edge: Edge, leaving: Leaving, visited: set[object]) -> bool:
     """Whether the goal is still in reach. Without this, the search can spend all its steps in dead ends."""
-    seen, stack = set(), [iter([way])]
+    seen, stack = set(), [iter([edge])]
     while stack:
         if (step := next(stack[-1], None)) is None:
             stack.pop()
@@ -109,23 +109,25 @@ def _leads_on(way: Way, leaving: Leaving, visited: set[object]) -> bool:
     return False
 
 
-def _leaving(ways: Sequence[Way]) -> Leaving:
-    """By end, and by whether a floor is due: the ways on from which the goal is in reach, cheapest first."""
+def _leaving(edges: Sequence[Edge]) -> Leaving:
+    """By end, and by whether a floor is due: the edges on from which the goal is in reach, cheapest first."""
     arriving = defaultdict(list)
-    for way in ways:
-        cost = way.cost
-        for directed in (way, way.reversed()):
-            arriving[directed.last, way.floor is None].append((directed, cost))
+    for edge in edges:
+        cost = edge.cost
+        for directed in (edge, edge.reversed()):
+            arriving[directed.last, edge.floor is None].append((directed, cost))
     to_go: dict[tuple[int, bool], float] = {}
-    options: dict[tuple[int, bool], list[tuple[float, Way]]] = defaultdict(list)
+    options: dict[tuple[int, bool], list[tuple[float, Edge]]] = defaultdict(list)
     queue = [(0.0, (GOAL, False))]
     while queue:
         rest, state = heapq.heappop(queue)
         if rest < to_go.get(state, math.inf):
             to_go[state] = rest
-            for way, cost in arriving[state]:
-                before = way.first, way.floor is not None
-                options[before].append((cost + rest, way))
+            for edge, cost in arriving[state]:
+                before = edge.first, edge.floor is not None
+                options[before].append((cost + rest, edge))
                 heapq.heappush(queue, (cost + rest, before))
-    ordered = {key: [way for _, way in sorted(ones, key=lambda one: one[0])] for key, ones in options.items()}
+    ordered = {
+        key: [edge for _, edge in sorted(ones, key=lambda one: one[0])] for key, ones in options.items()
+    }
     return defaultdict(list, ordered)

@@ -12,7 +12,8 @@ import shapely
 from shapely import Geometry
 
 from camplan_ros.jit import Array
-from camplan_ros.walkers.terrain import Passage, Terrain, along, disc, polygons_of, rings_of, stations_of
+from camplan_ros.offline.curve import along, stations_of
+from camplan_ros.walkers.terrain import Landscape, Passage, disc, polygons_of, rings_of
 
 FAR = 2.0  # metres, beyond which distances are not told apart
 COLORS = {
@@ -40,7 +41,7 @@ class Prism(NamedTuple):
 
 
 class Solids:
-    def __init__(self, terrain: Terrain) -> None:
+    def __init__(self, terrain: Landscape) -> None:
         self._terrain = terrain
         self._prisms = [one for one in (*_hills(terrain), *_standing(terrain)) if one.outline.area > 0]
 
@@ -69,11 +70,11 @@ class Solids:
             found[lid].append(_lid(prism.outline, prism.high))
             found[prism.material] += [_lid(prism.outline, prism.low)[:, ::-1], *_sides(prism)]
         for passage in self._terrain.passages:
-            found["wood"] += _timber(passage)
+            found["wood"] += _woodwork(passage)
         return {material: np.concatenate(parts) for material, parts in found.items() if parts}
 
 
-def _hills(terrain: Terrain) -> Iterator[Prism]:
+def _hills(terrain: Landscape) -> Iterator[Prism]:
     caves = [passage for passage in terrain.passages if passage.kind == "cave"]
     spans = [(cave.points[0, 2], cave.points[0, 2] + cave.headroom) for cave in caves]
     # A bore runs on past each end, so that a mouth in a slanting face is open.
@@ -88,7 +89,7 @@ def _hills(terrain: Terrain) -> Iterator[Prism]:
         yield Prism(outline, low, high, "rock")
 
 
-def _standing(terrain: Terrain) -> Iterator[Prism]:
+def _standing(terrain: Landscape) -> Iterator[Prism]:
     for barrier in terrain.barriers:
         for height, terrace in terrain.land.terraces.items():
             outline = shapely.MultiPolygon(polygons_of(barrier.outline & terrace))
@@ -118,7 +119,7 @@ def band(lower: Array, upper: Array) -> Array:
     return np.concatenate([np.stack(half, axis=1) for half in halves])
 
 
-def _timber(passage: Passage) -> list[Array]:
+def _woodwork(passage: Passage) -> list[Array]:
     if passage.kind == "cave":
         return []
     points = passage.points + np.array([0, 0, 2 * _FILM])

@@ -11,9 +11,10 @@ import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
 from camplan_ros.jit import Array
+from camplan_ros.offline.curve import along, stations_of
 
 
-class Layer(NamedTuple):
+class HillLayer(NamedTuple):
     """A slab of a hill, from the height `low` of what it lies on to `high`."""
 
     label: str
@@ -74,7 +75,7 @@ class Land:
     """The ground, at height 0, and the hills on it."""
 
     ground: Polygon
-    layers: tuple[Layer, ...]
+    layers: tuple[HillLayer, ...]
 
     @cached_property
     def terraces(self) -> dict[float, Geometry]:
@@ -92,7 +93,7 @@ class Land:
 
 
 @dataclass(frozen=True, eq=False)
-class Terrain:
+class Landscape:
     """A walker's scene. `start` and `goal` are (3,), each on its terrace."""
 
     land: Land
@@ -123,13 +124,3 @@ def polygons_of(geometry: Geometry) -> list[Polygon]:
 def rings_of(geometry: Geometry) -> list[Array]:
     """Closed, (N, 2), with the inside to the left."""
     return [shapely.get_coordinates(ring) for one in polygons_of(geometry) for ring in shapely.get_rings(one)]
-
-
-def stations_of(points: Array) -> Array:
-    """Metres along a broken line, at each of its points."""
-    return np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
-
-
-def along(points: Array, stations: Array) -> Array:
-    known = stations_of(points)
-    return np.column_stack([np.interp(stations, known, axis) for axis in points.T])

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from camplan_ros.cli import camera_demo
+from camplan_ros.cli import demo as demo_command
 from camplan_ros.cli.main import camplan
 from camplan_ros.sim import hall
 
@@ -18,8 +18,8 @@ def demo(monkeypatch, folder, *options, **changes):
 
 
 def test_it_reports_and_draws_the_chase(monkeypatch, tmp_path):
-    reels = []
-    monkeypatch.setattr(camera_demo, "show", reels.append)
+    timelines = []
+    monkeypatch.setattr(demo_command, "show", timelines.append)
     result = demo(monkeypatch, tmp_path, "--view")
     assert result.exit_code == 0 and re.search(r"contacts +0\n +step time", result.output), result.output
     assert "Dividing the map into cells: 100%" in result.output
@@ -27,11 +27,11 @@ def test_it_reports_and_draws_the_chase(monkeypatch, tmp_path):
     with Image.open(tmp_path / "a.gif") as gif:
         red, _, blue = np.asarray(gif.convert("RGB"))[226, 800]  # the middle of the camera's view
         assert gif.n_frames == 10 and blue > 2 * red and blue > 128
-    assert len(reels[0].solids) == 8 and len(reels[0].moments[-1].movers) == 100
+    assert len(timelines[0].solids) == 8 and len(timelines[0].keyframes[-1].movers) == 100
 
 
 def test_a_contact_gives_exit_code_1(monkeypatch, tmp_path):
-    wall = hall.Drift(
+    wall = hall.BouncingBoxes(
         2 * hall.ROOM - 5, np.array([(-12.0, 0, 0)]), np.array([(20.0, 0, 0)]), np.array([(0.5, 8, 4)])
     )
     result = demo(monkeypatch, tmp_path, boxes=wall)

@@ -6,8 +6,8 @@ import numpy as np
 import open3d
 
 from camplan_ros import Config
-from camplan_ros.sim.filming import is_framed
-from camplan_ros.sim.hall import CAMERA, ChaseScene, Drift, walk
+from camplan_ros.sim.camera_runs import is_framed
+from camplan_ros.sim.hall import CAMERA, BouncingBoxes, ChaseScene, walk
 
 RATE = 50
 
@@ -62,4 +62,4 @@ def sibenik(mesh, seed):
     places += [(x, -y) for x, y in row[::-1]] + [(-17.8, -3.9)]
     start, nave = np.array([-15.0, 0.0, -13.0]), np.array([(-19.0, -7.0, -15.2), (3.5, 7.0, -10.5)])
     subject = walk(np.array([(x, y, -13.8) for x, y in places]))
-    return ChaseScene(Config.from_dict(CAMERA), mesh, start, subject, Drift.seeded(rng, nave, start))
+    return ChaseScene(Config.from_dict(CAMERA), mesh, start, subject, BouncingBoxes.seeded(rng, nave, start))

@@ -6,8 +6,8 @@ import numpy as np
 
 from camplan_ros import Navigator
 from camplan_ros.files.scene import Scene
+from camplan_ros.sim.flight import FollowScore
 from camplan_ros.sim.simulation import Simulation
-from camplan_ros.sim.watching import Watch
 
 
 def unchanged(value):
@@ -45,7 +45,7 @@ class Loop:
         self.scene = Scene.from_dict(scene if "subject" in scene else scene | {"goal": list(goal)})
         self.simulation, self.navigator = Simulation(self.scene), Navigator(self.scene.config)
         self.setpoints, self.track, self.clearances = [], [], []
-        self.watch = Watch(self.scene.config.target.distance)
+        self.watch = FollowScore(self.scene.config.target.distance)
         if go and not self.scene.subject:
             self.navigator.set_target(goal, 0.0)
 

@@ -13,7 +13,7 @@ from camplan_ros import CamplanError, Config, ConfigError, Navigator, Status, Ve
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.motion.move_eye import cubic_hermite, next_velocity
 from camplan_ros.planning.speed_profile import Limits
-from camplan_ros.sim.filming import is_hidden
+from camplan_ros.sim.camera_runs import is_hidden
 
 FINDERS = pytest.mark.parametrize("finder", ["dependable", "thesis"])
 TICK = 0.02

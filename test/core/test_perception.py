@@ -11,7 +11,7 @@ from camplan_ros.files.scene import Scene
 from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.cover import cover
 from camplan_ros.perception.pipeline import Perception
-from camplan_ros.sim.sensor import Sensor
+from camplan_ros.sim.sensor import SimSensor
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.world.ground import height_at
 from camplan_ros.world.seen import is_seen
@@ -41,7 +41,7 @@ class Watcher:
         ends = {"start": [0, 0, 1], "goal": [1, 0, 1]}
         scene = Scene.from_dict(ends | scene | {"obstacles": list(obstacles), "parameters": self.parameters})
         world, at = Simulation(scene).world, pose() if at is None else at
-        sensor = Sensor(scene.sensor, scene.config.sensor, np.random.default_rng(round(self.stamp * 10)))
+        sensor = SimSensor(scene.sensor, scene.config.sensor, np.random.default_rng(round(self.stamp * 10)))
         for _ in range(scans):
             self.stamp += 0.1
             self.snapshot = self.perception.observe(sensor.scan(world, at, self.stamp).points, at, self.stamp)

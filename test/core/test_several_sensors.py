@@ -12,7 +12,7 @@ from camplan_ros.errors import ConfigError
 from camplan_ros.files.parameters import read_parameters, write_parameters
 from camplan_ros.files.scene import SensorModel
 from camplan_ros.perception.pipeline import Perception
-from camplan_ros.sim.sensor import Sensor
+from camplan_ros.sim.sensor import SimSensor
 
 CONFIG = Path(__file__).parents[2] / "config"
 CAMERA = {"horizontal_fov": 1.5, "vertical_fov": 1.0}
@@ -134,7 +134,7 @@ def test_a_fast_camera_leaves_a_slow_lidar_the_time_to_confirm_a_wire():
 def with_rear_camera(loop, seconds, **run):
     """It scans just before the front one does."""
     view = loop.scene.config.view_of("rear")
-    rear = Sensor(SensorModel(kind="depth", columns=48, rows=24), view, np.random.default_rng(0))
+    rear = SimSensor(SensorModel(kind="depth", columns=48, rows=24), view, np.random.default_rng(0))
     for _ in range(10 * seconds):
         simulation = loop.simulation
         scan = rear.scan(simulation.world, simulation.vehicle.world_from_body @ BACKWARDS, simulation.time)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from camplan_ros.ros.gazebo.processes import Children, private_network
+from camplan_ros.ros.simulator.processes import ChildProcesses, private_network
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 
@@ -38,13 +38,13 @@ def export(folder):
     from camplan_ros.walkers.actor import gazebo_files
     from camplan_ros.walkers.bodies import load_body
     from camplan_ros.walkers.mannequin import mannequin
-    from camplan_ros.walkers.outing import Survey
+    from camplan_ros.walkers.planner import WalkPlanner
     from camplan_ros.walkers.solids import Solids
     from camplan_ros.walkers.terrain_file import parse_terrain
 
     scene, body = yaml.safe_load(SCENE), load_body("tall")
-    survey = Survey.of(parse_terrain(scene), body)
-    course = survey.walk(survey.best()).course
+    survey = WalkPlanner.of(parse_terrain(scene), body)
+    course = survey.walk(survey.best()).path
     bare = Solids(parse_terrain(scene | {"trees": []})).triangles()
     for name, content in gazebo_files(course, mannequin(course, body), bare).items():
         (folder / name).write_bytes(content.replace(b"</world>", f"{CAMERA}</world>".encode()))
@@ -62,7 +62,7 @@ def watch(folder, seconds):
         depths = np.frombuffer(image.data, np.float32).reshape(PIXELS, PIXELS)
         seen[image.header.stamp.sec + 1e-9 * image.header.stamp.nsec] = ABOVE - depths
 
-    with private_network(), closing(Children(folder)) as children:
+    with private_network(), closing(ChildProcesses(folder)) as children:
         node, deadline = Node(), time.monotonic() + 60
         node.subscribe(Image, "/overhead", keep)
         children.start("Gazebo", ["gz", "sim", "-s", "-r", "--headless-rendering", folder / "terrain.sdf"])

@@ -9,8 +9,8 @@ from geometry_msgs.msg import Quaternion, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 
 from camplan_ros.ros.gazebo.autopilot import Autopilot, in_body_frame
-from camplan_ros.ros.gazebo.processes import private_network
-from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle
+from camplan_ros.ros.simulator.processes import private_network
 from camplan_ros.ros.simulator.vehicle_node import private_node
 from camplan_ros.ros.stamps import header_at
 
@@ -34,7 +34,7 @@ def test_the_rover_is_stopped_when_cmd_vel_falls_silent():
             executor.spin_once(0.02)
 
     with private_network(), private_node("test") as (node, executor):
-        autopilot, heard = Autopilot(node, Vehicle("rover")), []
+        autopilot, heard = Autopilot(node, SdfVehicle("rover")), []
         listener = node.create_subscription(Twist, "body_cmd_vel", heard.append, 10)
         odometry = node.create_publisher(Odometry, "raw_odom", 10)
         commands = node.create_publisher(TwistStamped, "cmd_vel", 10)

@@ -14,8 +14,8 @@ import pytest
 from PIL import Image
 
 from camplan_ros.ros.gazebo.shipped import share_folder
-from camplan_ros.ros.gazebo.vehicle import Vehicle
-from camplan_ros.ros.gazebo.world import World
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle
+from camplan_ros.ros.gazebo.world import SdfWorld
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 
@@ -45,9 +45,9 @@ def assert_ground_to_ground(mission, goals):
 
 @pytest.mark.parametrize(("name", "sensor"), [("forest", "lidar"), ("hall", "depth")])
 def test_a_tour_of_ten_goals(name, sensor):
-    world = World(name)
+    world = SdfWorld(name)
     assert len(world.goals) == 10
-    (mission,) = flown(world, {Vehicle(sensor=sensor): world.goals})
+    (mission,) = flown(world, {SdfVehicle(sensor=sensor): world.goals})
     assert_ground_to_ground(mission, world.goals)
 
 
@@ -76,8 +76,8 @@ def walks(monkeypatch):
 
 
 def test_a_tour_of_the_plaza_among_walkers(walks):
-    world = World("plaza")
-    (mission,) = flown(world, {Vehicle(sensor="lidar"): world.goals})
+    world = SdfWorld("plaza")
+    (mission,) = flown(world, {SdfVehicle(sensor="lidar"): world.goals})
     assert_ground_to_ground(mission, world.goals)
     assert len(walks) == 5
     track = np.array(mission.track)
@@ -93,11 +93,14 @@ def test_a_tour_of_the_plaza_among_walkers(walks):
 
 
 def test_following_a_walker_round_the_park():
-    (mission,) = flown(World("park"), {Vehicle(follows=True): []})
+    (mission,) = flown(SdfWorld("park"), {SdfVehicle(follows=True): []})
     print(mission.summary)
     assert [leg.outcome for leg in mission.legs][::2] == ["ARRIVED", "LANDED"]
     assert (mission.contact, mission.succeeded) == ("", True)
-    watch, (vehicle, subject) = mission.lookout.watch, np.swapaxes(mission.lookout.sights, 0, 1)
+    watch, (vehicle, subject) = (
+        mission.follow_monitor.score,
+        np.swapaxes(mission.follow_monitor.sight_lines, 0, 1),
+    )
     assert len(watch.in_view) > 380, "ten scans a second are judged"
     assert min(watch.share_in_view, watch.share_in_range) > 0.9
     assert np.linalg.norm(np.diff(subject, axis=0), axis=1).sum() > 40
@@ -115,16 +118,16 @@ def test_a_subject_behind_a_screen_is_not_in_view(world_file, tmp_path, monkeypa
     subject = f"<include><uri>{hiker}</uri><name>subject</name><pose>4 0 0 0 0 0</pose></include>"
     screen = GLASS.replace("collision", "visual")
     (flight,) = flown(
-        World(str(world_file(subject + screen))), {Vehicle(params_files=(fenced,), follows=True): []}
+        SdfWorld(str(world_file(subject + screen))), {SdfVehicle(params_files=(fenced,), follows=True): []}
     )
-    assert (flight.lookout.watch.share_in_view, flight.lookout.watch.share_in_range) == (0, 1)
+    assert (flight.follow_monitor.score.share_in_view, flight.follow_monitor.score.share_in_range) == (0, 1)
 
 
 def test_two_vehicles_in_two_namespaces():
-    world = World("forest")
+    world = SdfWorld("forest")
     tours = {
-        Vehicle(sensor="lidar", namespace="one"): world.goals[:2],
-        Vehicle(sensor="depth", namespace="fleet/two"): [world.goals[7], world.goals[5]],
+        SdfVehicle(sensor="lidar", namespace="one"): world.goals[:2],
+        SdfVehicle(sensor="depth", namespace="fleet/two"): [world.goals[7], world.goals[5]],
     }
     for mission, goals in zip(flown(world, tours), tours.values(), strict=True):
         assert_ground_to_ground(mission, goals)

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from camplan_ros.ros.gazebo.vehicle import Vehicle
-from camplan_ros.ros.gazebo.world import World
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle
+from camplan_ros.ros.gazebo.world import SdfWorld
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 
@@ -26,7 +26,7 @@ CURB = f"""
 def driven(world, goals, **vehicle):
     from camplan_ros.ros.gazebo.flight import fly
 
-    (mission,) = fly(world, {Vehicle("rover", **vehicle): goals}, on_leg=print).missions
+    (mission,) = fly(world, {SdfVehicle("rover", **vehicle): goals}, on_leg=print).missions
     print(mission.summary)
     return mission
 
@@ -35,7 +35,7 @@ def test_the_rover_crosses_the_cylinders_of_a_barn_world(shared_data, tmp_path):
     world = tmp_path / "barn.sdf"
     original = (shared_data / "barn_150.world").read_text()
     world.write_text(original.replace("</world>", f"{BARN_START}</world>"))
-    mission = driven(World(str(world)), [BARN_GOAL])
+    mission = driven(SdfWorld(str(world)), [BARN_GOAL])
     (leg,), (x, y, _) = mission.legs, np.transpose(mission.track)
     assert mission.contact == ""
     assert math.dist(leg.position, BARN_GOAL) < 1
@@ -44,7 +44,7 @@ def test_the_rover_crosses_the_cylinders_of_a_barn_world(shared_data, tmp_path):
 
 
 def test_the_rover_makes_a_tour_of_the_depot():
-    world = World("depot")
+    world = SdfWorld("depot")
     mission = driven(world, world.goals)
     assert (mission.contact, mission.succeeded) == ("", True)
     for leg, goal in zip(mission.legs, world.goals, strict=True):
@@ -52,10 +52,10 @@ def test_the_rover_makes_a_tour_of_the_depot():
 
 
 def test_the_rover_follows_a_walker_round_the_park():
-    mission = driven(World("park"), [], follows=True)
+    mission = driven(SdfWorld("park"), [], follows=True)
     assert (mission.contact, mission.succeeded) == ("", True)
-    assert len(mission.lookout.watch.in_view) > 380, "ten scans a second are judged"
-    assert min(mission.lookout.watch.share_in_view, mission.lookout.watch.share_in_range) > 0.9
+    assert len(mission.follow_monitor.score.in_view) > 380, "ten scans a second are judged"
+    assert min(mission.follow_monitor.score.share_in_view, mission.follow_monitor.score.share_in_range) > 0.9
 
 
 def test_a_short_drive_round_a_drum_to_a_goal_in_the_air(tmp_path):
@@ -69,7 +69,7 @@ def test_a_short_drive_round_a_drum_to_a_goal_in_the_air(tmp_path):
 def test_the_picture_is_taken_without_a_step_which_could_deadlock_gazebo():
     from camplan_ros.ros.gazebo.flight import fly
 
-    flight = fly(World("depot"), {Vehicle("rover"): [(0.5, 0, 0)]}, picture=True)
+    flight = fly(SdfWorld("depot"), {SdfVehicle("rover"): [(0.5, 0, 0)]}, picture=True)
     (mission,) = flight.missions
     assert mission.time == mission.legs[-1].ended
     assert np.std(flight.picture) > 10, "it is not blank"
@@ -85,7 +85,7 @@ def test_the_peers_end_before_our_node_whose_closing_they_could_hang(monkeypatch
         destroy(node)
 
     monkeypatch.setattr(Node, "destroy_node", note_children)
-    assert driven(World("depot"), [(0.5, 0, 0)]).succeeded
+    assert driven(SdfWorld("depot"), [(0.5, 0, 0)]).succeeded
     assert running == [[]]
 
 

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
-from camplan_ros.offline.bezier import ROUNDING, driven, lifted, rounded
+from camplan_ros.offline.bezier import ROUNDING, car_segments, lifted, rounded
 from camplan_ros.routers.terrain import Steering, Terrain, densified, route_length
 from camplan_ros.world.prior_map import PriorMap
 
@@ -68,15 +68,15 @@ def test_a_lifted_curve_climbs_evenly_over_the_same_ground(seed):
 def test_a_cars_strokes_follow_its_steering_and_keep_its_heading_at_each_stop(seed, radius, may_reverse):
     route = np.random.default_rng(seed).uniform(-3, 3, (4, 3))
     terrain = Terrain.of(FAR_OFF, CLEARANCE, Steering(radius, may_reverse))
-    strokes = driven(terrain, route)
+    segments = car_segments(terrain, route)
     poses = np.array(
         [
             np.hstack([curve.points[[0, -1], :2], curve.tangents[[0, -1], :2] * (-1 if backwards else 1)])
-            for curve, backwards in strokes
+            for curve, backwards in segments
         ]
     ).reshape(-1, 4)
     first, last = ((x, y, math.cos(yaw), math.sin(yaw)) for x, y, yaw in route[[0, -1]])
     assert np.vstack([first, poses[1::2]]) == pytest.approx(np.vstack([poses[::2], last]), abs=1e-4)
-    assert sum(curve.length for curve, _ in strokes) == pytest.approx(route_length(terrain, route), abs=1e-3)
-    assert max(curve.curvatures.max() for curve, _ in strokes) <= 1.002 / radius
-    assert may_reverse or [backwards for _, backwards in strokes] == [False]
+    assert sum(curve.length for curve, _ in segments) == pytest.approx(route_length(terrain, route), abs=1e-3)
+    assert max(curve.curvatures.max() for curve, _ in segments) <= 1.002 / radius
+    assert may_reverse or [backwards for _, backwards in segments] == [False]

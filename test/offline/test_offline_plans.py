@@ -10,12 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from camplan_ros.errors import NoPathError
 from camplan_ros.files.scene import Scene
-from camplan_ros.offline.check import checked_clearances
 from camplan_ros.offline.cover import cover
-from camplan_ros.offline.plan import best_plan
-from camplan_ros.offline.scenes import paths_through
-from camplan_ros.offline.site import TICK, distances_to_shapes
-from camplan_ros.sim.forest import solids
+from camplan_ros.offline.plan import best_plan, checked_clearances
+from camplan_ros.offline.scene_planner import paths_through
+from camplan_ros.offline.world import TICK, distances_to_shapes
+from camplan_ros.sim.placement import solids
 from camplan_ros.sim.simulation import Simulation
 
 SEEDS = st.integers(0, 2**31)
@@ -26,7 +25,7 @@ CORRIDOR = {"fence": {"min_y": 0, "max_y": 0, "min_z": 1.5, "max_z": 1.5}}
 def fewer_paths():
     """The rules hold however many paths are tried. The command's tests try them all."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("camplan_ros.offline.candidates._VIA_POINTS", 8)
+        patch.setattr("camplan_ros.offline.scene_planner._VIA_POINTS", 8)
         yield
 
 
@@ -141,7 +140,7 @@ def test_the_way_round_a_ball_is_two_tangents_and_an_arc():
 def test_least_turning_goes_round_a_slalom_that_least_length_goes_through():
     gates = [{"box": {"center": [x, y, 2], "size": [0.2, 2, 4]}} for x, y in ((3, 1), (5, -1), (7, 1))]
     scene = scene_of(*gates, parameters={"fence": {"max_z": 2}})
-    short, calm = (planned(scene, by=by).strokes[0] for by in ("length", "turning"))
+    short, calm = (planned(scene, by=by).segments[0] for by in ("length", "turning"))
     assert short.length < calm.length and calm.turning < short.turning
     assert np.abs(short.points[:, 1]).max() < 1 < np.abs(calm.points[:, 1]).max()
 

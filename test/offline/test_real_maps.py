@@ -9,7 +9,7 @@ import pytest
 from camplan_ros.config import Config, MapConfig
 from camplan_ros.files.maps import read_map
 from camplan_ros.files.tum import tum_file
-from camplan_ros.offline.journey import Journey
+from camplan_ros.offline.map_planner import MapPlanner
 from camplan_ros.routers.kinds import ROUTERS, build_router
 
 RADIUS, MARGIN, QUERIES = 0.3, 0.02, 5
@@ -49,12 +49,12 @@ def place(request, shared_data):
 def test_routes_and_poses_keep_their_clearance(place, name):
     prior, judge, queries = place
     config = Config.from_dict({"vehicle.radius": RADIUS, "safety.margin": MARGIN})
-    journeys = [Journey(prior, config, tuple(start), tuple(goal)) for start, goal in queries]
+    journeys = [MapPlanner(prior, config, tuple(start), tuple(goal)) for start, goal in queries]
     router = build_router(name, journeys[0].terrain)
-    for journey, ends in zip(journeys, queries, strict=True):
+    for planner, ends in zip(journeys, queries, strict=True):
         route = router.route(*ends)
         assert route is not None, ends
-        plan = journey.plan(route)
+        plan = planner.plan(route)
         poses = np.loadtxt(io.BytesIO(tum_file(plan.times, plan.positions, plan.quaternions)))[:, 1:4]
         assert route[[0, -1]] == pytest.approx(ends) and poses[[0, -1]] == pytest.approx(ends)
         assert judge(along(route)).min() >= RADIUS + MARGIN

@@ -150,8 +150,8 @@ class Player:
         return True
 
     def play_to(self, listener, steps=20):
-        heard = listener.heard
-        streams = {stream.topic: stream for stream in heard.streams.values()}
+        capture = listener.capture
+        streams = {stream.topic: stream for stream in capture.streams.values()}
         pairs = zip(self.robot.sources, self.publishers, strict=True)
         read = [
             (source, each, streams[each.topic_name]) for source, each in pairs if each.topic_name in streams
@@ -159,14 +159,14 @@ class Player:
         read = [each for each in read if each[0].kind.__name__ in " ".join(each[2].types)]
         until(listener, lambda: all(each.get_subscription_count() and s.type_name for _, each, s in read))
         for self.steps in range(steps):
-            until(listener, lambda: not self.clock or self._has_told_the_time(heard))
+            until(listener, lambda: not self.clock or self._has_told_the_time(capture))
             for source, publisher, stream in read:
                 count = len(stream.arrivals)
                 if self.speak(source, publisher):
                     until(listener, lambda stream=stream, count=count: len(stream.arrivals) > count)
 
-    def _has_told_the_time(self, heard):
-        if heard.ticks and heard.ticks[-1].stamp > self.now - STEP / 2:
+    def _has_told_the_time(self, capture):
+        if capture.ticks and capture.ticks[-1].stamp > self.now - STEP / 2:
             return True
         self.tick()  # again and again, as the clock is best effort
         return False

@@ -21,10 +21,8 @@ from std_msgs.msg import Empty
 from camplan_ros.cli.doctor import ros_arguments
 from camplan_ros.config import Config
 from camplan_ros.ros.inputs.listener import listening
-from camplan_ros.tools.doctor.examination import examine
+from camplan_ros.tools.doctor.diagnosis import check_file, examine, report
 from camplan_ros.tools.doctor.findings import Fault
-from camplan_ros.tools.doctor.parameter_files import check_file
-from camplan_ros.tools.doctor.report import report
 
 WHEELS = {"vehicle.kind": "differential", "sensor.vertical_fov": 0}
 NEVER = range(1000)
@@ -35,20 +33,20 @@ PLACE = ["-r", f"__ns:={ROBOT}", "-r", "/clock:=clock", "-r", "/tf:=tf"]
 class Visit:
     """The doctor's findings, and the printed cures read back as a user would paste them."""
 
-    def __init__(self, heard, tree, config):
-        self.heard, self.tree, self.config = heard, tree, config
-        self.findings = examine(heard, tree, config)
+    def __init__(self, capture, tree, config):
+        self.capture, self.tree, self.config = capture, tree, config
+        self.findings = examine(capture, tree, config)
         self.faults = [each for each in self.findings if isinstance(each, Fault)]
         self.kinds = sorted(fault.kind for fault in self.faults)
-        printed = report(heard, config, self.findings)
+        printed = report(capture, config, self.findings)
         self.text = " ".join(printed.split()).replace(ROBOT, "")
         self.settings = yaml.safe_load("\n".join(re.findall(r"^ {4}(\S+: .*)", printed, re.MULTILINE))) or {}
 
     def cured(self):
         settings = dict(self.settings)
         assert settings, self.text
-        heard = replace(self.heard, use_sim_time=settings.pop("use_sim_time", self.heard.use_sim_time))
-        return Visit(heard, self.tree, Config.from_dict(self.config.to_dict() | settings))
+        capture = replace(self.capture, use_sim_time=settings.pop("use_sim_time", self.capture.use_sim_time))
+        return Visit(capture, self.tree, Config.from_dict(self.config.to_dict() | settings))
 
 
 @pytest.fixture
@@ -66,13 +64,13 @@ def visit(ros_node):
             topics = [each.topic_name for each in player.publishers] + [f"{ROBOT}/{name}" for name in also]
             until(listener, lambda: all(_is_known(topic, listener.finish()) for topic in topics))
             player.close()
-            return Visit(listener.heard, listener.tree, listener.config)
+            return Visit(listener.capture, listener.tree, listener.config)
 
         yield visit
 
 
-def _is_known(topic, heard):
-    return heard.publishers.get(topic) or heard.subscribers.get(topic)
+def _is_known(topic, capture):
+    return capture.publishers.get(topic) or capture.subscribers.get(topic)
 
 
 def test_a_healthy_robot_with_three_kinds_of_sensor_has_no_findings(visit):

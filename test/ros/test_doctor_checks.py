@@ -13,15 +13,12 @@ from room import CAMERA, LASER, LIDAR, pose, scan
 from camplan_ros import Config
 from camplan_ros.cli.doctor import LAUNCH_ARGUMENTS, doctor, ros_arguments
 from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD
-from camplan_ros.tools.doctor.axes import check_axes
-from camplan_ros.tools.doctor.clocks import check_stamps, check_use_sim_time
+from camplan_ros.tools.doctor.capture import CLOUD, ODOMETRY, Arrival, Capture, Endpoint, Stream
 from camplan_ros.tools.doctor.findings import Fault, Unchecked
-from camplan_ros.tools.doctor.glimpse import Glimpse, Sighting
-from camplan_ros.tools.doctor.heard import CLOUD, ODOMETRY, Arrival, Endpoint, Heard, Stream
+from camplan_ros.tools.doctor.mounting import check_axes, check_tilt
 from camplan_ros.tools.doctor.own_body import check_own_body
-from camplan_ros.tools.doctor.planes import ground_in
-from camplan_ros.tools.doctor.rates import check_rate
-from camplan_ros.tools.doctor.tilt import check_tilt
+from camplan_ros.tools.doctor.scans import PlacedScan, SensorScans, ground_in
+from camplan_ros.tools.doctor.timing import check_rate, check_stamps, check_use_sim_time
 from camplan_ros.tools.doctor.twist import check_twist
 
 LEVEL, DOWN = np.eye(4), pose(rpy=(0, 0.3, 0))
@@ -30,14 +27,16 @@ TURNING = [pose((0, 0, 1), (0, 0, yaw)) for yaw in np.linspace(0, 2, 6)]
 GOING = [pose((x, 0, 1)) for x in np.linspace(0, 2, 6)]
 
 
-def sighting(path, rays=LIDAR, mount=LEVEL, stated=None, levelling=LEVEL, config=None, **scene):
+def scans_along(path, rays=LIDAR, mount=LEVEL, stated=None, levelling=LEVEL, config=None, **scene):
     """The sensor is truly at `mount`, and the odometry's frame is tilted by `levelling`."""
     view, stated = (config or Config()).sensor, mount if stated is None else stated
-    glimpses = [
-        Glimpse("lidar", scan(rays, at @ mount, **scene), levelling.T @ at @ stated, levelling.T @ at, view)
+    scans = [
+        PlacedScan(
+            "lidar", scan(rays, at @ mount, **scene), levelling.T @ at @ stated, levelling.T @ at, view
+        )
         for at in path
     ]
-    return Sighting(Stream("points", "/points", (CLOUD,), "sensor"), glimpses)
+    return SensorScans(Stream("points", "/points", (CLOUD,), "sensor"), scans)
 
 
 def kinds_of(findings):
@@ -57,27 +56,27 @@ def test_the_ground_is_found_among_walls_and_things_however_it_is_tilted(seed):
 
 @pytest.mark.parametrize("rpy", [(0, 0, 0), (0, -0.3, 0.7)])
 def test_walls_alone_are_no_ground(rpy):
-    walls = sighting([pose((4.5, 4.5, 3))] * 3, CAMERA, pose(rpy=rpy))
+    walls = scans_along([pose((4.5, 4.5, 3))] * 3, CAMERA, pose(rpy=rpy))
     assert kinds_of(check_tilt([walls], Config())) == [Unchecked]
 
 
 def test_a_vehicle_that_banks_over_level_ground_is_healthy():
     banking = [pose((0, 0, 1), (roll, 0.2, 1)) for roll in np.linspace(-0.3, 0.3, 5)]
-    assert list(check_tilt([sighting(banking, mount=DOWN)], Config())) == []
+    assert list(check_tilt([scans_along(banking, mount=DOWN)], Config())) == []
 
 
 @pytest.mark.parametrize("path", [TURNING, GOING])
 def test_motion_tells_a_wrong_mount_from_a_tilted_frame(path):
-    (mount,) = check_tilt([sighting(path, mount=DOWN, stated=LEVEL)], Config())
+    (mount,) = check_tilt([scans_along(path, mount=DOWN, stated=LEVEL)], Config())
     assert "The sensor's mount is wrong" in mount.text
     assert mount.settings["mount.pitch"] == pytest.approx(0.3, abs=0.005)
     # Here the child frame is as tilted as the sensor, so at rest the two cases are alike.
-    (frame,) = check_tilt([sighting([at @ DOWN for at in path], levelling=DOWN)], Config())
+    (frame,) = check_tilt([scans_along([at @ DOWN for at in path], levelling=DOWN)], Config())
     assert frame.settings == pytest.approx({"odometry.roll": 0, "odometry.pitch": 0.3}, abs=0.005)
 
 
 def test_at_rest_it_gives_both_cures_and_says_how_to_tell():
-    (fault,) = check_tilt([sighting(STANDING, mount=DOWN, stated=LEVEL)], Config())
+    (fault,) = check_tilt([scans_along(STANDING, mount=DOWN, stated=LEVEL)], Config())
     assert "odometry.pitch: 0.3 " in fault.text
     assert "turn the vehicle" in fault.text
     assert fault.settings["mount.pitch"] == pytest.approx(0.3, abs=0.005)
@@ -86,18 +85,18 @@ def test_at_rest_it_gives_both_cures_and_says_how_to_tell():
 def test_levelling_that_is_partly_right_is_completed():
     config = Config.from_dict({"odometry.roll": 0.2, "odometry.pitch": 0.1})
     left = pose(rpy=(-0.1, 0.5, 0)) @ pose(rpy=(0.2, 0.1, 0)).T
-    (fault,) = check_tilt([sighting(STANDING, levelling=left)], config)
+    (fault,) = check_tilt([scans_along(STANDING, levelling=left)], config)
     assert fault.settings == pytest.approx({"odometry.roll": -0.1, "odometry.pitch": 0.5}, abs=0.005)
 
 
 def test_cameras_that_look_down_or_stand_on_their_side_are_healthy():
     for mount in (pose(rpy=(0, 1.57, 0)), OPTICAL_FROM_FORWARD.T, pose(rpy=(0, -1.57, 0))):
-        assert list(check_axes(sighting([pose((0, 4, 1))], CAMERA, mount), Config())) == []
+        assert list(check_axes(scans_along([pose((0, 4, 1))], CAMERA, mount), Config())) == []
 
 
 def test_forward_points_that_are_turned_as_optical():
     config = Config.from_dict({"sensor.axes": "optical"})
-    turned = sighting(STANDING, CAMERA @ OPTICAL_FROM_FORWARD[:3, :3], config=config)
+    turned = scans_along(STANDING, CAMERA @ OPTICAL_FROM_FORWARD[:3, :3], config=config)
     assert [fault.settings for fault in check_axes(turned, config)] == [{"sensor.axes": "forward"}]
 
 
@@ -115,13 +114,13 @@ def test_forward_points_that_are_turned_as_optical():
     ids=["corridor", "wall", "landed", "passing", "inside", "near", "within the margin"],
 )
 def test_what_is_taken_for_the_vehicles_own_body(path, scene, expected):
-    assert kinds_of(check_own_body("/points", sighting(path, **scene).glimpses, Config())) == expected
+    assert kinds_of(check_own_body("/points", scans_along(path, **scene).scans, Config())) == expected
 
 
 def test_a_disc_on_wheels_grows_to_hold_its_mast():
     config = Config.from_dict({"vehicle.kind": "differential", "sensor.vertical_fov": 0})
-    glimpses = sighting(STANDING, LASER, config=config, balls=[(0.36, 0, 1, 0.03)]).glimpses
-    (fault,) = check_own_body("/scan", glimpses, config)
+    scans = scans_along(STANDING, LASER, config=config, balls=[(0.36, 0, 1, 0.03)]).scans
+    (fault,) = check_own_body("/scan", scans, config)
     assert fault.settings == {"vehicle.radius": pytest.approx(0.38, abs=0.015)}
 
 
@@ -161,16 +160,16 @@ def hearing(stamps, *, lag=0.01, ended=None, type_name=CLOUD, reliable=True):
     arrivals = [Arrival(stamp + lag, stamp) for stamp in stamps]
     stream = Stream("points", "/points", (type_name,), "sensor", type_name=type_name, arrivals=arrivals)
     offers = {"/points": [Endpoint("/driver", type_name, reliable)]}
-    heard = Heard(False, {"points": stream}, {"/clock": "/clock"}, publishers=offers)
-    heard.ended = ended or arrivals[-1].wall
-    return stream, heard, Config()
+    capture = Capture(False, {"points": stream}, {"/clock": "/clock"}, publishers=offers)
+    capture.ended = ended or arrivals[-1].wall
+    return stream, capture, Config()
 
 
 STEADY = np.arange(1000, 1005, 0.1)
 
 
 @pytest.mark.parametrize(
-    ("heard", "saying"),
+    ("capture", "saying"),
     [
         (hearing(STEADY, lag=0.1, type_name=ODOMETRY), None),
         (hearing(STEADY, lag=0.25, type_name=ODOMETRY), "arrives 0.25 s after"),
@@ -180,16 +179,16 @@ STEADY = np.arange(1000, 1005, 0.1)
         (hearing(np.delete(STEADY, range(5, 15)), reliable=False), "best effort"),
     ],
 )
-def test_rates(heard, saying):
-    assert [saying in fault.text for fault in check_rate(*heard)] == ([True] if saying else [])
+def test_rates(capture, saying):
+    assert [saying in fault.text for fault in check_rate(*capture)] == ([True] if saying else [])
 
 
 def test_stamps_that_stand_still_and_a_paused_simulation():
-    stream, heard, config = hearing(STEADY)
+    stream, capture, config = hearing(STEADY)
     stream.arrivals = [arrival._replace(stamp=1000.0) for arrival in stream.arrivals]
-    assert ["same stamp" in fault.text for fault in check_stamps(stream, heard, config)] == [True]
-    heard.use_sim_time, heard.ticks = True, stream.arrivals
-    assert [fault.cure for fault in check_use_sim_time(heard)] == ["Unpause the simulation."]
+    assert ["same stamp" in fault.text for fault in check_stamps(stream, capture, config)] == [True]
+    capture.use_sim_time, capture.ticks = True, stream.arrivals
+    assert [fault.cure for fault in check_use_sim_time(capture)] == ["Unpause the simulation."]
 
 
 def test_few_clouds_are_kept_and_from_all_of_the_time():

@@ -8,11 +8,11 @@ from nav_msgs.msg import Odometry
 from ros_messages import odometry, spin_until
 
 from camplan_ros.ros.gazebo.autopilot import Autopilot
-from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle
 
 
 def test_a_spike_in_the_turn_rate_is_replaced_by_the_last_sound_one(ros_node):
-    Autopilot(ros_node, Vehicle())
+    Autopilot(ros_node, SdfVehicle())
     raw, heard = ros_node.create_publisher(Odometry, "raw_odom", 10), []
     ros_node.create_subscription(Odometry, "odom", heard.append, 10)
     spin_until(ros_node, raw.get_subscription_count)

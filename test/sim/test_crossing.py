@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from camplan_ros import CamplanError, Config
 from camplan_ros.files.cloud import read_cloud
-from camplan_ros.sim.crossing import scene_across
+from camplan_ros.sim.cloud_scene import scene_across
 
 
 def grid(x, y, z):

@@ -7,8 +7,7 @@ import pytest
 from camplan_ros import CamplanError, Setpoint, Status
 from camplan_ros.files.scene import Scene
 from camplan_ros.sim.catalog import load_scene
-from camplan_ros.sim.crowd import TURN_TIME, Walk
-from camplan_ros.sim.forest import CLEARING
+from camplan_ros.sim.placement import CLEARING, REVERSAL_TIME, ToAndFro
 from camplan_ros.sim.simulation import Simulation
 
 ONE_BEAM = {"columns": 1, "rows": 1, "noise": 0, "dropout": 0, "speckle": 0}
@@ -69,11 +68,11 @@ def test_a_vehicle_sees_another_where_it_has_flown():
 
 @pytest.mark.parametrize("length", [0.5, 10])
 def test_a_walk_reaches_both_ends_and_turns_without_a_jump(length):
-    walk, step = Walk((0, 0), (length, 0), 1.5, 0.3, None), 0.01
+    walk, step = ToAndFro((0, 0), (length, 0), 1.5, 0.3, None), 0.01
     x = np.array([walk.feet_at(time)[0] for time in np.arange(0, 30, step)])
     assert (x.min(), x.max()) == pytest.approx((0, length), abs=1e-3)
     assert np.abs(np.diff(x)).max() / step == pytest.approx(1.5, rel=0.02)
-    assert np.abs(np.diff(x, 2)).max() / step**2 <= 1.01 * max(2 * 1.5 / TURN_TIME, 1.5**2 / length)
+    assert np.abs(np.diff(x, 2)).max() / step**2 <= 1.01 * max(2 * 1.5 / REVERSAL_TIME, 1.5**2 / length)
 
 
 @pytest.mark.parametrize("seed", range(3))

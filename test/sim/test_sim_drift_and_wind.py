@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from camplan_ros.files.weather import Wind
-from camplan_ros.sim.record import Flight
-from camplan_ros.sim.wind import Air
+from camplan_ros.sim.flight import Flight
+from camplan_ros.sim.vehicles import Air
 
 
 def driven(seconds, drift, sensor=None, **keys):

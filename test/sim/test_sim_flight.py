@@ -4,10 +4,10 @@ from PIL import Image
 
 from camplan_ros import Setpoint, Status
 from camplan_ros.files.scene import Scene
-from camplan_ros.sim.animation import MOVER, MOVING_SPHERE, TRACK, write_animation
-from camplan_ros.sim.flight import fly
-from camplan_ros.sim.record import Flight
+from camplan_ros.sim.flight import Flight, fly
 from camplan_ros.sim.simulation import Simulation
+from camplan_ros.tools.drawing.base import MOVER, MOVING_SPHERE, TRACK
+from camplan_ros.tools.drawing.flight import write_animation
 
 PILLAR = {
     "start": [0, 0, 1.5],

@@ -12,9 +12,9 @@ from camplan_ros.cli.main import camplan
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.scene import Scene
 from camplan_ros.sim.catalog import load_scene
+from camplan_ros.sim.flight import FollowScore
+from camplan_ros.sim.movers import TURN_TIME
 from camplan_ros.sim.simulation import Simulation
-from camplan_ros.sim.subject import TURN_TIME
-from camplan_ros.sim.watching import Watch
 
 FOLLOWING = {"start": [0, 0, 1.5], "parameters": {"target.distance": 4}}
 
@@ -90,7 +90,7 @@ def test_a_mistake_is_refused_by_its_key(change, text):
 
 
 def test_in_view_takes_a_clear_line_and_a_camera_that_points_there():
-    watch, ahead = Watch(4.0), np.array([1.0, 0, 0])
+    watch, ahead = FollowScore(4.0), np.array([1.0, 0, 0])
     for sight, unhidden in [((4, 2, 0), True), ((4, 2.5, 0), True), ((4, 0, 0), False), ((6.5, 0, 0), True)]:
         watch.log(np.array(sight), ahead, unhidden)
     assert watch.in_view == [True, False, False, True]

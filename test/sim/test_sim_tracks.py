@@ -6,7 +6,7 @@ import yaml
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.scene import Scene
-from camplan_ros.sim.forest import solids
+from camplan_ros.sim.placement import solids
 from camplan_ros.sim.simulation import Simulation
 
 POSES = "# timestamp tx ty tz qx qy qz qw\n100 4 0 0 0 0 0 1\n102 8 0 1 0 0 0 1\n106 8 4 1 0 0 0 1\n"

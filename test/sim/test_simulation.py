@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from camplan_ros import CamplanError, Setpoint, Status
 from camplan_ros.files.scene import Scene
 from camplan_ros.sim.catalog import BUILT_IN, load_scene
-from camplan_ros.sim.forest import CLEARING, solids
+from camplan_ros.sim.placement import CLEARING, solids
 from camplan_ros.sim.simulation import Simulation
 
 PERFECT = {"noise": 0, "dropout": 0, "speckle": 0}

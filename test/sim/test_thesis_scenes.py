@@ -11,9 +11,9 @@ from PIL import Image
 
 from camplan_ros import Config
 from camplan_ros.cli.main import camplan
-from camplan_ros.sim.filming import film, is_framed, is_hidden
-from camplan_ros.sim.perspective import Picture, looking
+from camplan_ros.sim.camera_runs import film, is_framed, is_hidden
 from camplan_ros.sim.thesis_scenes import THESIS_SCENES, thesis_scene
+from camplan_ros.tools.drawing.perspective import PinholePicture, looking
 
 
 def filmed(name, finder):
@@ -50,17 +50,18 @@ def test_the_bouncing_subject_is_of_more_interest_under_30_m():
 def test_the_thesis_has_its_troubles_and_the_default_camera_does_no_worse(name):
     thesis, ours = filmed(name, "thesis"), filmed(name, "dependable")
     if name in ("thesis-1", "thesis-2"):
-        assert np.mean([take.hidden for take in thesis.takes]) > 0.03
+        assert np.mean([frame.hidden for frame in thesis.frames]) > 0.03
     if name == "thesis-3":
-        assert {take.setpoint.subject for take in ours.takes} == {"A", "B"}
+        assert {frame.setpoint.subject for frame in ours.frames} == {"A", "B"}
     if name == "thesis-4":
         assert thesis.cuts > 0
     assert ours.in_view >= thesis.in_view and ours.cuts <= thesis.cuts
     assert ours.frames_inside == thesis.frames_inside == 0
     limits = ours.scene.config.vehicle
-    assert max(math.hypot(*take.setpoint.velocity) for take in ours.takes) <= limits.max_speed
+    assert max(math.hypot(*frame.setpoint.velocity) for frame in ours.frames) <= limits.max_speed
     assert (
-        max(math.hypot(*take.setpoint.acceleration) for take in ours.takes) <= limits.max_acceleration + 1e-6
+        max(math.hypot(*frame.setpoint.acceleration) for frame in ours.frames)
+        <= limits.max_acceleration + 1e-6
     )
 
 
@@ -75,7 +76,7 @@ def test_the_judge_knows_what_a_picture_shows():
 
 
 def test_a_picture_has_left_on_the_left_and_the_near_before_the_far():
-    picture = Picture(looking(np.zeros(3), np.array([0.0, 1.0, 0.0])), math.pi / 2, 100, "black")
+    picture = PinholePicture(looking(np.zeros(3), np.array([0.0, 1.0, 0.0])), math.pi / 2, 100, "black")
     centers = np.array([(-5.0, 10.0, 5.0), (-10.0, 20.0, 10.0), (0.0, -5.0, 0.0)])
     picture.spheres(centers, np.array([1.0, 6.0, 1.0]), ["red", "blue", "white"])
     image = np.asarray(picture.finished())

@@ -7,7 +7,7 @@ from PIL import Image
 
 from camplan_ros import Config
 from camplan_ros.cli.main import camplan
-from camplan_ros.tools.recordings.inspection import Fate, inspect_cloud
+from camplan_ros.tools.recordings.inspection import PointLabel, inspect_cloud
 
 
 def grid(xs, ys, zs):
@@ -40,8 +40,13 @@ def figure(name, result):
 def test_each_point_meets_its_fate():
     near, far = [[0.1, 0.0, 0.0]], [[25.0, 0.0, 0.0], [0.0, 25.0, 0.0]]
     inspection = inspect_cloud(np.vstack([ROOM, near, far]), np.eye(4), np.zeros(3), Config(), "room")
-    counts = {fate: len(points) for fate, points in inspection.fates.items() if len(points)}
-    assert counts == {Fate.COVERED: len(WALL), Fate.GROUND: len(FLOOR), Fate.TOO_NEAR: 1, Fate.TOO_FAR: 2}
+    counts = {label: len(points) for label, points in inspection.by_label.items() if len(points)}
+    assert counts == {
+        PointLabel.COVERED: len(WALL),
+        PointLabel.GROUND: len(FLOOR),
+        PointLabel.TOO_NEAR: 1,
+        PointLabel.TOO_FAR: 2,
+    }
     assert 3.3 < inspection.clearance < 3.7
 
 

@@ -70,8 +70,10 @@ def test_a_sweep_is_deskewed_and_bad_times_are_told_of_once(tmp_path):
         taken, told = (times, times) if time < 0.65 else (0 * times, 50 * times)
         recorder.cloud(time, np.column_stack([SEEN - np.outer(time + taken, (SPEED, 0, 0)), told]))
     log = played(recorder.save())
-    assert np.vstack([moment.points for moment in log.moments])[:, 0] == pytest.approx(WALL_X, abs=0.002)
-    assert log.moments[2].spheres[:, 0] == pytest.approx(WALL_X, abs=0.02)
+    assert np.vstack([keyframe.points for keyframe in log.keyframes])[:, 0] == pytest.approx(
+        WALL_X, abs=0.002
+    )
+    assert log.keyframes[2].spheres[:, 0] == pytest.approx(WALL_X, abs=0.02)
     (warning,) = log.warnings
     assert warning.startswith("/points: Its field 'time' runs from -5")
 
@@ -80,8 +82,10 @@ def test_a_sweep_is_deskewed_and_bad_times_are_told_of_once(tmp_path):
 def test_odometry_and_tf_put_the_wall_where_it_stood(tmp_path, storage, turn_rate):
     log = played(approach(Recorder(tmp_path, storage), turn_rate=turn_rate).save())
     assert log.warnings == []
-    assert np.vstack([moment.points for moment in log.moments])[:, 0] == pytest.approx(WALL_X, abs=0.002)
-    assert log.moments[-1].spheres[:, 0] == pytest.approx(WALL_X, abs=0.05)
+    assert np.vstack([keyframe.points for keyframe in log.keyframes])[:, 0] == pytest.approx(
+        WALL_X, abs=0.002
+    )
+    assert log.keyframes[-1].spheres[:, 0] == pytest.approx(WALL_X, abs=0.05)
     assert log.column("recorded_speed") == pytest.approx(SPEED)
     assert 2.3 < log.ticks[-1].clearance < 2.7
     assert log.column("setpoint_speed").max() > 0.8 * SPEED
@@ -114,14 +118,14 @@ def test_a_depth_image_is_told_from_others_and_looks_ahead_without_tf(tmp_path, 
     for number in range(5):
         recorder.depth(number / 10, 3.0, "/camera/depth")
         recorder.depth(number / 10, 1.0, "/camera/infrared", encoding="mono16")
-    x, _, z = played(recorder.save()).moments[-1].points.T
+    x, _, z = played(recorder.save()).keyframes[-1].points.T
     assert x == pytest.approx(3.0) and z.min() > 0
 
 
 def test_a_further_sensor_has_its_own_topic_and_mount(tmp_path):
     path = standing(standing(Recorder(tmp_path)), topic="/uav/back/cloud", frame="back").save()
     rear = {"topic": "back/cloud", "mount": {"frame": "back", "x": -1, "yaw": math.pi}}
-    x = played(path, {"sensors": {"rear": rear}}).moments[-1].spheres[:, 0]
+    x = played(path, {"sensors": {"rear": rear}}).keyframes[-1].spheres[:, 0]
     assert set(x.round()) == {WALL_X, -WALL_X - 1}
     with pytest.raises(CamplanError, match=r"Set sensors\.side\.topic"):
         played(path, {"sensors.side.max_range": 5})

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from camplan_ros.cli.main import camplan
-from camplan_ros.tools.viewer.reel import Moment, Reel
+from camplan_ros.tools.viewer.timeline import Keyframe, Timeline
 
 pytest.importorskip("viser")
 playwright = pytest.importorskip("playwright.sync_api")
@@ -55,11 +55,14 @@ def wait_for_violet(tab, *, present):
 
 def test_the_slider_changes_the_picture_and_names_stay_text(tab):
     ball = np.array([[*np.add(FAR, (0, 2, 0)), 1.0, 0.1, 0, 0]])
-    moments = [Moment(0.0, "nothing yet", FAR, 0.0, ball[:0]), Moment(2.0, MARKUP + " moves", FAR, 0.0, ball)]
+    keyframes = [
+        Keyframe(0.0, "nothing yet", FAR, 0.0, ball[:0]),
+        Keyframe(2.0, MARKUP + " moves", FAR, 0.0, ball),
+    ]
     requests, errors = [], []
     tab.on("request", lambda request: requests.append(request.url))
     tab.on("pageerror", lambda error: errors.append(error))
-    with closing(Page(Reel(MARKUP + ".bag", 0.3, moments))) as page:
+    with closing(Page(Timeline(MARKUP + ".bag", 0.3, keyframes))) as page:
         assert page.url.startswith("http://127.0.0.1:")
         tab.goto(page.url)
         playwright.expect(tab.get_by_text("nothing yet")).to_be_visible()

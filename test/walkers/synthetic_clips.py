@@ -5,8 +5,8 @@ import pytest
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from camplan_ros.walkers.animation.course import Course
-from camplan_ros.walkers.animation.repertoire import Repertoire
+from camplan_ros.walkers.animation.clip_set import ClipSet
+from camplan_ros.walkers.animation.timed_path import TimedPath
 
 THIGH = SHIN = 0.42
 GAITS = {  # m/s, s for a cycle, share of it planted, m from hips to ankles
@@ -86,9 +86,7 @@ def write_clip(
 
 
 def repertoire_of(folder, *gaits, **style):
-    return Repertoire.from_files(
-        [(gait, write_clip(folder / f"{gait}.bvh", gait, **style)) for gait in gaits]
-    )
+    return ClipSet.from_files([(gait, write_clip(folder / f"{gait}.bvh", gait, **style)) for gait in gaits])
 
 
 def course_of(repertoire, *stretches, step=0.05):
@@ -103,7 +101,7 @@ def course_of(repertoire, *stretches, step=0.05):
     headings = np.cumsum(gaussian_filter1d(turns, 4))
     directions = np.c_[np.cos(headings) * np.cos(slopes), np.sin(headings) * np.cos(slopes), np.sin(slopes)]
     positions = np.cumsum(directions * gaussian_filter1d(speeds, 4)[:, None] * step, axis=0)
-    return Course(np.arange(len(postures)) * step, positions, headings, postures)
+    return TimedPath(np.arange(len(postures)) * step, positions, headings, postures)
 
 
 def read_independently(path):

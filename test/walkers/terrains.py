@@ -4,7 +4,7 @@ import numpy as np
 
 from camplan_ros.walkers.bodies import load_body
 from camplan_ros.walkers.catalog import scene_file
-from camplan_ros.walkers.outing import Survey
+from camplan_ros.walkers.planner import WalkPlanner
 from camplan_ros.walkers.terrain_file import parse_terrain, read_terrain
 
 BODIES = ("standard", "child", "wide", "tall")
@@ -28,11 +28,11 @@ RIVER = {"barriers": [{"name": "river", "height": 0, "outline": box(5, 0, 7, 6)}
 
 
 def survey(body="standard", **scene):
-    return Survey.of(parse_terrain(FIELD | scene), load_body(body))
+    return WalkPlanner.of(parse_terrain(FIELD | scene), load_body(body))
 
 
 def built_in(name, body):
-    return Survey.of(read_terrain(scene_file(name)), load_body(body))
+    return WalkPlanner.of(read_terrain(scene_file(name)), load_body(body))
 
 
 def random_scene(seed):

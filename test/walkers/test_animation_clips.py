@@ -8,7 +8,7 @@ from synthetic_clips import GAITS, course_of, read_independently, repertoire_of,
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.walkers.animation.bvh import END_SITE, read_bvh
-from camplan_ros.walkers.animation.repertoire import Repertoire
+from camplan_ros.walkers.animation.clip_set import ClipSet
 
 STYLES = {
     "centimetres": {"unit": 0.01},
@@ -23,7 +23,7 @@ STYLES = {
 
 
 def limbs_of(repertoire, posture="walk"):
-    anatomy = repertoire.rig.figure.anatomy
+    anatomy = repertoire.rig.skeleton.anatomy
     return repertoire.library[posture][0].motion.points[:, np.ravel([*anatomy.legs, *anatomy.arms])]
 
 
@@ -51,7 +51,7 @@ def test_a_still_root_above_the_pelvis_is_carried_along_the_path(plain, tmp_path
     path = write_clip(tmp_path / "walk.bvh")
     text = path.read_text().replace("ROOT Hips", "ROOT Stage\n{\nOFFSET 1 0 0\nCHANNELS 0\nJOINT Hips")
     path.write_text(text.replace("MOTION", "}\nMOTION"))
-    staged = Repertoire.from_files([("walk", path)])
+    staged = ClipSet.from_files([("walk", path)])
     course = course_of(plain, ("walk", 2))
     path.write_bytes(staged.perform(course).bvh)
     root = read_independently(path)[2][:, 0, [0, 2, 1]] * [1, -1, 1]
@@ -59,7 +59,7 @@ def test_a_still_root_above_the_pelvis_is_carried_along_the_path(plain, tmp_path
 
 
 def test_limbs_and_sides_are_found_without_their_names(plain):
-    anatomy, names = plain.rig.figure.anatomy, np.array([joint.name for joint in plain.rig.joints])
+    anatomy, names = plain.rig.skeleton.anatomy, np.array([joint.name for joint in plain.rig.joints])
     assert list(names[list(anatomy.legs[0][:3])]) == ["LeftHip", "LeftKnee", "LeftAnkle"]
     assert list(names[list(anatomy.arms[1][:3])]) == ["RightShoulder", "RightElbow", "RightWrist"]
     assert {"Spine0", "Head", "LeftWrist"} <= set(names[anatomy.reactive])
@@ -69,17 +69,17 @@ def test_limbs_and_sides_are_found_without_their_names(plain):
 def test_clips_of_one_skeleton_may_differ_in_unit_axes_rate_and_order_of_joints(tmp_path):
     alike = repertoire_of(tmp_path, "walk", "run")
     run = write_clip(tmp_path / "other.bvh", "run", unit=0.01, z_up=True, rate=60, order="XYZ", sides=-1)
-    mixed = Repertoire.from_files([("walk", tmp_path / "walk.bvh"), ("run", run)])
+    mixed = ClipSet.from_files([("walk", tmp_path / "walk.bvh"), ("run", run)])
     assert np.abs(limbs_of(mixed, "run") - limbs_of(alike, "run")).max() < 0.03
 
 
 def test_an_unknown_unit_is_taken_from_the_legs_unless_it_is_given(tmp_path):
     clips = [("walk", write_clip(tmp_path / "walk.bvh", unit=0.5))]
-    assert Repertoire.from_files(clips).rig.metres_per_unit == pytest.approx(0.5, rel=0.02)
-    assert Repertoire.from_files(clips, 0.25).speed_of("walk") == pytest.approx(0.55, rel=0.02)
+    assert ClipSet.from_files(clips).rig.metres_per_unit == pytest.approx(0.5, rel=0.02)
+    assert ClipSet.from_files(clips, 0.25).speed_of("walk") == pytest.approx(0.55, rel=0.02)
     for wrong in (100.0, -1.0, float("nan")):
         with pytest.raises(CamplanError, match=r"walk\.bvh: At .* m a unit its legs .* Try 0\.49"):
-            Repertoire.from_files(clips, wrong)
+            ClipSet.from_files(clips, wrong)
 
 
 @pytest.mark.parametrize("seconds", [1.0, 1.6, 6.0], ids=["one step", "one cycle", "five cycles"])
@@ -132,16 +132,16 @@ def test_a_bad_clip_is_refused_by_name(cause, change, tmp_path):
     bad.write_text(change(good.read_text()))
     clips = [("walk", good), ("run", bad)] if "'" in cause else [("run", bad)]
     with pytest.raises(CamplanError, match=rf"bad\.bvh: .*{cause}"):
-        Repertoire.from_files(clips)
+        ClipSet.from_files(clips)
 
 
 def test_a_missing_clip_one_with_no_steps_and_none_at_all_are_refused(tmp_path):
     with pytest.raises(CamplanError, match=r"absent\.bvh: No such file"):
-        Repertoire.from_files([("walk", tmp_path / "absent.bvh")])
+        ClipSet.from_files([("walk", tmp_path / "absent.bvh")])
     with pytest.raises(CamplanError, match=r"still\.bvh: It shows no whole step"):
-        Repertoire.from_files([("walk", write_clip(tmp_path / "still.bvh", "stand"))])
+        ClipSet.from_files([("walk", write_clip(tmp_path / "still.bvh", "stand"))])
     with pytest.raises(CamplanError, match="no clip"):
-        Repertoire.from_files([])
+        ClipSet.from_files([])
 
 
 def test_written_angles_never_leap_through_two_full_turns(plain, tmp_path):

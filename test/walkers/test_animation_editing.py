@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from synthetic_clips import course_of, repertoire_of, steps_of
 
-from camplan_ros.walkers.animation.connectedness import (
+from camplan_ros.walkers.animation.cycle import (
+    SAMPLES,
     abruptness,
     changing_rate,
     frame_distance,
     well_connectedness,
 )
-from camplan_ros.walkers.animation.cycle import SAMPLES
 from camplan_ros.walkers.animation.rotations import UP, from_vectors
 from camplan_ros.walkers.animation.warping import Key, warp
 
@@ -74,8 +74,8 @@ def test_a_long_walk_joins_better_than_a_bend_and_that_better_than_a_crawl(walke
 
 
 def test_a_mirrored_motion_has_each_joint_where_its_twin_was_across_the_plane(clip):
-    lopsided = clip.bent(clip.figure.anatomy.arms[0].base, from_vectors(np.array([0.5, 0.2, 0.9])))
-    twins = lopsided.points[:, clip.figure.anatomy.twins]
+    lopsided = clip.bent(clip.skeleton.anatomy.arms[0].base, from_vectors(np.array([0.5, 0.2, 0.9])))
+    twins = lopsided.points[:, clip.skeleton.anatomy.twins]
     assert np.allclose(lopsided.mirrored().points, twins * [1, -1, 1])
 
 
@@ -85,7 +85,7 @@ def test_a_warped_clip_passes_through_its_key_frames(clip, random):
     frames, sources = (np.sort(random.choice(SAMPLES, 4, replace=False)) for _ in range(2))
     keys = []
     for frame, source in zip(frames, sources, strict=True):
-        joint = int(random.integers(len(clip.figure.parents)))
+        joint = int(random.integers(len(clip.skeleton.parents)))
         pose = clip[[source]].bent(joint, from_vectors(random.normal(size=3) * 0.6))
         keys.append(Key(frame, source, pose.shifted(random.normal(size=3)), random.uniform(0, 2)))
     warped = warp(clip, keys)
@@ -95,9 +95,9 @@ def test_a_warped_clip_passes_through_its_key_frames(clip, random):
 def test_a_warp_keeps_the_movement_between_its_keys_and_scales_it(clip):
     def swing(scale):
         keys = [Key(frame, frame, clip[[frame]], scale) for frame in (16, 48)]
-        return warp(clip, keys).points[:, clip.figure.anatomy.arms[0].end]
+        return warp(clip, keys).points[:, clip.skeleton.anatomy.arms[0].end]
 
-    assert np.allclose(swing(1.0), clip.points[16:49, clip.figure.anatomy.arms[0].end])
+    assert np.allclose(swing(1.0), clip.points[16:49, clip.skeleton.anatomy.arms[0].end])
     assert np.ptp(swing(0.0)[:, 0]) < np.ptp(swing(0.5)[:, 0]) < np.ptp(swing(1.0)[:, 0])
 
 
@@ -116,7 +116,7 @@ def test_a_warp_takes_an_arm_past_a_post_that_the_plain_walk_hits(walker, side):
     course, post = course_of(walker, ("walk", 5)), post_at(2.5, 0.33 * side, 0.08)
     plain, warped = walker.perform(course), walker.perform(course, post)
     assert post(plain.joints.reshape(-1, 3)).min() < 0
-    reactive = walker.rig.figure.anatomy.reactive
+    reactive = walker.rig.skeleton.anatomy.reactive
     assert post(warped.joints[:, reactive].reshape(-1, 3)).min() >= 0.05
     assert np.allclose(warped.joints[:, ~reactive], plain.joints[:, ~reactive])
     far = np.abs(plain.joints[:, 0, 0] - 2.5) > 1.8
@@ -131,7 +131,7 @@ def test_a_low_beam_is_passed_by_a_plain_stoop(walker):
 
     joints = walker.perform(course_of(walker, ("walk", 5)), beam).joints
     assert beam(joints.reshape(-1, 3)).min() >= 0.05
-    left, right = (joints[:, arm.base] for arm in walker.rig.figure.anatomy.arms)
+    left, right = (joints[:, arm.base] for arm in walker.rig.skeleton.anatomy.arms)
     assert np.abs(left - right)[:, [0, 2]].max() < 0.02
 
 

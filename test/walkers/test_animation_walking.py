@@ -8,10 +8,10 @@ from synthetic_clips import course_of, read_independently, repertoire_of, steps_
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.walkers.animation.bvh import read_bvh
-from camplan_ros.walkers.animation.course import Course
-from camplan_ros.walkers.animation.footing import sliding_speeds
+from camplan_ros.walkers.animation.cleanup import sliding_speeds
+from camplan_ros.walkers.animation.clip_set import ClipSet
 from camplan_ros.walkers.animation.locomotion import blend
-from camplan_ros.walkers.animation.repertoire import Repertoire
+from camplan_ros.walkers.animation.timed_path import TimedPath
 
 CMU = [
     *(("walk", "02_01"), ("walk", "07_01"), ("run", "02_03"), ("run", "09_01")),
@@ -25,9 +25,7 @@ TOUR = [
 
 
 def recorded(shared_data, clips):
-    return Repertoire.from_files(
-        [(posture, shared_data / "mocap" / f"{name}.bvh") for posture, name in clips]
-    )
+    return ClipSet.from_files([(posture, shared_data / "mocap" / f"{name}.bvh") for posture, name in clips])
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +123,7 @@ def test_made_postures_are_low_and_on_the_ground_before_their_stretch_begins(wal
     performance = walker.perform(course)
     crawling = performance.joints[np.array(course.resampled(walker.rig.frame_time).postures) == "crawl"]
     assert crawling[..., 2].max() < 0.5 * walker.stature
-    anatomy = walker.rig.figure.anatomy
+    anatomy = walker.rig.skeleton.anatomy
     for pair in ([leg.hinge for leg in anatomy.legs], [arm.end for arm in anatomy.arms]):
         assert np.abs(crawling[:, pair, 2].min(axis=1)).max() < 0.1
     assert any(note.startswith("No clip for crawl: made by warping") for note in performance.notes)
@@ -134,7 +132,7 @@ def test_made_postures_are_low_and_on_the_ground_before_their_stretch_begins(wal
 
 def test_a_crawl_keeps_its_hands_on_a_slope(made_up):
     joints = made_up.perform(course_of(made_up, ("crawl", 2, {"slope": 0.4}))).joints[60:-60]
-    hands = joints[:, [arm.end for arm in made_up.rig.figure.anatomy.arms]]
+    hands = joints[:, [arm.end for arm in made_up.rig.skeleton.anatomy.arms]]
     assert np.abs((hands[..., 2] - np.tan(0.4) * hands[..., 0]).min(axis=1)).max() < 0.08
 
 
@@ -158,7 +156,7 @@ def test_any_one_real_clip_is_enough_to_walk(clip, shared_data):
 
 def test_a_turn_to_the_other_side_is_mirrored(tmp_path):
     turn = write_clip(tmp_path / "turn.bvh", turn_rate=0.5)
-    walker = Repertoire.from_files([("walk", write_clip(tmp_path / "walk.bvh")), ("turn", turn)])
+    walker = ClipSet.from_files([("walk", write_clip(tmp_path / "walk.bvh")), ("turn", turn)])
     assert [walker.library.turns(side)[0].turn_rate for side in (1, -1)] == pytest.approx(
         [0.5, -0.5], abs=0.01
     )
@@ -175,7 +173,7 @@ def test_the_cylinder_bounds_the_legs_of_a_walk(walker):
     radius, height = walker.lower_body
     course = course_of(walker, ("walk", 5)).resampled(walker.rig.frame_time)
     active = (walker.perform(course).joints - course.positions[:, None])[
-        :, ~walker.rig.figure.anatomy.reactive
+        :, ~walker.rig.skeleton.anatomy.reactive
     ]
     active = active[np.abs(course.times - 3) < 1]
     assert np.linalg.norm(active[..., :2], axis=-1).max() == pytest.approx(radius, abs=0.04)
@@ -201,7 +199,7 @@ def test_any_course_is_followed_with_bones_of_one_length(made_up, stretches):
 
 def test_a_course_that_is_malformed_or_too_long_is_refused(made_up):
     def course(*times):
-        return Course(np.array(times), np.zeros((2, 3)), np.zeros(2), ["stand"] * 2)
+        return TimedPath(np.array(times), np.zeros((2, 3)), np.zeros(2), ["stand"] * 2)
 
     with pytest.raises(CamplanError, match="times that rise"):
         course(1.0, 1.0)

@@ -70,7 +70,7 @@ def test_the_drone_follows_the_exported_walker(walked):
     (walked[0] / "follow.yaml").write_text(yaml.safe_dump(following))
     flight = fly(Scene.from_file(walked[0] / "follow.yaml"))
     assert flight.arrived and not flight.touched
-    assert flight.watch.share_in_view > 0.9
+    assert flight.score.share_in_view > 0.9
     assert np.linalg.norm(flight.positions[-1][:2] - np.array(SHORT["goal"])) < 4
 
 
@@ -87,7 +87,7 @@ def test_with_a_clip_it_writes_a_bvh_that_follows_the_path_as_its_report_says(tm
 
 
 def test_a_posture_of_ones_own_with_no_clip_keeps_its_speed_and_its_height(tmp_path, monkeypatch):
-    monkeypatch.setattr("camplan_ros.walkers.outing.files", lambda *_: {})  # pictures are slow
+    monkeypatch.setattr("camplan_ros.cli.walk._files", lambda *_: {})  # pictures are slow
     (tmp_path / "bodies.yaml").write_text(
         "postures: {creep: {speed: 0.7, height: 0.5}}\n"
         "bodies: {spy: {height: 1.7, width: 0.3, thickness: 0.2, ground: creep,"

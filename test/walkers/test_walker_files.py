@@ -7,7 +7,7 @@ from terrains import FIELD, RIDGE, RIVER, box, hill, link
 from camplan_ros.errors import CamplanError
 from camplan_ros.walkers.bodies import load_body
 from camplan_ros.walkers.catalog import scene_file
-from camplan_ros.walkers.outing import Survey
+from camplan_ros.walkers.planner import WalkPlanner
 from camplan_ros.walkers.solids import FAR, Solids
 from camplan_ros.walkers.terrain_file import parse_terrain, read_terrain
 
@@ -67,7 +67,7 @@ def test_outlines_may_run_either_way_close_themselves_and_lie_far_from_the_origi
 
         scene = {key: moved(value) for key, value in FIELD.items()}
         scene["hills"] = [hill("mesa", (1, moved(order(box(5, 0, 7, 4)))), (2, moved(box(5, 0, 6, 4))))]
-        found = Survey.of(parse_terrain(scene), load_body("standard"))
+        found = WalkPlanner.of(parse_terrain(scene), load_body("standard"))
         return found.walk(found.best()).stations[-1]
 
     assert length(lambda ring: [ring[0], *ring[::-1]], (5e5, 5e6)) == pytest.approx(length(list, 0), abs=0.1)
@@ -82,7 +82,7 @@ def test_a_scene_saved_on_windows_is_the_same(tmp_path):
 def test_a_users_robot_takes_its_own_postures(tmp_path):
     (tmp_path / "dog.yaml").write_text(ROBOT)
     terrain = parse_terrain(FIELD | RIDGE | {"caves": [CAVE | {"height": 0.4}]})
-    found = Survey.of(terrain, load_body("dog", tmp_path / "dog.yaml"))
+    found = WalkPlanner.of(terrain, load_body("dog", tmp_path / "dog.yaml"))
     assert [one.posture for one in found.walk(found.best()).stretches] == [
         "stand",
         "trot",

@@ -6,17 +6,17 @@ import shapely
 from terrains import BODIES, FIELD, RIDGE, box, built_in, hill, link, random_scene, survey
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.offline.curve import stations_of
 from camplan_ros.routers.router import Router
-from camplan_ros.walkers.blame import StoppedError
 from camplan_ros.walkers.mannequin import mannequin
-from camplan_ros.walkers.pacing import ACCELERATION, TICK, TURN_RATE
+from camplan_ros.walkers.planner import BlockedError
 from camplan_ros.walkers.solids import Solids
-from camplan_ros.walkers.terrain import stations_of
+from camplan_ros.walkers.timing import ACCELERATION, TICK, TURN_RATE
 
 
 def check_laws(found, route):
-    terrain, body = found.chart.terrain, found.chart.body
-    course = found.walk(route).course
+    terrain, body = found.obstacles.terrain, found.obstacles.body
+    course = found.walk(route).path
     positions, postures = course.positions, {posture.name: posture for posture in body.postures}
     taken = [postures.get(name, body.gait) for name in course.postures]
     assert np.allclose(positions[[0, 1, -2, -1]], [terrain.start] * 2 + [terrain.goal] * 2, atol=1e-3)
@@ -48,7 +48,7 @@ def test_a_walk_over_random_terrain_keeps_the_laws(seed):
     for attempt in range(seed, 1000, 6):
         try:
             found = survey(BODIES[seed % 4], **random_scene(attempt))
-        except StoppedError:
+        except BlockedError:
             continue
         routes = found.found.routes
         assert routes[0].cost == pytest.approx(min(route.cost for route in routes))
@@ -67,13 +67,13 @@ def test_the_park_is_flat_and_winds_for_about_20_m():
 
 
 def test_the_roadmap_takes_wide_legs_through_the_wide_gap_and_falls_back_on_the_body(monkeypatch):
-    from camplan_ros.walkers.pacing import paced
+    from camplan_ros.walkers.timing import timed_walk
 
     posts = [{"line": [[6, 0], [6, 2.65]]}, {"line": [[6, 3.35], [6, 3.5]]}]  # 0.6 m between them
     found = survey(barriers=posts)
 
     def passes_at(legs):
-        course = paced(found.best(), found.chart, {"walk": 1.3}, legs).course
+        course = timed_walk(found.best(), found.obstacles, {"walk": 1.3}, legs).path
         return np.interp(6, *course.positions[:, :2].T)
 
     assert passes_at(legs=0.2) == pytest.approx(3, abs=0.05)
@@ -129,9 +129,9 @@ def test_a_walk_of_hours_is_refused():
 
 def test_the_mannequin_fits_under_the_roofs_keeps_its_bones_and_plants_its_feet():
     found = built_in("valley", "tall")
-    course = found.walk(found.best()).course
-    figure = mannequin(course, found.chart.body)
-    assert Solids(found.chart.terrain).distances(figure.joints[:, 4]).min() > 0.1
+    course = found.walk(found.best()).path
+    figure = mannequin(course, found.obstacles.body)
+    assert Solids(found.obstacles.terrain).distances(figure.joints[:, 4]).min() > 0.1
     for rod in figure.rods:
         assert np.ptp(np.linalg.norm(figure.joints[:, rod.first] - figure.joints[:, rod.last], axis=1)) < 0.06
     feet = np.linalg.norm(np.diff(figure.joints[:, [7, 14]], axis=0), axis=2).min(axis=1) / TICK

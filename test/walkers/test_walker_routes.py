@@ -8,8 +8,8 @@ import pytest
 from synthetic_clips import repertoire_of
 from terrains import RIDGE, RIVER, box, built_in, hill, link, survey
 
-from camplan_ros.walkers.blame import StoppedError
 from camplan_ros.walkers.catalog import DETOUR
+from camplan_ros.walkers.planner import BlockedError
 from camplan_ros.walkers.report import of_choice
 from camplan_ros.walkers.routes import MAX_PATHS, best_route, meaningful_paths
 
@@ -89,20 +89,20 @@ def test_of_equally_connected_paths_the_cheapest_wins():
 
 def test_the_way_round_a_wall_turns_at_its_corners():
     found = survey(barriers=[{"outline": box(5, 0, 7, 4)}])
-    radius, (route,) = found.chart.body.radius, found.found.routes
+    radius, (route,) = found.obstacles.body.radius, found.found.routes
     assert route.length == pytest.approx(2 * math.hypot(4 - radius, 1 + radius) + 2 + 2 * radius)
 
 
 def test_algorithm_1_finds_every_simple_path_once():
     routes, capped = survey(**rivers(1, 3)).found
     assert (len(routes), capped) == (3 + 3 * 2 * 1, False)  # over one bridge, or over all three in any order
-    assert len({tuple(way.last for way in route.ways) for route in routes}) == len(routes)
+    assert len({tuple(edge.last for edge in route.edges) for route in routes}) == len(routes)
     assert len(survey(**rivers(4, 2)).found.routes) == 2**4
 
 
 def test_the_cap_is_reported_only_if_it_cuts_and_keeps_the_cheapest():
-    ways = survey(**rivers(4, 2)).graph.ways
-    assert [meaningful_paths(ways, cap).capped for cap in (15, 16)] == [True, False]
+    edges = survey(**rivers(4, 2)).graph.edges
+    assert [meaningful_paths(edges, cap).capped for cap in (15, 16)] == [True, False]
     routes, capped = survey(**rivers(5, 4)).found
     assert (len(routes), capped) == (MAX_PATHS, True)
     assert routes[0].length == pytest.approx(22)
@@ -114,7 +114,7 @@ def test_terraces_and_ladders_that_lead_nowhere_are_pruned():
         hill("mesa", (1, box(7, 4, 11, 6)), (2, box(8.5, 4.6, 9.5, 5.4))),
     ]
     graph = survey(hills=hills, ladders=[link("up", (4.5, 3.7), (4.5, 4.5))]).graph
-    assert [{way.first, way.last} for way in graph.ways] == [{0, 1}]
+    assert [{edge.first, edge.last} for edge in graph.edges] == [{0, 1}]
     assert np.count_nonzero(graph.contacts[:, 2]) == 1  # the ladder's doorstep
 
 
@@ -192,5 +192,5 @@ WILLOW = {"name": "willow", "at": [6, 1], "shade": 4.5, "headroom": 1.2}
     ],
 )
 def test_a_body_that_cannot_pass_is_told_what_stops_it(body, scene, text):
-    with pytest.raises(StoppedError, match=text):
+    with pytest.raises(BlockedError, match=text):
         survey(body, **scene)

@@ -1,16 +1,16 @@
-"""What a flight controller would do between the node and Gazebo's odometry and velocity controller."""
+"""What a flight controller, and a tracker of the subject, would do between the node and Gazebo."""
 
 from __future__ import annotations
 
 import math
 
-from geometry_msgs.msg import Quaternion, Twist, TwistStamped, Vector3
+from geometry_msgs.msg import PoseStamped, Quaternion, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.messages.stamps import seconds_of
-from camplan_ros.ros.gazebo.vehicle import Vehicle
+from camplan_ros.ros.gazebo.vehicle import SdfVehicle
 
 _DEPTH = 10
 _COMMAND_LIFE = 0.5  # seconds
@@ -24,7 +24,7 @@ class Autopilot:
     It passes raw_odom on as odom, once that is sound. `time` and `position` are those of the newest.
     """
 
-    def __init__(self, node: Node, vehicle: Vehicle) -> None:
+    def __init__(self, node: Node, vehicle: SdfVehicle) -> None:
         self.time, self.position = -math.inf, (math.nan,) * 3
         self._attitude, self._turning = Quaternion(), Vector3()
         self._commanded_at: float | None = None
@@ -62,3 +62,19 @@ def in_body_frame(level: Twist, attitude: Quaternion) -> Twist:
     level_from_body = Rotation.from_euler("YX", [pitch, roll])
     x, y, z = level_from_body.apply([level.linear.x, level.linear.y, level.linear.z], inverse=True).tolist()
     return Twist(linear=Vector3(x=x, y=y, z=z), angular=level.angular)
+
+
+class SubjectRelay:
+    """Silent until `start`: a vehicle on the ground would set off after the subject with no take-off."""
+
+    def __init__(self, node: Node, vehicle: SdfVehicle) -> None:
+        self._is_on = False
+        self._target = node.create_publisher(PoseStamped, vehicle.ros_name("target"), _DEPTH)
+        node.create_subscription(Odometry, vehicle.ros_name("subject_odom"), self._pass_on, _DEPTH)
+
+    def start(self) -> None:
+        self._is_on = True
+
+    def _pass_on(self, odometry: Odometry) -> None:
+        if self._is_on:
+            self._target.publish(PoseStamped(header=odometry.header, pose=odometry.pose.pose))

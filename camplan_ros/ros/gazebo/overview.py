@@ -14,8 +14,8 @@ from PIL import Image, ImageDraw
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.files.obstacles import Numbers
-from camplan_ros.ros.gazebo.mission import Mission
-from camplan_ros.ros.gazebo.transport import Transport
+from camplan_ros.ros.gazebo.bridge import Transport
+from camplan_ros.ros.gazebo.mission import MissionRunner
 
 _TOPIC = "/camplan/overview"
 _TRIGGER = f"{_TOPIC}/trigger"
@@ -52,7 +52,7 @@ def overview_camera(pose: Numbers) -> ElementTree.Element:
 class Overview:
     """The camera at `pose`. Keep Gazebo paused from here on: a step can deadlock its Sensors system.
 
-    That system renders a newly heard camera twice at one instant, and then misses its own wake-up.
+    That system renders a newly subscribed camera twice at one instant, and then misses its own wake-up.
     """
 
     def __init__(self, transport: Transport, pose: Numbers) -> None:
@@ -68,16 +68,16 @@ class Overview:
     def is_taken(self) -> bool:
         return bool(self._images)
 
-    def drawn(self, missions: Sequence[Mission]) -> Image.Image:
+    def drawn(self, missions: Sequence[MissionRunner]) -> Image.Image:
         """The tracks lie on top, even where the vehicle flew behind something."""
         image = Image.frombytes("RGB", (_WIDTH, _HEIGHT), self._images[0].data)
         pen = ImageDraw.Draw(image)
         for index, mission in enumerate(missions):
             color = _COLORS[index % len(_COLORS)]
-            if mission.lookout and (sights := mission.lookout.sights):
-                for sight in sights[::_SIGHT_SPACING]:
+            if mission.follow_monitor and (sight_lines := mission.follow_monitor.sight_lines):
+                for sight in sight_lines[::_SIGHT_SPACING]:
                     pen.line(self._pixels(sight), fill=_SIGHT_COLOR, width=2)
-                walk = [end for _, end in sights]
+                walk = [end for _, end in sight_lines]
                 pen.line(self._pixels(walk), fill=_SUBJECT_COLOR, width=6, joint="curve")
             pen.line(self._pixels(mission.track), fill=color, width=6, joint="curve")
             for number, goal in enumerate(mission.goals, 1):

@@ -25,7 +25,7 @@ _LONGEST_NAMESPACE = 100
 _USUAL = {"quadrotor": ("lidar", "forest"), "rover": ("laser", "depot")}  # the sensor and the world
 
 
-class Topic(NamedTuple):
+class BridgedTopic(NamedTuple):
     """One bridged topic, under the keys of ros_gz_bridge's configuration."""
 
     ros_topic_name: str
@@ -35,15 +35,15 @@ class Topic(NamedTuple):
     direction: str = "GZ_TO_ROS"
 
 
-CLOCK = Topic("/clock", "/clock", "rosgraph_msgs/msg/Clock", "gz.msgs.Clock")
+CLOCK = BridgedTopic("/clock", "/clock", "rosgraph_msgs/msg/Clock", "gz.msgs.Clock")
 
 
 @dataclass(frozen=True)
-class Vehicle:
+class SdfVehicle:
     """`params_files` are laid, in order, over the parameters that suit the kind and the sensor.
 
     With no `sensor` it has its kind's usual one.
-    One that `follows` hears of the world's subject, and has the parameters of config/follow.yaml.
+    One that `follows` is told of the world's subject, and has the parameters of config/follow.yaml.
     """
 
     kind: str = "quadrotor"
@@ -77,7 +77,7 @@ class Vehicle:
         return f"{self.ros_namespace.rstrip('/')}/{relative}"
 
     @property
-    def topics(self) -> list[Topic]:
+    def topics(self) -> list[BridgedTopic]:
         cloud = "points", "sensor/points", "sensor_msgs/msg/PointCloud2", "gz.msgs.PointCloudPacked"
         scan = "scan", "sensor", "sensor_msgs/msg/LaserScan", "gz.msgs.LaserScan"
         rows = [
@@ -85,7 +85,7 @@ class Vehicle:
             cloud if _view(self._sensor())["vertical_fov"] else scan,
             ("body_cmd_vel", "body_cmd_vel", "geometry_msgs/msg/Twist", "gz.msgs.Twist", "ROS_TO_GZ"),
         ]
-        own = [Topic(self.ros_name(ros), f"/{self.name}/{gz}", *rest) for ros, gz, *rest in rows]
+        own = [BridgedTopic(self.ros_name(ros), f"/{self.name}/{gz}", *rest) for ros, gz, *rest in rows]
         subject = own[0]._replace(ros_topic_name=self.ros_name("subject_odom"), gz_topic_name=SUBJECT_TOPIC)
         return [*own, subject] if self.follows else own
 

@@ -1,4 +1,4 @@
-"""A world's SDF: the places that it names, and a copy with vehicles in it."""
+"""A world's SDF: the places that it names, a copy with vehicles in it, and the files to start that from."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import yaml
+
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
 from camplan_ros.files.obstacles import Numbers
+from camplan_ros.files.parameters import write_parameters
 from camplan_ros.ros.gazebo.shipped import shipped
-from camplan_ros.ros.gazebo.vehicle import SUBJECT_TOPIC, WORLD_FRAME, Vehicle
+from camplan_ros.ros.gazebo.vehicle import CLOCK, SUBJECT_TOPIC, WORLD_FRAME, SdfVehicle
 
 _SYSTEMS = {
     "Physics": "physics",
@@ -36,7 +39,7 @@ _ORIGIN = (0.0,) * 6
 _DEFAULT_STEP = 0.001  # seconds, as SDF has it
 
 
-class World:
+class SdfWorld:
     """A shipped world by its name, or any by its path. Raises CamplanError.
 
     Its frames `start_1`, `start_2`... place the vehicles, and `goal_1`, `goal_2`... are its tour.
@@ -62,7 +65,7 @@ class World:
             self.has_subject = _subject_in(self._world) is not None
             self.step = self._step()
 
-    def with_vehicles(self, vehicles: Sequence[Vehicle]) -> Element:
+    def with_vehicles(self, vehicles: Sequence[SdfVehicle]) -> Element:
         """The whole SDF, with the systems that the vehicles need. It may be written to any folder."""
         self._check_room(vehicles)
         root = copy.deepcopy(self._root)
@@ -86,7 +89,7 @@ class World:
             world.append(model)
         return root
 
-    def _check_room(self, vehicles: Sequence[Vehicle]) -> None:
+    def _check_room(self, vehicles: Sequence[SdfVehicle]) -> None:
         if len(vehicles) > len(self.starts):
             raise CamplanError(
                 f"The world {self.name!r} has room for {len(self.starts)} of the {len(vehicles)} vehicles. "
@@ -139,3 +142,15 @@ def _numbers(text: str) -> Numbers:
     except ValueError:
         return ()
     return numbers if all(map(math.isfinite, numbers)) else ()
+
+
+def export(folder: Path, sdf: Element, vehicles: Sequence[SdfVehicle]) -> None:
+    """world.sdf, bridge.yaml, and parameters_1.yaml and so on for the vehicles. Raises CamplanError."""
+    configs = [vehicle.config() for vehicle in vehicles]
+    topics = [CLOCK, *(topic for vehicle in vehicles for topic in vehicle.topics)]
+    with reading(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        ElementTree.ElementTree(sdf).write(folder / "world.sdf", encoding="utf-8")
+        (folder / "bridge.yaml").write_text(yaml.safe_dump([topic._asdict() for topic in topics]), "utf-8")
+        for number, config in enumerate(configs, 1):
+            write_parameters(folder / f"parameters_{number}.yaml", config)

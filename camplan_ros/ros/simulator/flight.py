@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import subprocess
-import sys
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,14 +39,14 @@ from camplan_ros.ros.simulator.messages import (
     laser_scan_message,
     odometry_message,
 )
+from camplan_ros.ros.simulator.processes import ChildProcesses, node_command
 from camplan_ros.ros.simulator.vehicle_node import private_node
 from camplan_ros.ros.stamps import header_at
-from camplan_ros.sim.record import Flight
+from camplan_ros.sim.flight import Flight, run_closed_loop
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.state import Gaze, Setpoint, Status
 
 START_TIME = 600.0  # seconds: a small board compiles slowly
-STOP_TIME = 5.0
 SETPOINT_LIFE = 0.3  # seconds for which an autopilot carries a setpoint forward, before it holds
 COMMAND_LIFE = 0.5  # seconds for which a base obeys a cmd_vel, as diff_drive_controller does
 
@@ -61,28 +60,28 @@ def fly_node(scene: Scene, on_tick: Callable[[Flight], object] | None = None) ->
         private_node("camplan_simulator") as (node, executor),
         _node_process(config) as check_node,
     ):
-        link = _Link(node, executor, config)
+        link = _NodeTopics(node, executor, config)
         parked.scan()  # compiles the sensor while the node compiles
         _wait_until_ready(link, parked, check_node)
         if scene.subject is None:
             link.send_target(scene.goal, time.time())
         simulation, epoch = flight.simulation, time.time()
-        while True:
+
+        def step() -> Setpoint:
             link.send(simulation, epoch)
             for position, stamp in simulation.new_updates():
                 link.send_target(position, epoch + stamp)
-            flight.log(link.setpoint_at(epoch + simulation.time))
-            if flight.wants_frame:
-                flight.log_frame(link.spheres, link.rays, link.path)
-            if on_tick:
-                on_tick(flight)
-            if flight.over:
-                flight.reported_tick_time = link.tick_time
-                return flight
+            return link.setpoint_at(epoch + simulation.time)
+
+        def advance(_logged: Setpoint) -> None:
             check_node()
             link.listen_until(epoch + simulation.time + 1 / scene.config.control.rate)
             elapsed = time.time() - epoch - simulation.time
             simulation.advance(link.setpoint_at(epoch + simulation.time), elapsed)
+
+        run_closed_loop(flight, step, lambda: (link.spheres, link.rays, link.path), advance, on_tick)
+        flight.reported_tick_time = link.tick_time
+        return flight
 
 
 def _config_for(simulation: Simulation) -> Config:
@@ -100,8 +99,8 @@ def _config_for(simulation: Simulation) -> Config:
     )
 
 
-def _wait_until_ready(link: _Link, parked: Simulation, check_node: Callable[[], None]) -> None:
-    """Stand at the start until the node has compiled, hears the vehicle, and has built any router."""
+def _wait_until_ready(link: _NodeTopics, parked: Simulation, check_node: Callable[[], None]) -> None:
+    """Stand at the start until the node has compiled, receives from the vehicle, and has built any router."""
     epoch = time.time()
     while not link.is_ready:
         check_node()
@@ -116,36 +115,21 @@ def _wait_until_ready(link: _Link, parked: Simulation, check_node: Callable[[], 
 @contextmanager
 def _node_process(config: Config) -> Iterator[Callable[[], None]]:
     """Run the node. Yields a check that raises CamplanError, with the end of its log, once it has died."""
-    with tempfile.TemporaryDirectory(prefix="camplan_") as folder:
-        parameters, log = Path(folder, "parameters.yaml"), Path(folder, "node.log")
-        write_parameters(parameters, config)
-        command = [
-            sys.executable,
-            "-m",
-            "camplan_ros.ros.node",
-            "--ros-args",
-            "--params-file",
-            str(parameters),
-        ]
+    with (
+        tempfile.TemporaryDirectory(prefix="camplan_") as folder,
+        closing(ChildProcesses(Path(folder), signal.SIGTERM)) as children,
+    ):
+        write_parameters(parameters := Path(folder, "parameters.yaml"), config)
+        children.start("node", node_command(parameters))
 
         def check() -> None:
-            if process.poll() is not None:
-                ending = log.read_text(encoding="utf-8", errors="replace")[-2000:]
-                raise CamplanError(f"The node ended with code {process.returncode}. Its log ends:\n{ending}")
+            if (code := children.exit_code("node")) is not None:
+                raise CamplanError(f"The node ended with code {code}. Its log ends:\n{children.log('node')}")
 
-        with log.open("wb") as output:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        try:
-            yield check
-        finally:
-            process.terminate()
-            with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-                process.wait(STOP_TIME)
-            process.kill()
-            process.wait()
+        yield check
 
 
-class _Link:
+class _NodeTopics:
     """The vehicle's end of the topics, with the newest of all that the node has said."""
 
     def __init__(self, node: Node, executor: SingleThreadedExecutor, config: Config) -> None:
@@ -208,8 +192,8 @@ class _Link:
     @property
     def is_ready(self) -> bool:
         is_ticking = {"setpoint", "camera_pose"} <= self._newest.keys()
-        heard = (int(self._health.get(key, 0)) for key in ("clouds_received", "scans_received"))
-        return is_ticking and any(heard) and self._health.get("map") != "loaded"
+        received = (int(self._health.get(key, 0)) for key in ("clouds_received", "scans_received"))
+        return is_ticking and any(received) and self._health.get("map") != "loaded"
 
     def setpoint_at(self, stamp: float) -> Setpoint:
         """The newest setpoint, carried to `stamp`. Its twist is cmd_vel's, or 0 once that is silent."""

@@ -15,7 +15,7 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.poses import quaternion_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.stamps import header_at
-from camplan_ros.sim.sensor import Scan, Sensor
+from camplan_ros.sim.sensor import SimScan, SimSensor
 from camplan_ros.sim.simulation import Simulation
 
 WORLD, BODY, SENSOR = "odom", "base_link", "sensor"
@@ -33,7 +33,7 @@ def odometry_message(simulation: Simulation, epoch: float) -> Odometry:
     return message
 
 
-def laser_scan_message(scan: Scan, sensor: Sensor, epoch: float) -> LaserScan:
+def laser_scan_message(scan: SimScan, sensor: SimSensor, epoch: float) -> LaserScan:
     """Its stamp is that of its first beam, as the message's definition asks."""
     view, count = sensor.view, len(scan.ranges)
     step = min(view.horizontal_fov, math.tau) / count
@@ -51,7 +51,7 @@ def laser_scan_message(scan: Scan, sensor: Sensor, epoch: float) -> LaserScan:
     )
 
 
-def cloud_message(scan: Scan, model: SensorModel, epoch: float) -> PointCloud2:
+def cloud_message(scan: SimScan, model: SensorModel, epoch: float) -> PointCloud2:
     """x, y, z, and a sweep's times as the device's driver writes them.
 
     A driver's other fields would take it past 512 KB, where Fast DDS loses clouds and holds up odometry.
@@ -78,7 +78,7 @@ def cloud_message(scan: Scan, model: SensorModel, epoch: float) -> PointCloud2:
     )
 
 
-def _columns(scan: Scan, device: str, epoch: float) -> dict[str, Array]:
+def _columns(scan: SimScan, device: str, epoch: float) -> dict[str, Array]:
     points = np.nan_to_num(scan.points) if device == "mid360" else scan.points  # zeros for no return
     columns = dict(zip("xyz", points.astype("<f4").T, strict=True))
     if scan.times is None:

@@ -1,1 +1,1 @@
-"""Judges what `camplan doctor` has heard. Knows no ROS, and compiles nothing."""
+"""Judges what `camplan doctor` has captured. Knows no ROS, and compiles nothing."""

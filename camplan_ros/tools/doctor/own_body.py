@@ -12,8 +12,7 @@ from scipy.spatial import cKDTree
 from camplan_ros.config import Config, VehicleConfig
 from camplan_ros.jit import Array
 from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked, rounded
-from camplan_ros.tools.doctor.glimpse import Glimpse, turn_among
-from camplan_ros.tools.doctor.planes import BAND
+from camplan_ros.tools.doctor.scans import BAND, PlacedScan, turn_among
 from camplan_ros.world.body import Body
 
 _SKIN = 0.02  # metres outside the shape, up to which Perception takes a return for the vehicle's own
@@ -26,18 +25,18 @@ _LEAST_SCANS = 3
 _MOVED, _TURNED = 0.25, 0.5  # metres or radians, after which the scene has left its place beside the vehicle
 
 
-def check_own_body(topic: str, glimpses: list[Glimpse], config: Config) -> Findings:
-    if len(glimpses) < _LEAST_SCANS:
+def check_own_body(topic: str, scans: list[PlacedScan], config: Config) -> Findings:
+    if len(scans) < _LEAST_SCANS:
         return
     body = Body.of(config.vehicle)
-    parts = _steady([_loose_things(glimpse, body) for glimpse in glimpses])
+    parts = _steady([_loose_things(scan, body) for scan in scans])
     if not len(parts):
         return
     gaps = _gaps(parts, body)
     place = ", ".join(f"{rounded(each, 2):.2f}" for each in parts[np.argmax(gaps)])
     what = f"up to {gaps.max():.2f} m outside the vehicle's stated shape, at ({place}) ahead, left and up"
     settings = _shape_round(parts, config.vehicle)
-    if _has_moved(glimpses):
+    if _has_moved(scans):
         text = f"{topic} shows a part of the vehicle {what}. The node takes it for an obstacle."
         yield Fault("body", text, "Filter it out of the sensor's messages, or set", settings)
     elif gaps.min() < config.safety.margin:
@@ -47,13 +46,13 @@ def check_own_body(topic: str, glimpses: list[Glimpse], config: Config) -> Findi
         yield Unchecked("body", f"{topic} shows something {what}. Move the vehicle to tell if it is its own.")
 
 
-def _loose_things(glimpse: Glimpse, body: Body) -> Array:
+def _loose_things(scan: PlacedScan, body: Body) -> Array:
     """Returns near the vehicle, in the level frame of its heading, that are neither ground nor a wall."""
-    points = glimpse.world_points
-    if glimpse.ground:
-        points = points[glimpse.ground.heights(points) > BAND]
-    points = (points - glimpse.world_from_body[:3, 3]) @ glimpse.world_from_heading
-    if glimpse.planar:
+    points = scan.world_points
+    if scan.ground:
+        points = points[scan.ground.heights(points) > BAND]
+    points = (points - scan.world_from_body[:3, 3]) @ scan.world_from_heading
+    if scan.planar:
         points[:, 2] = 0.0
     gaps = _gaps(points, body)
     points = points[(gaps > _SKIN) & (gaps < _NEAR + 2 * _LINK)]
@@ -88,11 +87,11 @@ def _gaps(points: Array, body: Body) -> Array:
     return np.hypot(level.clip(0), (z - body.height).clip(0))
 
 
-def _has_moved(glimpses: list[Glimpse]) -> bool:
+def _has_moved(scans: list[PlacedScan]) -> bool:
     """Whether no one pose holds enough of the scans for the scene to pass for steady."""
-    positions = np.array([glimpse.world_from_body[:3, 3] for glimpse in glimpses])
+    positions = np.array([scan.world_from_body[:3, 3] for scan in scans])
     together = np.linalg.norm(positions - positions[:, None], axis=2) < _MOVED
-    return bool((together & (turn_among(glimpses) < _TURNED)).mean(axis=1).max() < _STEADY)
+    return bool((together & (turn_among(scans) < _TURNED)).mean(axis=1).max() < _STEADY)
 
 
 def _shape_round(parts: Array, vehicle: VehicleConfig) -> dict[str, float]:

@@ -15,7 +15,7 @@ from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked
 _STRETCH = 0.5  # seconds over which the twist is summed, so that noise on the pose counts for little
 _SLOWEST = 0.15  # m/s, over a stretch that counts as moving
 _LEAST_MOVING = 0.5  # seconds' worth of stretches
-_FITS = 0.3  # of the way travelled, by which the summed twist may miss
+_FITS = 0.3  # of the distance travelled, by which the summed twist may miss
 _ALIKE = 0.15  # likewise, between two frames that cannot be told apart
 _WHERE = {"body": "in its child frame", "world": "in the world frame"}
 
@@ -55,13 +55,13 @@ def _compare(topic: str, misses: dict[str, float], stated: str, message: Any) ->
 
 
 def _misses(stamps: Array, messages: list[Any], twists: Array) -> dict[str, float]:
-    """For each frame, the share of the way by which the twist usually misses. Empty if the vehicle stood."""
+    """For each frame, the share of the distance by which the twist usually misses. Empty at rest."""
     positions = np.array([xyz_of(message.pose.pose.position) for message in messages])
     ends = np.searchsorted(stamps, stamps + _STRETCH)
     starts = np.flatnonzero(ends < len(stamps))
     ends = ends[starts]
-    ways = positions[ends] - positions[starts]
-    lengths = np.linalg.norm(ways, axis=1)
+    moves = positions[ends] - positions[starts]
+    lengths = np.linalg.norm(moves, axis=1)
     moving = lengths > _SLOWEST * (stamps[ends] - stamps[starts])
     if np.diff(stamps)[starts][moving].sum() < _LEAST_MOVING:
         return {}
@@ -70,7 +70,7 @@ def _misses(stamps: Array, messages: list[Any], twists: Array) -> dict[str, floa
     misses = {}
     for frame, velocities in (("body", turned), ("world", twists)):
         summed = cumulative_trapezoid(velocities, stamps, axis=0, initial=0)
-        errors = np.linalg.norm(summed[ends] - summed[starts] - ways, axis=1)
+        errors = np.linalg.norm(summed[ends] - summed[starts] - moves, axis=1)
         misses[frame] = float(np.median(errors[moving] / lengths[moving]))
     return misses
 

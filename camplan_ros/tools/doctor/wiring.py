@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from camplan_ros.config import Config
+from camplan_ros.tools.doctor.capture import IMAGE, Capture, Stream
 from camplan_ros.tools.doctor.findings import Fault, Findings
-from camplan_ros.tools.doctor.heard import IMAGE, Heard, Stream
 
 LARGE_CLOUDS = (
     "export FASTRTPS_DEFAULT_PROFILES_FILE="
@@ -16,39 +16,38 @@ _OUTPUTS = {"setpoint": "trajectory_msgs/msg/MultiDOFJointTrajectory", "setpoint
 NAMES = (*_COMMANDS, *_OUTPUTS, "cmd_vel")  # those that are checked besides perception's
 
 
-def check_wiring(heard: Heard, config: Config) -> Findings:
-    for stream in heard.streams.values():
-        if heard.is_missed(stream):
-            yield from _explain_silence(stream, heard)
-    yield from _check_one_odometry(heard)
-    yield from _check_tf(heard)
-    yield from _check_commands(heard)
-    yield from _check_outputs(heard, config)
+def check_wiring(capture: Capture, config: Config) -> Findings:
+    for stream in capture.streams.values():
+        if capture.is_missed(stream):
+            yield from _explain_silence(stream, capture)
+    yield from _check_one_odometry(capture)
+    yield from _check_tf(capture)
+    yield from _check_commands(capture)
+    yield from _check_outputs(capture, config)
 
 
-def _explain_silence(stream: Stream, heard: Heard) -> Findings:
-    offers = heard.publishers.get(stream.topic, [])
+def _explain_silence(stream: Stream, capture: Capture) -> Findings:
+    offers = capture.publishers.get(stream.topic, [])
     fitting = stream.fitting(offers)
     silence = f"{stream.topic} has a publisher, but nothing arrives."
     if not offers:
-        yield _look_elsewhere(f"Nothing publishes {stream.topic}.", stream, heard)
+        yield _look_elsewhere(f"Nothing publishes {stream.topic}.", stream, capture)
     elif not fitting:
         text = f"{stream.topic} carries {offers[0].type_name}, but must carry {_either(stream)}."
-        yield _look_elsewhere(text, stream, heard)
+        yield _look_elsewhere(text, stream, capture)
     elif stream.may_be_large and not all(offer.reliable for offer in fitting):
-        text = f"{silence} It is best effort, and Fast DDS drops most such messages above 512 KB."
-        yield Fault("qos", text, "Make it reliable, or start it and the node after", line=LARGE_CLOUDS)
+        yield dropped_by_dds(silence)
     else:
         cure = f"Check that {fitting[0].node} is sending, and that no simulation or bag is paused."
         yield Fault("topic", silence, cure)
 
 
-def _look_elsewhere(text: str, stream: Stream, heard: Heard) -> Fault:
-    taken = {each.topic for each in heard.streams.values() if each.types == stream.types or each.arrivals}
-    taken.add(heard.topics["obstacles"])
+def _look_elsewhere(text: str, stream: Stream, capture: Capture) -> Fault:
+    taken = {each.topic for each in capture.streams.values() if each.types == stream.types or each.arrivals}
+    taken.add(capture.topics["obstacles"])
     others = [
         topic
-        for topic, offers in sorted(heard.publishers.items())
+        for topic, offers in sorted(capture.publishers.items())
         if topic not in taken and stream.fitting(offers)
     ]
     namespace = f"{stream.topic.rpartition('/')[0]}/"
@@ -59,7 +58,7 @@ def _look_elsewhere(text: str, stream: Stream, heard: Heard) -> Fault:
             return Fault("topic", text, cure, {f"{stream.group}.topic": others[0]})
         cure = f"It could read {', '.join(others)}. Remap it, as in"
         return Fault("topic", text, cure, line=f"{stream.name}:={others[0]}")
-    types = {offer.type_name for offers in heard.publishers.values() for offer in offers}
+    types = {offer.type_name for offers in capture.publishers.values() for offer in offers}
     if stream.name == "points" and IMAGE in types:
         return Fault("topic", text, "Start the driver's cloud, or remap depth to a camera's depth image.")
     if stream.may_be_large and any(name.startswith("livox") for name in types):
@@ -74,18 +73,18 @@ def _either(stream: Stream) -> str:
     return " or ".join(stream.types)
 
 
-def _check_one_odometry(heard: Heard) -> Findings:
-    odom = heard.streams["odom"]
-    nodes = [each.node for each in odom.fitting(heard.publishers.get(odom.topic, []))]
+def _check_one_odometry(capture: Capture) -> Findings:
+    odom = capture.streams["odom"]
+    nodes = [each.node for each in odom.fitting(capture.publishers.get(odom.topic, []))]
     if len(nodes) > 1:
         text = f"{odom.topic} has {len(nodes)} publishers, whose poses get mixed: {', '.join(sorted(nodes))}."
         yield Fault("topic", text, "Keep one, and remap the others.")
 
 
-def _check_tf(heard: Heard) -> Findings:
+def _check_tf(capture: Capture) -> Findings:
     for name in ("/tf", "/tf_static"):
-        topic = heard.topics[name]
-        for offer in heard.publishers.get(topic, []):
+        topic = capture.topics[name]
+        for offer in capture.publishers.get(topic, []):
             lacks = [] if offer.reliable else ["reliable"]
             lacks += ["transient_local"] if name == "/tf_static" and not offer.latched else []
             if lacks:
@@ -93,22 +92,22 @@ def _check_tf(heard: Heard) -> Findings:
                 yield Fault("qos", text, f"Make that publisher {' and '.join(lacks)}.")
 
 
-def _check_commands(heard: Heard) -> Findings:
+def _check_commands(capture: Capture) -> Findings:
     for name, type_name in _COMMANDS.items():
-        topic = heard.topics[name]
-        types = sorted({offer.type_name for offer in heard.publishers.get(topic, [])})
+        topic = capture.topics[name]
+        types = sorted({offer.type_name for offer in capture.publishers.get(topic, [])})
         if types and type_name not in types:
             text = f"{topic} carries {types[0]}, but must carry {type_name}."
             cure = "Send that type, or if the topic is not meant for the node, remap it, as in"
             yield Fault("topic", text, cure, line=f"{name}:=camplan/{name}")
 
 
-def _check_outputs(heard: Heard, config: Config) -> Findings:
+def _check_outputs(capture: Capture, config: Config) -> Findings:
     stamped = config.control.stamped_cmd_vel
     twist, other_twist = (f"{_TWIST}Stamped", _TWIST) if stamped else (_TWIST, f"{_TWIST}Stamped")
     for name, type_name in (_OUTPUTS | {"cmd_vel": twist}).items():
-        topic = heard.topics[name]
-        takers = heard.subscribers.get(topic, [])
+        topic = capture.topics[name]
+        takers = capture.subscribers.get(topic, [])
         if takers and all(taker.type_name != type_name for taker in takers):
             text = f"The node sends {type_name} on {topic}, but {takers[0].node} takes {takers[0].type_name}."
             if name == "cmd_vel" and takers[0].type_name == other_twist:
@@ -118,3 +117,8 @@ def _check_outputs(heard: Heard, config: Config) -> Findings:
         for taker in (taker for taker in takers if taker.latched):
             text = f"{taker.node} asks for transient_local on {topic}, and so gets nothing from the node."
             yield Fault("qos", text, "Make that subscription volatile.")
+
+
+def dropped_by_dds(symptom: str) -> Fault:
+    text = f"{symptom} It is best effort, and Fast DDS drops most such messages above 512 KB."
+    return Fault("qos", text, "Make it reliable, or start it and the node after", line=LARGE_CLOUDS)

@@ -1,4 +1,7 @@
-"""Puts one recorded cloud through Perception, as a sensor that stands still would show it."""
+"""Puts one recorded cloud through Perception, as a sensor that stands still would show it.
+
+The origin of a map is not where a sensor stood, so a viewpoint is found in it. Metres, with z up.
+"""
 
 from __future__ import annotations
 
@@ -15,16 +18,20 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import LONGEST_REACH, MAX_POINTS
-from camplan_ros.tools.recordings.clearance import clearance_of
-from camplan_ros.tools.viewer.reel import Moment, Reel, at_most
+from camplan_ros.sim.cloud_scene import HEIGHT, REACH, fit_floor
+from camplan_ros.tools.recordings.log import clearance_of
+from camplan_ros.tools.viewer.timeline import Keyframe, Timeline, at_most
 from camplan_ros.world.ground import GROUND_CELL, Ground
 
 SCANS, PERIOD = 3, 0.1  # a lone return turns solid when it has come three times
 _NEAR = 0.1  # metres from a sphere or from the ground within which a point belongs to it: one voxel
 _MOST_JUDGED = 300_000  # points
+_FARTHEST_SCAN = 100.0  # no scan has its nearest return farther from its origin
+_FEWEST = 100
+_ROOM, _STEP = 3.0, 0.5
 
 
-class Fate(Enum):
+class PointLabel(Enum):
     """What became of a point."""
 
     COVERED = "in spheres"
@@ -36,25 +43,25 @@ class Fate(Enum):
 
 @dataclass(frozen=True)
 class Inspection:
-    """Metres, with z up. `fates` holds the (N, 3) points that met each; of a large cloud, a sample.
+    """Metres, with z up. `by_label` holds the (N, 3) points that met each; of a large cloud, a sample.
 
     `scan_time` is the seconds of computing that the first scan took, which has to fit every sphere.
     """
 
     sensor: Array
     reach: float
-    fates: dict[Fate, Array]
-    reel: Reel
+    by_label: dict[PointLabel, Array]
+    timeline: Timeline
     clearance: float
     scan_time: float
 
     @property
     def spheres(self) -> Array:
         """(M, 7), as x, y, z, radius, vx, vy, vz."""
-        return self.reel.moments[-1].spheres
+        return self.timeline.keyframes[-1].spheres
 
-    def share(self, fate: Fate) -> float:
-        return len(self.fates[fate]) / sum(map(len, self.fates.values()))
+    def share(self, label: PointLabel) -> float:
+        return len(self.by_label[label]) / sum(map(len, self.by_label.values()))
 
 
 def inspect_cloud(
@@ -68,7 +75,7 @@ def inspect_cloud(
             "Are they in metres? If so, raise sensor.max_range in --params."
         )
     scan = points if len(points) <= MAX_POINTS else at_most(MAX_POINTS, points[ranges <= reach])
-    perception, moments, seconds = Perception(config), [], []
+    perception, keyframes, seconds = Perception(config), [], []
     for number in range(SCANS):
         began = time.perf_counter()
         snapshot = perception.observe(
@@ -77,26 +84,26 @@ def inspect_cloud(
         seconds.append(time.perf_counter() - began)
         spheres = np.column_stack(snapshot.obstacles)
         caption = f"After scan {number + 1} of {SCANS}: {len(spheres):,} spheres"
-        moments.append(Moment(number * PERIOD, caption, body, 0.0, spheres))
+        keyframes.append(Keyframe(number * PERIOD, caption, body, 0.0, spheres))
     sensor = world_from_sensor[:3, 3]
     placed = at_most(_MOST_JUDGED, points) @ world_from_sensor[:3, :3].T + sensor
     ranges = np.linalg.norm(placed - sensor, axis=1)
     on_body = np.linalg.norm(placed - body, axis=1) < config.vehicle.body_radius
     tests = {
-        Fate.TOO_FAR: ranges > reach,
-        Fate.COVERED: _is_covered(placed, spheres),
-        Fate.TOO_NEAR: (ranges < config.sensor.min_range) | on_body,
-        Fate.GROUND: placed[:, 2] < _heights(snapshot.ground, placed) + 2 * _NEAR,
+        PointLabel.TOO_FAR: ranges > reach,
+        PointLabel.COVERED: _is_covered(placed, spheres),
+        PointLabel.TOO_NEAR: (ranges < config.sensor.min_range) | on_body,
+        PointLabel.GROUND: placed[:, 2] < _heights(snapshot.ground, placed) + 2 * _NEAR,
     }
-    reel = Reel(title, config.vehicle.body_radius, moments, placed[ranges <= reach])
+    timeline = Timeline(title, config.vehicle.body_radius, keyframes, placed[ranges <= reach])
     clearance = clearance_of(config.vehicle, body, 0.0, snapshot.obstacles)
-    return Inspection(sensor, reach, _sorted(placed, tests), reel, clearance, seconds[0])
+    return Inspection(sensor, reach, _sorted(placed, tests), timeline, clearance, seconds[0])
 
 
-def _sorted(points: Array, tests: dict[Fate, Array]) -> dict[Fate, Array]:
-    """Each point meets the first fate whose test it passes."""
+def _sorted(points: Array, tests: dict[PointLabel, Array]) -> dict[PointLabel, Array]:
+    """Each point gets the first label whose test it passes."""
     first = np.argmax([*tests.values(), np.ones(len(points), bool)], axis=0)
-    return {fate: points[first == index] for index, fate in enumerate([*tests, Fate.LEFT_OUT])}
+    return {label: points[first == index] for index, label in enumerate([*tests, PointLabel.LEFT_OUT])}
 
 
 def _is_covered(points: Array, spheres: Array) -> Array:
@@ -112,3 +119,22 @@ def _is_covered(points: Array, spheres: Array) -> Array:
 def _heights(ground: Ground, points: Array) -> Array:
     cells = ((points[:, :2] - (ground.x, ground.y)) // GROUND_CELL).astype(int)
     return ground.heights[tuple(np.clip(cells, 0, np.array(ground.heights.shape) - 1).T)]
+
+
+def is_map(points: Array) -> bool:
+    return bool(np.linalg.norm(points, axis=1).min() > _FARTHEST_SCAN)
+
+
+def viewpoint_in(points: Array) -> Array:
+    """At flying height over the floor of the (N, 3) `points`, and as near their middle as there is room."""
+    some = at_most(200_000, points)
+    middle = some[np.linalg.norm(some - np.median(some, axis=0), axis=1).argmin()]
+    near = some[np.linalg.norm(some[:, :2] - middle[:2], axis=1) < REACH] - middle
+    if len(near) < _FEWEST:
+        raise CamplanError(f"Too few of its points are within {REACH:g} m of its middle. Are they in metres?")
+    floor = fit_floor(near)
+    xy = np.mgrid[-REACH:REACH:_STEP, -REACH:REACH:_STEP].reshape(2, -1).T
+    xy = xy[xy[:, 0] <= -np.abs(xy[:, 1])]  # so that the middle is ahead
+    places = np.column_stack([xy, xy @ floor[:2] + floor[2] + HEIGHT])
+    room = np.minimum(cKDTree(near).query(places)[0], _ROOM)
+    return middle + places[np.lexsort((np.linalg.norm(xy, axis=1), -room))[0]]

@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from camplan_ros.config import VehicleConfig
 from camplan_ros.jit import Array
+from camplan_ros.sim.footprint import Footprint
 from camplan_ros.state import Status
-from camplan_ros.tools.viewer.reel import Moment
+from camplan_ros.tools.viewer.timeline import Keyframe
+from camplan_ros.world.snapshot import Spheres
 
-MOST_MOMENTS = 400
+MOST_KEYFRAMES = 400
 _MOST_FAULTS = 20  # kinds of them; a text with a number in it can differ every time
 
 
@@ -26,7 +29,7 @@ class Tick(NamedTuple):
     seconds: float  # of computing
 
 
-class Intake(NamedTuple):
+class ScanTiming(NamedTuple):
     """A scan that Perception took in."""
 
     time: float
@@ -36,23 +39,23 @@ class Intake(NamedTuple):
 
 @dataclass
 class Log:
-    """`moments` are `moment_period` apart, which grows so that a long bag needs no more memory for them."""
+    """`keyframes` are `keyframe_period` apart, which grows so that a long bag needs no more memory."""
 
     ticks: list[Tick] = field(default_factory=list)
-    intakes: list[Intake] = field(default_factory=list)
-    moments: list[Moment] = field(default_factory=list)
-    moment_period: float = 0.1
+    scans: list[ScanTiming] = field(default_factory=list)
+    keyframes: list[Keyframe] = field(default_factory=list)
+    keyframe_period: float = 0.1
     reasons: dict[Status, str] = field(default_factory=dict)
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)  # by topic and cause
     notes: list[str] = field(default_factory=list)
 
-    def wants_moment(self, time: float) -> bool:
-        return not self.moments or time > self.moments[-1].time + 0.99 * self.moment_period
+    def wants_keyframe(self, time: float) -> bool:
+        return not self.keyframes or time > self.keyframes[-1].time + 0.99 * self.keyframe_period
 
-    def add_moment(self, moment: Moment) -> None:
-        self.moments.append(moment)
-        if len(self.moments) > MOST_MOMENTS:
-            self.moments, self.moment_period = self.moments[::2], 2 * self.moment_period
+    def add_keyframe(self, keyframe: Keyframe) -> None:
+        self.keyframes.append(keyframe)
+        if len(self.keyframes) > MOST_KEYFRAMES:
+            self.keyframes, self.keyframe_period = self.keyframes[::2], 2 * self.keyframe_period
 
     def add_fault(self, topic: str, cause: str) -> None:
         """Causes that differ only in their numbers count as one."""
@@ -82,9 +85,9 @@ class Log:
         least = f"{closest.clearance:.2f} m at {closest.time:.1f} s"
         return {
             "time": f"{self.ticks[-1].time:.1f} s",
-            "scans": f"{len(self.intakes):,}",
+            "scans": f"{len(self.scans):,}",
             "least clearance": least if math.isfinite(closest.clearance) else "no sphere at its height",
-            "scan time": _spread([intake.seconds for intake in self.intakes]),
+            "scan time": _spread([scan.seconds for scan in self.scans]),
             "tick time": _spread([tick.seconds for tick in self.ticks]),
         }
 
@@ -96,3 +99,14 @@ def _words(text: str) -> str:
 def _spread(seconds: list[float]) -> str:
     p50, p99 = 1e3 * np.percentile(seconds, (50, 99))
     return f"{p50:.2f} ms median, {p99:.2f} ms p99"
+
+
+def clearance_of(vehicle: VehicleConfig, position: Array, yaw: float, spheres: Spheres) -> float:
+    """Metres from the body to the nearest sphere; on wheels, to the nearest at its height. Else infinite."""
+    centers, radii, _ = spheres
+    if vehicle.wheeled:
+        bases = centers - np.outer(radii, (0, 0, 1))
+        gaps = Footprint.of(vehicle, position, yaw).to_cylinders(bases, radii, 2 * radii)
+    else:
+        gaps = np.linalg.norm(centers - position, axis=1) - radii - vehicle.body_radius
+    return float(gaps.min(initial=math.inf))

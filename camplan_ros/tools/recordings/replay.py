@@ -17,22 +17,18 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.stamps import NEWEST
 from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.state import Setpoint, VehicleState
-from camplan_ros.tools.recordings.bag import Bag
-from camplan_ros.tools.recordings.carrier import Stand, Track, standing_body
-from camplan_ros.tools.recordings.clearance import clearance_of
-from camplan_ros.tools.recordings.clock import Clock
-from camplan_ros.tools.recordings.decoding import CAMERA_INFO, ODOMETRY, TRANSFORMS
-from camplan_ros.tools.recordings.log import Log, Tick
-from camplan_ros.tools.recordings.salvage import Record
-from camplan_ros.tools.recordings.senses import Senses
-from camplan_ros.tools.recordings.topics import Choice
-from camplan_ros.tools.viewer.reel import Moment, caption_of
+from camplan_ros.tools.recordings.bag import CAMERA_INFO, ODOMETRY, TRANSFORMS, Bag, Record
+from camplan_ros.tools.recordings.log import Log, Tick, clearance_of
+from camplan_ros.tools.recordings.odometry import RecordedTrack, StationaryOdometry, standing_body
+from camplan_ros.tools.recordings.scan_feed import ScanFeed
+from camplan_ros.tools.recordings.topics import BagClock, TopicChoice
+from camplan_ros.tools.viewer.timeline import Keyframe, caption_of
 
 LEAD, RENEWAL = 4.0, 1.0  # seconds: the goal is where the vehicle was that much later, and is set this often
 _LONGEST_SILENCE = 60.0  # seconds of ticks with no message, after which the rest of the silence is skipped
 _ASTRAY = 0.1  # metres between the setpoint and the recorded vehicle
 _RUN_OUT = 0.1  # seconds of ticks after the last message, for the scans that still wait
-_MOST_SPHERES = 10_000  # in a moment: the nearest
+_MOST_SPHERES = 10_000  # in a keyframe: the nearest
 _NO_MAP = "map.file is not used: a replay's goals lie along the recorded track, so it needs no route."
 _WRONG_TWIST = (
     "The odometry's twist disagrees with the change in its pose. Set odometry.twist to the frame that it is "
@@ -43,21 +39,21 @@ _WRONG_TWIST = (
 class Replay:
     """Constructing one compiles the kernels. Raises CamplanError."""
 
-    def __init__(self, bag: Bag, choice: Choice, config: Config) -> None:
-        self._bag, self._choice, self._clock = bag, choice, Clock(bag, choice, config)
+    def __init__(self, bag: Bag, choice: TopicChoice, config: Config) -> None:
+        self._bag, self._choice, self._clock = bag, choice, BagClock(bag, choice, config)
         self._log = Log(notes=[*choice.notes, *filter(None, [self._clock.note])])
         self._tree = TransformTree(lambda: self._now)
         self._odometry = OdometryHistory(config.odometry, self._tree if choice.odometry else None)
-        self._track = Track(bag, choice.odometry, self._clock, config) if choice.odometry else None
-        self._stand: Stand | None = None
+        self._track = RecordedTrack(bag, choice.odometry, self._clock, config) if choice.odometry else None
+        self._stand: StationaryOdometry | None = None
         if not choice.odometry:
             body, config = standing_body(bag, choice, self._clock, config)
-            self._stand = Stand(self._odometry, body, self._clock.start)
+            self._stand = StationaryOdometry(self._odometry, body, self._clock.start)
             self._log.notes.append(f"It has no odometry, so {body!r} is taken to stand still.")
         if config.map.file:
             self._log.notes.append(_NO_MAP)
         self._config, self._frames = config, Frames(self._tree, self._odometry)
-        self._senses = Senses(choice.sensors, self._odometry, self._frames, config, self._log)
+        self._senses = ScanFeed(choice.sensors, self._odometry, self._frames, config, self._log)
         self._controller = Controller(config)
         self._now = self._next_tick = self._next_goal = self._clock.start
 
@@ -72,7 +68,7 @@ class Replay:
         sweep = NEWEST if self._stand else 0.0  # The last may end that long after its stamp.
         self._tick_until(self._now + sweep + max(_RUN_OUT, 1 / self._config.control.rate))
         self._log.notes += [*filter(None, [self._bag.damage]), *self._senses.troubles()]
-        if not self._log.moments:
+        if not self._log.keyframes:
             raise CamplanError("\n".join(["Not one scan could be used.", *self._log.warnings]))
         return self._log
 
@@ -137,7 +133,9 @@ class Replay:
         speeds = math.hypot(*state.velocity), math.hypot(*setpoint.velocity)
         log.ticks.append(Tick(elapsed, setpoint.status, *speeds, clearance, seconds))
         log.reasons[setpoint.status] = setpoint.reason
-        if log.intakes and log.wants_moment(elapsed):
+        if log.scans and log.wants_keyframe(elapsed):
             nearest = np.linalg.norm(obstacles.centers - state.position, axis=1).argsort()[:_MOST_SPHERES]
             seen = np.column_stack(obstacles)[nearest], self._senses.latest_points(), self._controller.path
-            log.add_moment(Moment(elapsed, caption_of(setpoint, clearance), state.position, state.yaw, *seen))
+            log.add_keyframe(
+                Keyframe(elapsed, caption_of(setpoint, clearance), state.position, state.yaw, *seen)
+            )

@@ -1,4 +1,4 @@
-"""Reels of what the simulator flew or filmed."""
+"""Timelines of what the simulator flew or filmed."""
 
 from __future__ import annotations
 
@@ -9,35 +9,36 @@ import numpy as np
 from camplan_ros.files.obstacles import Ground
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.jit import Array
-from camplan_ros.sim.backdrop import surface_of
-from camplan_ros.sim.filming import Film, Take
-from camplan_ros.sim.record import FRAME_PERIOD, Flight, Frame
+from camplan_ros.sim.camera_runs import CameraFrame, CameraRun, ChaseFrame, ChaseRun
+from camplan_ros.sim.flight import FRAME_PERIOD, Flight, Frame
+from camplan_ros.sim.hall import HALL_SUBJECT_RADIUS, corners_of, pillars
 from camplan_ros.sim.thesis_scenes import SUBJECT_RADIUS
 from camplan_ros.sim.worlds import CloudWorld
-from camplan_ros.tools.viewer.reel import Moment, Reel, caption_of
+from camplan_ros.tools.drawing.scenery import surface_of
+from camplan_ros.tools.viewer.timeline import Keyframe, Timeline, caption_of
 
 _AROUND, _SPACING = 6.0, 0.25  # metres of ground that are dotted round the track, and between the dots
 _MOST_DOTS = 400  # along each side
 
 
-def reel_of_flight(flight: Flight, title: str) -> Reel:
+def timeline_of_flight(flight: Flight, title: str) -> Timeline:
     world, radius = flight.simulation.scenery, flight.simulation.scene.config.vehicle.body_radius
-    moments = [_moment_of_frame(flight, frame) for frame in flight.frames]
+    keyframes = [_flight_keyframe(flight, frame) for frame in flight.frames]
     if isinstance(world, CloudWorld):
-        return Reel(title, radius, moments, world.points)
+        return Timeline(title, radius, keyframes, world.points)
     ground = _dots(world.ground, flight.track) if world.ground else np.empty((0, 3))
-    return Reel(title, radius, moments, ground, [surface_of(solid) for solid in world.solids])
+    return Timeline(title, radius, keyframes, ground, [surface_of(solid) for solid in world.solids])
 
 
-def reel_of_film(film: Film, title: str) -> Reel:
+def timeline_of_film(film: CameraRun, title: str) -> Timeline:
     config = film.scene.config
-    takes = film.takes[:: max(1, round(FRAME_PERIOD * config.control.rate))]
-    return Reel(title, config.vehicle.body_radius, [_moment_of_take(film, take) for take in takes])
+    frames = film.frames[:: max(1, round(FRAME_PERIOD * config.control.rate))]
+    return Timeline(title, config.vehicle.body_radius, [_camera_keyframe(film, frame) for frame in frames])
 
 
-def _moment_of_frame(flight: Flight, frame: Frame) -> Moment:
+def _flight_keyframe(flight: Flight, frame: Frame) -> Keyframe:
     tick = frame.tick
-    return Moment(
+    return Keyframe(
         flight.times[tick],
         caption_of(flight.setpoints[tick], flight.clearances[tick]),
         flight.positions[tick],
@@ -49,18 +50,18 @@ def _moment_of_frame(flight: Flight, frame: Frame) -> Moment:
     )
 
 
-def _moment_of_take(film: Film, take: Take) -> Moment:
-    scene, eye, (ahead_x, ahead_y) = film.scene, take.setpoint.position, take.world_from_camera[:2, 0]
-    return Moment(
-        take.time,
-        caption_of(take.setpoint, take.clearance),
+def _camera_keyframe(film: CameraRun, frame: CameraFrame) -> Keyframe:
+    scene, eye, (ahead_x, ahead_y) = film.scene, frame.setpoint.position, frame.world_from_camera[:2, 0]
+    return Keyframe(
+        frame.time,
+        caption_of(frame.setpoint, frame.clearance),
         eye,
         math.atan2(ahead_y, ahead_x),
         np.column_stack(
-            [scene.obstacles.position(take.time), scene.radii, scene.obstacles.velocity(take.time)]
+            [scene.obstacles.position(frame.time), scene.radii, scene.obstacles.velocity(frame.time)]
         ),
-        rays=np.array([[eye, take.subject.position]]),
-        movers=[each.position + SUBJECT_RADIUS * icosphere(1) for each in scene.subjects(take.time)],
+        rays=np.array([[eye, frame.subject.position]]),
+        movers=[each.position + SUBJECT_RADIUS * icosphere(1) for each in scene.subjects(frame.time)],
     )
 
 
@@ -70,3 +71,25 @@ def _dots(ground: Ground, track: Array) -> Array:
         for low, high in zip(track.min(axis=0)[:2] - _AROUND, track.max(axis=0)[:2] + _AROUND, strict=True)
     )
     return np.array([(x, y, ground.height_at(x)) for x in xs for y in ys])
+
+
+def timeline_of_chase(film: ChaseRun, title: str) -> Timeline:
+    config = film.scene.config
+    frames = film.frames[:: max(1, round(FRAME_PERIOD * config.control.rate))]
+    keyframes = [_chase_keyframe(film, frame) for frame in frames]
+    return Timeline(title, config.vehicle.body_radius, keyframes, solids=list(corners_of(pillars())))
+
+
+def _chase_keyframe(film: ChaseRun, frame: ChaseFrame) -> Keyframe:
+    """The path runs through the middles of the corridor's cells."""
+    eye, (ahead_x, ahead_y, _) = frame.gaze.eye, frame.gaze.center - frame.gaze.eye
+    return Keyframe(
+        frame.time,
+        f"{frame.speed:.1f} m/s, clearance {frame.clearance:.2f} m",
+        eye,
+        math.atan2(ahead_y, ahead_x),
+        np.array([(*frame.subject, HALL_SUBJECT_RADIUS, 0.0, 0.0, 0.0)]),
+        path=film.cells[frame.corridor].reshape(-1, 2, 3).mean(axis=1),
+        rays=np.array([[eye, frame.subject]]),
+        movers=list(corners_of(frame.boxes)),
+    )

@@ -1,1 +1,1 @@
-"""Animates a timed path from motion capture. `repertoire.py` is the way in."""
+"""Animates a timed path from motion capture. `clip_set.py` is the way in."""

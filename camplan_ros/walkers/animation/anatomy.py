@@ -97,8 +97,8 @@ def _extremities(below: Array, lengths: Array) -> list[int]:
 def _limb(chain: Array, depths: Array, shares: tuple[float, ...]) -> Limb:
     if len(chain) < 4:
         raise CamplanError(_NO_BIPED)
-    way = (depths[chain[1:]] - depths[chain[0]]) / max(depths[chain[-1]] - depths[chain[0]], 1e-12)
-    base, hinge, end = (int(chain[1 + np.argmin(np.abs(way - share).round(6))]) for share in shares)
+    along = (depths[chain[1:]] - depths[chain[0]]) / max(depths[chain[-1]] - depths[chain[0]], 1e-12)
+    base, hinge, end = (int(chain[1 + np.argmin(np.abs(along - share).round(6))]) for share in shares)
     if not base < hinge < end:
         raise CamplanError(_NO_BIPED)
     return Limb(base, hinge, end, int(chain[-1]))

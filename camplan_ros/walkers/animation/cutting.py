@@ -11,9 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.walkers.animation.connectedness import frame_distance
-from camplan_ros.walkers.animation.cycle import MID_STANCES, PHASES, SAMPLES, Cycle
-from camplan_ros.walkers.animation.motion import Motion
+from camplan_ros.walkers.animation.cycle import MID_STANCES, PHASES, SAMPLES, Cycle, frame_distance
+from camplan_ros.walkers.animation.poses import Poses
 from camplan_ros.walkers.animation.rotations import (
     UP,
     about,
@@ -42,7 +41,7 @@ class Loop(NamedTuple):
     one_step: bool  # its last frame matches the mirror image of its first
 
 
-def cut_standing(clip: Motion, frame_time: float) -> Cycle:
+def cut_standing(clip: Poses, frame_time: float) -> Cycle:
     """The stillest stretch that ends as it began."""
     lag = min(round(STANDING_LOOP / frame_time), len(clip) - 1)
     starts = np.arange(len(clip) - lag)
@@ -56,8 +55,8 @@ def cut_standing(clip: Motion, frame_time: float) -> Cycle:
     return Cycle(loop.shifted(-UP * loop.lowest.mean()), STANDING_LOOP, np.zeros(3), stances)
 
 
-def cut_cycle(clip: Motion, frame_time: float, turning: bool = False) -> Cycle:
-    """The two steps that loop best for the way that they cover, or with `turning` for their turn."""
+def cut_cycle(clip: Poses, frame_time: float, turning: bool = False) -> Cycle:
+    """The two steps that loop best for the distance that they cover, or with `turning` for their turn."""
     clip = _travelling(clip)
     if (loop := min(_loops(clip, turning), default=None)) is None:
         raise CamplanError(
@@ -73,51 +72,51 @@ def cut_cycle(clip: Motion, frame_time: float, turning: bool = False) -> Cycle:
     return cycle.backwards() if cycle.stride[2] < 0 else cycle
 
 
-def _travelling(clip: Motion) -> Motion:
+def _travelling(clip: Poses) -> Poses:
     """A clip that was made on the spot is given the travel that keeps its lowest joint still."""
-    if len(clip) < 3 or np.ptp(clip.pelvis, axis=0).max() > 2 * MIN_STEP * clip.figure.leg_length:
+    if len(clip) < 3 or np.ptp(clip.pelvis, axis=0).max() > 2 * MIN_STEP * clip.skeleton.leg_length:
         return clip
     lowest = clip.points[:-1, :, 2].argmin(axis=1)
     slip = np.median(np.diff(clip.points, axis=0)[np.arange(len(lowest)), lowest], axis=0)
     return clip.shifted(-np.arange(len(clip))[:, None] * slip * [1, 1, 0])
 
 
-def _steps(clip: Motion) -> list[Array]:
+def _steps(clip: Poses) -> list[Array]:
     """The frames in which one foot leads, then those in which the other does, and so on."""
-    left, right = (clip.points[:, leg.end] for leg in clip.figure.anatomy.legs)
+    left, right = (clip.points[:, leg.end] for leg in clip.skeleton.anatomy.legs)
     apart = rotate(about(UP, -clip.facing), left - right)
     apart -= apart.mean(axis=0)
     lead = apart @ np.linalg.svd(apart, full_matrices=False)[2][0]
-    least = max(0.5 * np.percentile(np.abs(lead), 90), MIN_STEP * clip.figure.leg_length)
+    least = max(0.5 * np.percentile(np.abs(lead), 90), MIN_STEP * clip.skeleton.leg_length)
     frames = np.flatnonzero(np.abs(lead) > least)
     steps = np.split(frames, np.flatnonzero(np.diff(np.sign(lead[frames]))) + 1)
     return [step[:: 1 + len(step) // CANDIDATES] for step in steps]
 
 
-def _loops(clip: Motion, turning: bool) -> Iterator[Loop]:
+def _loops(clip: Poses, turning: bool) -> Iterator[Loop]:
     steps, facing = _steps(clip), clip.facing
-    anatomy = clip.figure.anatomy
+    anatomy = clip.skeleton.anatomy
     marks = [*np.ravel(anatomy.legs), *(arm.hinge for arm in anatomy.arms), anatomy.crown]
     plain, mirrored = (m.points[:, marks] - m.pelvis[:, None] * UP for m in (clip, clip.mirrored()))
     for apart, ends, seam in ((2, plain, SEAM), (1, mirrored, MIRRORED_SEAM)):
         for firsts, lasts in zip(steps, steps[apart:], strict=False):
             travel = clip.pelvis[lasts] - clip.pelvis[firsts, None]
-            way = np.linalg.norm(travel, axis=-1)
+            distance = np.linalg.norm(travel, axis=-1)
             halfway = clip.pelvis[(firsts[:, None] + lasts) // 2] - clip.pelvis[firsts, None]
             # Beyond a walker's sway, this is a loop that pauses or turns back.
             uneven = np.maximum(np.linalg.norm(halfway - travel / 2, axis=-1) - MAX_SWAY, 0)
             costs = frame_distance(plain[firsts, None], ends[lasts]) + len(marks) * (uneven**2 + seam**2)
-            costs /= np.clip(way, 1e-6, apart * FULL_STEP * clip.figure.leg_length) ** 2
-            costs *= np.where(travel[..., 2] < -0.3 * way, DESCENT_PENALTY, 1)
+            costs /= np.clip(distance, 1e-6, apart * FULL_STEP * clip.skeleton.leg_length) ** 2
+            costs *= np.where(travel[..., 2] < -0.3 * distance, DESCENT_PENALTY, 1)
             if turning:
                 costs /= 1e-3 + (apart - 1) * (facing[lasts] - facing[firsts, None]) ** 4
-            costs[way < apart * MIN_STEP * clip.figure.leg_length] = np.inf
+            costs[distance < apart * MIN_STEP * clip.skeleton.leg_length] = np.inf
             row, column = np.unravel_index(costs.argmin(), costs.shape)
             if np.isfinite(costs[row, column]):
                 yield Loop(costs[row, column], firsts[row], lasts[column], apart == 1)
 
 
-def _from_two_steps(clip: Motion, loop: Loop) -> tuple[Motion, Array, float]:
+def _from_two_steps(clip: Poses, loop: Loop) -> tuple[Poses, Array, float]:
     """The motion as seen from the arc that it follows, its stride, and its turn in radians."""
     motion = clip.at(np.linspace(loop.first, loop.last, SAMPLES + 1))
     shares = np.r_[PHASES, 1]
@@ -132,7 +131,7 @@ def _from_two_steps(clip: Motion, loop: Loop) -> tuple[Motion, Array, float]:
     return _closed(motion, motion[:1]), np.array([length, 0, travel[2]]), turn
 
 
-def _from_one_step(clip: Motion, loop: Loop) -> tuple[Motion, Array, float]:
+def _from_one_step(clip: Poses, loop: Loop) -> tuple[Poses, Array, float]:
     step = clip.at(np.linspace(loop.first, loop.last, SAMPLES // 2 + 1))
     step = step.shifted(-step.pelvis[[0, -1]].mean(axis=0)).yawed(-step.facing[[0, -1]].mean())
     travel = (step.pelvis[-1] - step.pelvis[0]) * [1, 0, 1]
@@ -141,15 +140,17 @@ def _from_one_step(clip: Motion, loop: Loop) -> tuple[Motion, Array, float]:
     return step.followed_by(step.mirrored()), 2 * travel, 0.0
 
 
-def _closed(motion: Motion, end: Motion) -> Motion:
+def _closed(motion: Poses, end: Poses) -> Poses:
     """Without its last frame, and leading into `end` instead: the difference is spread over all frames."""
     shares = np.linspace(0, 1, len(motion))[:, None]
     gap = to_vectors(compose(end.rotations[0], inverse(motion.rotations[-1])))
     rotations = compose(from_vectors(shares[..., None] * gap), motion.rotations)
-    return Motion(motion.figure, motion.pelvis + shares * (end.pelvis[0] - motion.pelvis[-1]), rotations)[:-1]
+    return Poses(motion.skeleton, motion.pelvis + shares * (end.pelvis[0] - motion.pelvis[-1]), rotations)[
+        :-1
+    ]
 
 
-def _centred(loop: Motion) -> Motion:
+def _centred(loop: Poses) -> Poses:
     """With its pelvis near the origin, and rid of the jitter of capture and of any kink at its seam."""
     pelvis, rotations = (
         gaussian_filter1d(values, 0.8, axis=0, mode="wrap")
@@ -157,7 +158,7 @@ def _centred(loop: Motion) -> Motion:
     )
     pelvis -= pelvis.mean(axis=0)
     pelvis[:, :2] *= MAX_SWAY / max(np.linalg.norm(pelvis[:, :2], axis=1).max(), MAX_SWAY)
-    return Motion(loop.figure, pelvis, unit(rotations))
+    return Poses(loop.skeleton, pelvis, unit(rotations))
 
 
 def _middle_phase(signal: Array) -> float:
@@ -165,13 +166,13 @@ def _middle_phase(signal: Array) -> float:
 
 
 def _in_phase(cycle: Cycle) -> Cycle:
-    left, right = (cycle.motion.points[:, leg.end] for leg in cycle.motion.figure.anatomy.legs)
+    left, right = (cycle.motion.points[:, leg.end] for leg in cycle.motion.skeleton.anatomy.legs)
     return replace(cycle, motion=cycle.at(PHASES + _middle_phase((left - right) @ cycle.stride)))
 
 
 def _grounded(cycle: Cycle) -> Cycle:
     """With its stances, in which a foot is much slower than the body, and with the ground at z = 0."""
-    points, anatomy = cycle.motion.points, cycle.motion.figure.anatomy
+    points, anatomy = cycle.motion.points, cycle.motion.skeleton.anatomy
     velocities = (np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)) * SAMPLES / 2 + cycle.stride
     speeds = np.array([np.linalg.norm(velocities[:, foot], axis=-1).min(axis=1) for foot in anatomy.feet])
     planted = speeds <= speeds.min(axis=1, keepdims=True) + 0.3 * cycle.length
@@ -181,7 +182,7 @@ def _grounded(cycle: Cycle) -> Cycle:
     ]
     ground = cycle.motion.lowest[planted.any(axis=0)].mean()
     wrists = points[:, [arm.end for arm in anatomy.arms], 2].min() - ground
-    on_hands = cycle.rises or wrists < 0.2 * cycle.motion.figure.leg_length
+    on_hands = cycle.rises or wrists < 0.2 * cycle.motion.skeleton.leg_length
     return replace(
         cycle, motion=cycle.motion.shifted(-UP * ground), stances=np.array(stances), on_hands=on_hands
     )

@@ -1,31 +1,38 @@
-"""The locomotion controller: blends cycles in phase, by posture, speed and turning along a course."""
+"""The locomotion controller: blends cycles in phase, by posture, speed and turning along a path."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import distance_transform_edt, gaussian_filter1d, maximum_filter1d
 
 from camplan_ros.jit import Array
-from camplan_ros.walkers.animation.course import Course
 from camplan_ros.walkers.animation.cycle import Cycle
-from camplan_ros.walkers.animation.library import Library
-from camplan_ros.walkers.animation.motion import Motion
+from camplan_ros.walkers.animation.library import GAITS, Library
+from camplan_ros.walkers.animation.poses import Poses
 from camplan_ros.walkers.animation.rotations import LEFT, UP, about, average, unit
-from camplan_ros.walkers.animation.weights import JOIN, STEEP, Weights, ease, total, weigh
+from camplan_ros.walkers.animation.timed_path import TimedPath
 
 SMOOTHING = 0.12  # s, of the speed and the heading
 PIVOT = 0.3  # leg lengths that the feet step for each radian turned on the spot
 NOTABLE = 0.1  # the weight from which a made cycle is reported
+JOIN = 0.6  # s from one posture to another of the same height
+JOIN_PER_METRE = 0.8  # s more for each metre between their heights
+BRISK = 1.3  # times its speed that a real walk is hurried before a made run takes over
+MIN_TURN_RATE = 0.3  # rad/s
+LEVEL, STEEP = np.radians([20, 45])
+
+Weights = list[tuple[Cycle, Array]]
 
 
 @dataclass(frozen=True)
 class Blend:
-    motion: Motion  # in the world, with its feet not yet held to the ground
+    motion: Poses  # in the world, with its feet not yet held to the ground
     headings: Array  # (F,)
-    floors: Array  # (F,) as a Course's
+    floors: Array  # (F,) as a TimedPath's
     phases: Array  # (F,) cycles since the start
     stances: Array  # (F, 2, 2), as a Cycle's
     stepping: Array  # (F,) 0 at rest, 1 in full stride
@@ -34,29 +41,29 @@ class Blend:
     notes: list[str]
 
 
-def blend(library: Library, course: Course) -> Blend:
-    """Along a course that has one sample for each frame."""
-    frame_time = course.times[1] - course.times[0]
+def blend(library: Library, path: TimedPath) -> Blend:
+    """Along a path that has one sample for each frame."""
+    frame_time = path.times[1] - path.times[0]
 
     def smooth(values: Array) -> Array:
         return gaussian_filter1d(values, SMOOTHING / frame_time, axis=0, mode="nearest")
 
-    headings = smooth(course.headings)
+    headings = smooth(path.headings)
     turn_rates = np.gradient(headings, frame_time)
-    speeds = np.linalg.norm(np.gradient(course.positions, frame_time, axis=0), axis=1)
-    speeds = np.hypot(speeds, PIVOT * library["walk"][0].motion.figure.leg_length * turn_rates)
-    from_rest = ease(np.minimum(course.times - course.times[0], course.times[-1] - course.times) / JOIN * 2)
-    weights = weigh(library, course, smooth(speeds) * from_rest**2, smooth(turn_rates))
+    speeds = np.linalg.norm(np.gradient(path.positions, frame_time, axis=0), axis=1)
+    speeds = np.hypot(speeds, PIVOT * library["walk"][0].motion.skeleton.leg_length * turn_rates)
+    from_rest = ease(np.minimum(path.times - path.times[0], path.times[-1] - path.times) / JOIN * 2)
+    weights = blend_weights(library, path, smooth(speeds) * from_rest**2, smooth(turn_rates))
 
     stepping, strides, stances = _footwork(weights, library["walk"][0])
-    phases = cumulative_trapezoid(speeds * from_rest / np.maximum(strides, 0.05), course.times, initial=0)
+    phases = cumulative_trapezoid(speeds * from_rest / np.maximum(strides, 0.05), path.times, initial=0)
     crawling = total([(cycle.on_hands and not cycle.rises, weight) for cycle, weight in weights])
-    pitches = crawling * smooth(np.clip(course.slopes, -STEEP, STEEP))
-    motion = _mix(weights, phases, course.times, frame_time).bent(0, about(LEFT, -pitches))
+    pitches = crawling * smooth(np.clip(path.slopes, -STEEP, STEEP))
+    motion = _mix(weights, phases, path.times, frame_time).bent(0, about(LEFT, -pitches))
     return Blend(
-        motion.yawed(headings).shifted(course.positions),
+        motion.yawed(headings).shifted(path.positions),
         headings,
-        course.floors,
+        path.floors,
         phases,
         stances,
         stepping,
@@ -76,7 +83,7 @@ def _footwork(weights: Weights, walk: Cycle) -> tuple[Array, Array, Array]:
 
 
 def _top_speeds(weights: Weights, speeds: Array, frame_time: float) -> Array:
-    """The cycles' own, or more where the course hurries them. There is no limit at rest."""
+    """The cycles' own, or more where the path hurries them. There is no limit at rest."""
     width = 1 + 2 * round(JOIN / frame_time)
     near = [(cycle, maximum_filter1d(weight, width) > NOTABLE) for cycle, weight in weights]
     fastest = np.max([cycle.speed * used for cycle, used in near], axis=0)
@@ -84,7 +91,7 @@ def _top_speeds(weights: Weights, speeds: Array, frame_time: float) -> Array:
     return np.where(fastest > 0, tops * np.maximum(speeds / np.maximum(fastest, 1e-6), 1), np.inf)
 
 
-def _mix(weights: Weights, phases: Array, times: Array, frame_time: float) -> Motion:
+def _mix(weights: Weights, phases: Array, times: Array, frame_time: float) -> Poses:
     """The weighted sum of the poses, as high above the ground as they are."""
     first = weights[-1][0].motion
     reference = average(first.rotations)
@@ -97,5 +104,77 @@ def _mix(weights: Weights, phases: Array, times: Array, frame_time: float) -> Mo
             rotations[used] += weight[used, None, None] * signs[:, None] * poses.rotations
             pelvis[used] += weight[used, None] * poses.pelvis
             lowest[used] += weight[used] * poses.lowest
-    motion = Motion(first.figure, pelvis, unit(rotations))
+    motion = Poses(first.skeleton, pelvis, unit(rotations))
     return motion.shifted(np.outer(gaussian_filter1d(lowest - motion.lowest, 0.05 / frame_time), UP))
+
+
+def total(terms: Sequence[tuple[Array | float, Array]]) -> Array:
+    return np.sum([value * weight for value, weight in terms], axis=0)
+
+
+def ease(shares: Array) -> Array:
+    shares = np.clip(shares, 0, 1)
+    return shares**2 * (3 - 2 * shares)
+
+
+def blend_weights(library: Library, path: TimedPath, speeds: Array, turn_rates: Array) -> Weights:
+    """They sum to 1. A low posture is taken up before its stretch begins, and kept to its end."""
+    frame_time, upright = path.times[1] - path.times[0], library["walk"][0].height
+    weights: Weights = []
+    spare = np.ones(len(speeds))
+    for cycles, frames in sorted(_stretches(library, path), key=lambda stretch: stretch[0][0].height):
+        join = JOIN + JOIN_PER_METRE * abs(upright - cycles[0].height)
+        share = ease(1 - distance_transform_edt(~frames) * frame_time / join)
+        rungs = [(cycle.speed, cycle) for cycle in cycles]
+        weights += [(c, spare * share * weight) for c, weight in _by_speed(cycles[0].halted(), rungs, speeds)]
+        spare = spare * (1 - share)
+    return weights + [(cycle, spare * weight) for cycle, weight in _gait(library, speeds, turn_rates)]
+
+
+def _stretches(library: Library, path: TimedPath) -> Iterator[tuple[list[Cycle], Array]]:
+    """The cycles of each posture that is no gait, with a mask of its frames. What is steep is a ladder."""
+    slopes, postures = path.slopes, np.array(path.postures)
+    steep = np.abs(slopes) > STEEP
+    stretches = [(library.ladder, steep)] if steep.any() else []
+    for posture in sorted(set(postures[~steep]) - set(GAITS)):
+        cycles, frames = library[str(posture)], (postures == posture) & ~steep
+        stretches.append((cycles, frames & (np.abs(slopes) > LEVEL) if cycles[0].rises else frames))
+    for cycles, frames in stretches:
+        down = frames & (slopes < 0) & cycles[0].rises
+        if down.any():
+            yield [cycle.backwards() for cycle in cycles], down
+        if (frames & ~down).any():
+            yield cycles, frames & ~down
+
+
+def _gait(library: Library, speeds: Array, turn_rates: Array) -> Weights:
+    walks = library["walk"]
+    rungs = [(cycle.speed, cycle) for cycle in (*walks, *library["run"])]
+    if library["run"][0].note:
+        fastest = max(walks, key=lambda cycle: cycle.speed)
+        brisk = BRISK * fastest.speed
+        rungs[-1:] = [(brisk, fastest), (max(rungs[-1][0], BRISK * brisk), rungs[-1][1])]
+    weights = _by_speed(library["stand"][0], rungs, speeds)
+    walking = [any(cycle is walk for walk in walks) for cycle, _ in weights]
+    walked = total([(is_walk, weight) for is_walk, (_, weight) in zip(walking, weights, strict=True)])
+    turns: Weights = []
+    for side in (1, -1):
+        cycles = library.turns(side)
+        rates = [0.0, *(max(abs(cycle.turn_rate), MIN_TURN_RATE) for cycle in cycles)]
+        turns += zip(cycles, _between(rates, side * turn_rates)[1:], strict=True)
+    straight = 1 - total([(1.0, weight) for _, weight in turns])
+    weights = [(c, w * straight if is_walk else w) for is_walk, (c, w) in zip(walking, weights, strict=True)]
+    return weights + [(cycle, walked * weight) for cycle, weight in turns]
+
+
+def _by_speed(rest: Cycle, rungs: list[tuple[float, Cycle]], speeds: Array) -> Weights:
+    """Below the slowest cycle's speed, people shorten their steps and slow them in about equal measure."""
+    knots, cycles = zip(*sorted(rungs, key=lambda rung: rung[0]), strict=True)
+    slow = np.sqrt(speeds / knots[0] + 0.01) - 0.1
+    speeds = np.where(speeds < knots[0], knots[0] * slow / (np.sqrt(1.01) - 0.1), speeds)
+    return list(zip((rest, *cycles), _between([0.0, *knots], speeds), strict=True))
+
+
+def _between(knots: list[float], values: Array) -> list[Array]:
+    """Each knot's weight in linear interpolation."""
+    return [np.interp(values, knots, row) for row in np.eye(len(knots))]

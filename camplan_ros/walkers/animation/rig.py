@@ -1,4 +1,4 @@
-"""Brings clips from their files' units and axes onto one figure in the world, and a motion back again."""
+"""Brings clips from their files' units and axes onto one skeleton in the world, and a motion back again."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.walkers.animation.anatomy import Anatomy, find_anatomy
 from camplan_ros.walkers.animation.bvh import END_SITE, POSITIONS, ROTATIONS, Bvh, Joint, write_bvh
-from camplan_ros.walkers.animation.motion import Figure, Motion, find_half_turns, world_rotations
+from camplan_ros.walkers.animation.poses import Poses, Skeleton, find_half_turns, world_rotations
 from camplan_ros.walkers.animation.rotations import (
     FORWARD,
     IDENTITY,
@@ -42,7 +42,7 @@ class Rig:
     frame_time: float
     metres_per_unit: float
     up: str
-    figure: Figure
+    skeleton: Skeleton
 
     @classmethod
     def of(cls, source: Path, bvh: Bvh, metres_per_unit: float | None) -> Rig:
@@ -51,13 +51,13 @@ class Rig:
         rotations, points = _pose(bvh)
         anatomy = find_anatomy(parents, points)
         offsets = _offsets(bvh, anatomy)
-        figure = Figure(parents, offsets, anatomy, IDENTITY)
-        scale = _scale(figure.leg_length, metres_per_unit)
-        figure, up = replace(figure, offsets=offsets * scale), _up_axis(points, anatomy)
-        motion = _in_world(figure, points * scale, rotations, up)
+        skeleton = Skeleton(parents, offsets, anatomy, IDENTITY)
+        scale = _scale(skeleton.leg_length, metres_per_unit)
+        skeleton, up = replace(skeleton, offsets=offsets * scale), _up_axis(points, anatomy)
+        motion = _in_world(skeleton, points * scale, rotations, up)
         joints = [_writable(joint, offset) for joint, offset in zip(bvh.joints, offsets, strict=True)]
         return cls(
-            source, joints, bvh.frame_time, scale, up, replace(figure, half_turns=find_half_turns(motion))
+            source, joints, bvh.frame_time, scale, up, replace(skeleton, half_turns=find_half_turns(motion))
         )
 
     @property
@@ -68,16 +68,16 @@ class Rig:
             "and its frame 0 is at time 0."
         )
 
-    def adopt(self, bvh: Bvh) -> Motion:
-        """A clip on this figure. It may be of another performer, and in other units and axes."""
-        bvh, anatomy = _without_t_pose(self._in_our_order(bvh)), self.figure.anatomy
-        theirs = replace(self.figure, offsets=_offsets(bvh, anatomy))
+    def adopt(self, bvh: Bvh) -> Poses:
+        """A clip on this skeleton. It may be of another performer, and in other units and axes."""
+        bvh, anatomy = _without_t_pose(self._in_our_order(bvh)), self.skeleton.anatomy
+        theirs = replace(self.skeleton, offsets=_offsets(bvh, anatomy))
         to_their_axes = self._match_bones(theirs)
         rotations, points = _pose(bvh)
-        points *= self.figure.leg_length / theirs.leg_length
-        return _in_world(self.figure, points, compose(rotations, to_their_axes), _up_axis(points, anatomy))
+        points *= self.skeleton.leg_length / theirs.leg_length
+        return _in_world(self.skeleton, points, compose(rotations, to_their_axes), _up_axis(points, anatomy))
 
-    def write(self, motion: Motion) -> bytes:
+    def write(self, motion: Poses) -> bytes:
         to_file = inverse(TO_WORLD[self.up])
         rotations = motion.local_rotations
         rotations[:, 0] = compose(to_file, rotations[:, 0])
@@ -102,15 +102,15 @@ class Rig:
         order = [theirs[joint] for joint in ours]
         return Bvh(self.joints, bvh.frame_time, bvh.translations[:, order], bvh.rotations[:, order])
 
-    def _match_bones(self, theirs: Figure) -> Array:
+    def _match_bones(self, theirs: Skeleton) -> Array:
         """The change of axes that lays our limbs' bones along theirs."""
-        anatomy = self.figure.anatomy
+        anatomy = self.skeleton.anatomy
         bones = [joint for limb in (*anatomy.legs, *anatomy.arms) for joint in (limb.hinge, limb.end)]
-        ours, others = unit(self.figure.offsets[bones]), unit(theirs.offsets[bones])
+        ours, others = unit(self.skeleton.offsets[bones]), unit(theirs.offsets[bones])
         changes = Rotation.create_group("O").as_quat()
         changes = changes[np.argsort(-np.abs(changes[:, 3]))]
         agreement = np.sum(
-            rotate(changes[:, None], unit(self.figure.offsets)) * unit(theirs.offsets), axis=(1, 2)
+            rotate(changes[:, None], unit(self.skeleton.offsets)) * unit(theirs.offsets), axis=(1, 2)
         )
         change = changes[np.argmax(agreement.round(6))]
         cosines = np.sum(rotate(change, ours) * others, axis=1)
@@ -176,12 +176,12 @@ def _up_axis(points: Array, anatomy: Anatomy) -> str:
     return "Y" if y >= z else "Z"
 
 
-def _in_world(figure: Figure, points: Array, rotations: Array, up: str) -> Motion:
-    anatomy = figure.anatomy
+def _in_world(skeleton: Skeleton, points: Array, rotations: Array, up: str) -> Poses:
+    anatomy = skeleton.anatomy
     rotations = compose(TO_WORLD[up], rotations)
     carriers = anatomy.below[:, anatomy.pelvis] & anatomy.below[:, anatomy.waist]
     rotations[:, carriers] = rotations[:, np.flatnonzero(carriers)[-1:]]
-    return Motion(figure, rotate(TO_WORLD[up], points[:, anatomy.pelvis]), rotations)
+    return Poses(skeleton, rotate(TO_WORLD[up], points[:, anatomy.pelvis]), rotations)
 
 
 def _writable(joint: Joint, offset: Array) -> Joint:

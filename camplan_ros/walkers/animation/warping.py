@@ -9,30 +9,30 @@ import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from camplan_ros.jit import Array
-from camplan_ros.walkers.animation.motion import Motion, world_rotations
+from camplan_ros.walkers.animation.poses import Poses, world_rotations
 from camplan_ros.walkers.animation.rotations import average, compose, from_vectors, inverse, to_vectors
 
 
 class Key(NamedTuple):
     frame: float  # t', in the warped motion
     source_frame: float  # t, in the original
-    pose: Motion  # of one frame, which the warped motion passes through
+    pose: Poses  # of one frame, which the warped motion passes through
     scale: float = 1.0  # a: how much of the original's movement is kept
 
 
-def warp(motion: Motion, keys: Sequence[Key]) -> Motion:
+def warp(motion: Poses, keys: Sequence[Key]) -> Poses:
     """The frames from the first key to the last. Both kinds of frame must rise from key to key."""
     knots, sources, scales = np.array([(key.frame, key.source_frame, key.scale) for key in keys]).T
     frames = np.arange(np.ceil(knots[0]), np.floor(knots[-1]) + 1)
     middle = average(motion.local_rotations)
 
-    def curves(of: Motion) -> Array:
+    def curves(of: Poses) -> Array:
         """θ: each joint's turn from its mean, and last the pelvis's position."""
         turns = to_vectors(compose(inverse(middle), of.local_rotations))
         return np.concatenate([turns, of.pelvis[:, None]], axis=1)
 
-    poses = Motion(
-        motion.figure,
+    poses = Poses(
+        motion.skeleton,
         np.vstack([key.pose.pelvis for key in keys]),
         np.vstack([key.pose.rotations for key in keys]),
     )
@@ -40,7 +40,7 @@ def warp(motion: Motion, keys: Sequence[Key]) -> Motion:
     a, b = _cardinal(knots, scales)(frames), _cardinal(knots, offsets)(frames)
     warped = a[:, None, None] * curves(motion.at(_time_warp(knots, sources)(frames))) + b
     local_rotations = compose(middle, from_vectors(warped[:, :-1]))
-    return Motion(motion.figure, warped[:, -1], world_rotations(motion.figure.parents, local_rotations))
+    return Poses(motion.skeleton, warped[:, -1], world_rotations(motion.skeleton.parents, local_rotations))
 
 
 def _cardinal(knots: Array, values: Array) -> CubicHermiteSpline:

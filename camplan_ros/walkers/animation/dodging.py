@@ -1,0 +1,112 @@
+"""Warps the reactive joints, the spine and arms, clear of obstacles. The active ones keep their motion."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from scipy.ndimage import find_objects, label, maximum_filter1d
+
+from camplan_ros.jit import Array
+from camplan_ros.walkers.animation.poses import Poses
+from camplan_ros.walkers.animation.rotations import (
+    FORWARD,
+    IDENTITY,
+    LEFT,
+    UP,
+    about,
+    between,
+    compose,
+    rotate,
+    unit,
+)
+from camplan_ros.walkers.animation.warping import Key, warp
+
+Distances = Callable[[Array], Array]
+
+CLEARANCE = 0.05  # m of flesh round each bone
+EASING = 0.5  # s into and out of a dodge
+HOLD = 0.25  # s that it is held before and after, since a stoop brings the head to an obstacle sooner
+KEY_SPACING = 0.1  # s
+MAX_TRIES = 12  # dodges that are warped and checked in full, for each obstacle
+SCREENED_FRAMES = 5
+
+# A dodge is a twist, a lean and a stoop in degrees, and for each arm how far it is tucked in, up to 1.
+_TUCKS = [(0, 0), (0.5, 0), (0, 0.5), (1, 0), (0, 1), (1, 1)]
+_ALL = product((0, 25, -25, 50, -50, 75, -75), (0, 10, -10, 20, -20), (0, 20, 45, 70), _TUCKS)
+_EFFORT = np.array([1 / 40, 1 / 12, 1 / 20, 1, 1])
+DODGES = np.array(sorted(((*trunk, *arms) for *trunk, arms in _ALL), key=lambda d: np.abs(d) @ _EFFORT)[1:])
+
+
+def dodge_obstacles(
+    motion: Poses, headings: Array, free: Array, frame_time: float, distances: Distances
+) -> tuple[Poses, list[int]]:
+    """The warped motion, and the first frame of each brush that no dodge avoids.
+
+    Only frames in the mask `free` count: hands that crawl or climb are meant to touch.
+    """
+    hits = (clearances(motion, distances) < CLEARANCE) & free
+    easing = round((EASING + HOLD) / frame_time)
+    rotations, failures = motion.rotations.copy(), []
+    for (window,) in find_objects(label(maximum_filter1d(hits, 2 * easing + 1))[0]):
+        dodged = _dodge(motion[window], headings[window], hits[window], free[window], frame_time, distances)
+        if dodged is None:
+            failures.append(window.start + int(hits[window].argmax()))
+        else:
+            rotations[window] = dodged.rotations
+    return Poses(motion.skeleton, motion.pelvis, rotations), failures
+
+
+def clearances(motion: Poses, distances: Distances) -> Array:
+    """(F,) m from the bones of the upper body to the nearest obstacle."""
+    skeleton, lengths = motion.skeleton, np.linalg.norm(motion.skeleton.offsets, axis=1)
+    points = []
+    for joint in np.flatnonzero(skeleton.anatomy.reactive):
+        end, start = motion.points[:, joint], motion.points[:, skeleton.parents[joint]]
+        pieces = int(np.ceil(lengths[joint] / (1.5 * CLEARANCE)))
+        points += [end + (start - end) * piece / pieces for piece in range(pieces)]
+    return np.reshape(distances(np.concatenate(points)), (-1, len(motion))).min(axis=0)
+
+
+def _dodge(
+    motion: Poses, headings: Array, hits: Array, free: Array, frame_time: float, distances: Distances
+) -> Poses | None:
+    """The easiest dodge that clears a few of the frames that hit and then, as a warp, all frames."""
+    first, last = np.flatnonzero(hits)[[0, -1]]
+    screened = np.flatnonzero(hits)[np.linspace(0, hits.sum() - 1, SCREENED_FRAMES).astype(int)]
+    dodges = DODGES
+    for frame in screened:
+        if len(dodges):
+            frames = np.full(len(dodges), frame)
+            dodges = dodges[
+                clearances(_posed(motion[frames], headings[frames], dodges), distances) >= CLEARANCE
+            ]
+    spacing, hold = max(round(KEY_SPACING / frame_time), 1), round(HOLD / frame_time)
+    frames = np.unique(np.clip(np.arange(first - hold, last + hold + 1, spacing), 0, len(motion) - 1))
+    ends = [Key(end, end, motion[[end]]) for end in (0, len(motion) - 1) if end not in frames]
+    # Ever larger strides through the list, since neighbours in it tend to fail alike.
+    for dodge in (
+        dodges[np.unique(np.geomspace(1, len(dodges), MAX_TRIES).astype(int)) - 1] if len(dodges) else ()
+    ):
+        poses = _posed(motion[frames], headings[frames], dodge[None])
+        keys = [Key(frame, frame, poses[[index]]) for index, frame in enumerate(frames)]
+        warped = warp(motion, sorted(keys + ends, key=lambda key: key.frame))
+        if clearances(warped, distances)[free].min() >= CLEARANCE:
+            return warped
+    return None
+
+
+def _posed(motion: Poses, headings: Array, dodges: Array) -> Poses:
+    anatomy, yaw = motion.skeleton.anatomy, about(UP, headings)
+    for arm, side, tuck in zip(anatomy.arms, (LEFT, -LEFT), dodges[:, 3:].T, strict=True):
+        # A tucked arm lies across the front of the body.
+        for start, end, direction in (
+            (arm.base, arm.hinge, 0.5 * FORWARD - 0.3 * side - UP),
+            (arm.hinge, arm.end, 0.3 * FORWARD - side - 0.3 * UP),
+        ):
+            whole = between(motion.points[:, end] - motion.points[:, start], rotate(yaw, direction))
+            motion = motion.bent(start, unit(whole * tuck[:, None] + np.outer(1 - tuck, IDENTITY)))
+    twist, lean, stoop = np.radians(dodges[:, :3].T)
+    tilt = compose(about(rotate(yaw, FORWARD), lean), about(rotate(yaw, LEFT), stoop))
+    return motion.bent(anatomy.waist, compose(tilt, about(UP, twist)))
