@@ -63,7 +63,7 @@ class SubjectPath(NamedTuple):
     duration: float
 
 
-class SubjectUpdate(NamedTuple):
+class TargetReport(NamedTuple):
     position: Array
     stamp: float
 
@@ -97,12 +97,12 @@ class SimSubject:
         self.mover = Mover(body, path.place_at)
         self._subject, self._random, self._sent = subject, random, 0
 
-    def new_updates(self, now: float) -> list[SubjectUpdate]:
+    def new_updates(self, now: float) -> list[TargetReport]:
         """Those that have arrived since the last call, oldest first."""
         subject = self._subject
         due = max(self._sent, math.floor((now - subject.latency) * subject.rate) + 1)
         stamps, self._sent = [count / subject.rate for count in range(self._sent, due)], due
         return [
-            SubjectUpdate(self.place_at(stamp) + self._random.normal(0, subject.noise, 3), stamp)
+            TargetReport(self.place_at(stamp) + self._random.normal(0, subject.noise, 3), stamp)
             for stamp in stamps
         ]

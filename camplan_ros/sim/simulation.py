@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from camplan_ros.files.scene import Scene
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.sim.movers import Mover, PlaceAt, SimSubject, SubjectUpdate, subject_path
+from camplan_ros.sim.movers import Mover, PlaceAt, SimSubject, TargetReport, subject_path
 from camplan_ros.sim.placement import movers, solids
 from camplan_ros.sim.sensor import SimScan, SimSensor
 from camplan_ros.sim.vehicles import Air, Odometer, SimMultirotor, SimRover
@@ -99,10 +99,10 @@ class Simulation:
         arrived = sum(ended + model.latency <= now for ended, _ in self._scans_under_way)
         return [self._scans_under_way.popleft()[1] for _ in range(arrived)]
 
-    def new_updates(self) -> list[SubjectUpdate]:
+    def new_updates(self) -> list[TargetReport]:
         """The `position` and `stamp` of each update of the subject that has arrived since the last call."""
         updates = self.subject.new_updates(self.time + ROUNDING) if self.subject else []
-        return [SubjectUpdate(self.in_odometry(position), stamp) for position, stamp in updates]
+        return [TargetReport(self.in_odometry(position), stamp) for position, stamp in updates]
 
     def in_odometry(self, place: Array) -> Array:
         """Where odometry now puts a true place."""

@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 
 from camplan_ros.jit import Array
 from camplan_ros.walkers.animation.rotations import unit
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 from camplan_ros.walkers.mannequin import Rod, StickFigure
 from camplan_ros.walkers.solids import COLORS, band
 
@@ -30,7 +30,7 @@ _SIDES = 10
 _COLUMNS = {"XYZ": ("float", 3), "TIME": ("float", 1), "WEIGHT": ("float", 1), "TRANSFORM": ("float4x4", 16)}
 
 
-def gazebo_files(path: TimedPath, figure: StickFigure, triangles: Mapping[str, Array]) -> dict[str, bytes]:
+def gazebo_files(path: WalkPath, figure: StickFigure, triangles: Mapping[str, Array]) -> dict[str, bytes]:
     """By their names. They find each other in one folder, and need nothing else."""
     times = np.append(np.arange(0, path.times[-1] + _KEY_INTERVAL, _KEY_INTERVAL), _AGAIN)
     poses = np.column_stack([np.interp(times, path.times, x) for x in (*path.positions.T, path.headings)])

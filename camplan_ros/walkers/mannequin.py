@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import stations_of
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 from camplan_ros.walkers.bodies import WalkerBody
 
 SHIRT, SLEEVES, TROUSERS, SKIN = "#d9412f", "#f0704f", "#27406e", "#f2c29b"
@@ -90,7 +90,7 @@ class StickFigure:
         return [rods[joint] for joint in sorted(longest) if lengths[joint] > 1e-4]
 
 
-def mannequin(path: TimedPath, body: WalkerBody) -> StickFigure:
+def mannequin(path: WalkPath, body: WalkerBody) -> StickFigure:
     gait, side = _Gait(path, body), body.width / body.height / 2
     lean = np.interp(gait.share, _SHARES, _LEAN)
     pelvis = _vectors(0, 0, np.interp(gait.share, _SHARES, _PELVIS) - 0.05 * gait.climbing)
@@ -109,7 +109,7 @@ def mannequin(path: TimedPath, body: WalkerBody) -> StickFigure:
 class _Gait:
     """At each time: the `strides` taken, the `share` of its height, and from 0 to 1 what else it is doing."""
 
-    def __init__(self, path: TimedPath, body: WalkerBody) -> None:
+    def __init__(self, path: WalkPath, body: WalkerBody) -> None:
         self._course, self._height = path, body.height
         blur = _CHANGE / (path.times[1] - path.times[0])
         shares = {posture.name: posture.height for posture in body.postures}

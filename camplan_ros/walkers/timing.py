@@ -17,7 +17,7 @@ from camplan_ros.geometry.angles import wrapped
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import Curve, along, stations_of
 from camplan_ros.offline.timing import SpeedProfile
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 from camplan_ros.walkers.bodies import Posture
 from camplan_ros.walkers.obstacle_map import ObstacleMap, Part
 from camplan_ros.walkers.roadmap import by_roadmap, ladder_curve, level_curve
@@ -53,7 +53,7 @@ class Stretch(NamedTuple):
 
 
 class TimedWalk(NamedTuple):
-    path: TimedPath
+    path: WalkPath
     stretches: list[Stretch]
 
     @property
@@ -171,7 +171,7 @@ def _turn(before: _PoseSample, after: _PoseSample, on_ladder: bool) -> list[_Pos
 
 def _gathered(samples: Sequence[_PoseSample]) -> TimedWalk:
     positions, headings, postures, _ = zip(*samples, strict=True)
-    path = TimedPath(TICK * np.arange(len(samples)), np.array(positions), np.unwrap(headings), postures)
+    path = WalkPath(TICK * np.arange(len(samples)), np.array(positions), np.unwrap(headings), postures)
     stretches, first = [], 0
     for (posture, obstacle), run in groupby(samples, lambda sample: (sample.posture, sample.obstacle)):
         last = first + len(list(run))

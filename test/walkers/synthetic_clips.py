@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.walkers.animation.clip_set import ClipSet
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 
 THIGH = SHIN = 0.42
 GAITS = {  # m/s, s for a cycle, share of it planted, m from hips to ankles
@@ -101,7 +101,7 @@ def course_of(repertoire, *stretches, step=0.05):
     headings = np.cumsum(gaussian_filter1d(turns, 4))
     directions = np.c_[np.cos(headings) * np.cos(slopes), np.sin(headings) * np.cos(slopes), np.sin(slopes)]
     positions = np.cumsum(directions * gaussian_filter1d(speeds, 4)[:, None] * step, axis=0)
-    return TimedPath(np.arange(len(postures)) * step, positions, headings, postures)
+    return WalkPath(np.arange(len(postures)) * step, positions, headings, postures)
 
 
 def read_independently(path):

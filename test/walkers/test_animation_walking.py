@@ -11,7 +11,7 @@ from camplan_ros.walkers.animation.bvh import read_bvh
 from camplan_ros.walkers.animation.cleanup import sliding_speeds
 from camplan_ros.walkers.animation.clip_set import ClipSet
 from camplan_ros.walkers.animation.locomotion import blend
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 
 CMU = [
     *(("walk", "02_01"), ("walk", "07_01"), ("run", "02_03"), ("run", "09_01")),
@@ -199,7 +199,7 @@ def test_any_course_is_followed_with_bones_of_one_length(made_up, stretches):
 
 def test_a_course_that_is_malformed_or_too_long_is_refused(made_up):
     def course(*times):
-        return TimedPath(np.array(times), np.zeros((2, 3)), np.zeros(2), ["stand"] * 2)
+        return WalkPath(np.array(times), np.zeros((2, 3)), np.zeros(2), ["stand"] * 2)
 
     with pytest.raises(CamplanError, match="times that rise"):
         course(1.0, 1.0)

@@ -20,7 +20,7 @@ from camplan_ros.walkers.animation.dodging import Distances, dodge_obstacles
 from camplan_ros.walkers.animation.library import Library
 from camplan_ros.walkers.animation.locomotion import blend
 from camplan_ros.walkers.animation.rig import Rig
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 
 MAX_POSES = 5_000_000  # frames times joints: 18 minutes of a CMU skeleton at 120 Hz
 
@@ -99,7 +99,7 @@ class ClipSet:
         postures = groupby(posture for posture, _ in stretches)
         return well_connectedness([self.library[posture][0].motion.points for posture, _ in postures])
 
-    def perform(self, path: TimedPath, distances: Distances | None = None) -> ClipAnimation:
+    def perform(self, path: WalkPath, distances: Distances | None = None) -> ClipAnimation:
         """`distances` takes (K, 3) points to their distances from obstacles, which the upper body avoids."""
         frame_time, parents = self.rig.frame_time, self.rig.skeleton.parents
         duration, longest = path.times[-1] - path.times[0], MAX_POSES / len(parents) * frame_time

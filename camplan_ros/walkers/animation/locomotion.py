@@ -14,7 +14,7 @@ from camplan_ros.walkers.animation.cycle import Cycle
 from camplan_ros.walkers.animation.library import GAITS, Library
 from camplan_ros.walkers.animation.poses import Poses
 from camplan_ros.walkers.animation.rotations import LEFT, UP, about, average, unit
-from camplan_ros.walkers.animation.timed_path import TimedPath
+from camplan_ros.walkers.animation.timed_path import WalkPath
 
 SMOOTHING = 0.12  # s, of the speed and the heading
 PIVOT = 0.3  # leg lengths that the feet step for each radian turned on the spot
@@ -32,7 +32,7 @@ Weights = list[tuple[Cycle, Array]]
 class Blend:
     motion: Poses  # in the world, with its feet not yet held to the ground
     headings: Array  # (F,)
-    floors: Array  # (F,) as a TimedPath's
+    floors: Array  # (F,) as a WalkPath's
     phases: Array  # (F,) cycles since the start
     stances: Array  # (F, 2, 2), as a Cycle's
     stepping: Array  # (F,) 0 at rest, 1 in full stride
@@ -41,7 +41,7 @@ class Blend:
     notes: list[str]
 
 
-def blend(library: Library, path: TimedPath) -> Blend:
+def blend(library: Library, path: WalkPath) -> Blend:
     """Along a path that has one sample for each frame."""
     frame_time = path.times[1] - path.times[0]
 
@@ -117,7 +117,7 @@ def ease(shares: Array) -> Array:
     return shares**2 * (3 - 2 * shares)
 
 
-def blend_weights(library: Library, path: TimedPath, speeds: Array, turn_rates: Array) -> Weights:
+def blend_weights(library: Library, path: WalkPath, speeds: Array, turn_rates: Array) -> Weights:
     """They sum to 1. A low posture is taken up before its stretch begins, and kept to its end."""
     frame_time, upright = path.times[1] - path.times[0], library["walk"][0].height
     weights: Weights = []
@@ -131,7 +131,7 @@ def blend_weights(library: Library, path: TimedPath, speeds: Array, turn_rates: 
     return weights + [(cycle, spare * weight) for cycle, weight in _gait(library, speeds, turn_rates)]
 
 
-def _stretches(library: Library, path: TimedPath) -> Iterator[tuple[list[Cycle], Array]]:
+def _stretches(library: Library, path: WalkPath) -> Iterator[tuple[list[Cycle], Array]]:
     """The cycles of each posture that is no gait, with a mask of its frames. What is steep is a ladder."""
     slopes, postures = path.slopes, np.array(path.postures)
     steep = np.abs(slopes) > STEEP

@@ -17,7 +17,7 @@ _STEP, _GRAIN = 1.0, 0.02  # m that a foot may be from the pelvis along the way,
 
 
 @dataclass(frozen=True)
-class TimedPath:
+class WalkPath:
     """In the world frame: metres, z up. It starts and ends at rest."""
 
     times: Array  # (N,) s, rising
@@ -52,7 +52,7 @@ class TimedPath:
         heights = np.interp(marks, stations, self.positions[:, 2])
         return np.interp(stations, marks, minimum_filter1d(heights, 2 * round(_STEP / _GRAIN) + 1))
 
-    def resampled(self, frame_time: float) -> TimedPath:
+    def resampled(self, frame_time: float) -> WalkPath:
         """At even times that cover all of it, with its headings unwrapped."""
         steps = max(int(np.ceil((self.times[-1] - self.times[0]) / frame_time - 1e-6)), 2)
         times = self.times[0] + np.arange(steps + 1) * frame_time
@@ -62,4 +62,4 @@ class TimedPath:
             for values in (self.positions, np.unwrap(self.headings))
         )
         samples = np.searchsorted(self.times, within, side="right") - 1
-        return TimedPath(times, positions, headings, [self.postures[sample] for sample in samples])
+        return WalkPath(times, positions, headings, [self.postures[sample] for sample in samples])
