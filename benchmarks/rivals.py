@@ -14,8 +14,8 @@ from camplan_ros.geometry.vectors import as_vector
 from camplan_ros.jit import Array
 from camplan_ros.planning.band import tightened
 from camplan_ros.planning.search import DualSearch
+from camplan_ros.routers.config_space import ConfigSpace
 from camplan_ros.routers.prm import Sampler
-from camplan_ros.routers.terrain import Terrain
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
@@ -34,12 +34,12 @@ _VOXEL, _POINTS_A_SQUARE_METRE, _MARGIN = 0.1, 200, 0.05
 class RayFinder:
     """The node's search, on a sphere for each voxel of the map's surfaces, with all of space seen."""
 
-    def __init__(self, terrain: Terrain) -> None:
-        centers = _surface_points(terrain.tree.items.reshape(-1, 3))
+    def __init__(self, cspace: ConfigSpace) -> None:
+        centers = _surface_points(cspace.tree.items.reshape(-1, 3))
         spheres = build_index(np.column_stack([centers, np.tile((_VOXEL / 2, 0), (len(centers), 1))]))
-        config = Config.from_dict({"vehicle.radius": terrain.clearance - _MARGIN, "safety.margin": _MARGIN})
+        config = Config.from_dict({"vehicle.radius": cspace.clearance - _MARGIN, "safety.margin": _MARGIN})
         space = Space.of(Snapshot.empty()._replace(spheres=spheres), config)
-        fence = space.fence._replace(low=terrain.low, high=terrain.high)
+        fence = space.fence._replace(low=cspace.low, high=cspace.high)
         self._space = space._replace(fence=fence, seen=space.seen._replace(everything=True), optimism=0.0)
         self._search = DualSearch()
 
@@ -52,8 +52,8 @@ class RayFinder:
 class OmplRrtConnect:
     """OMPL calls back into Python for each state and each motion, and gets the routers' own exact check."""
 
-    def __init__(self, terrain: Terrain) -> None:
-        arrays, clearance = tuple(terrain.tree), terrain.clearance
+    def __init__(self, cspace: ConfigSpace) -> None:
+        arrays, clearance = tuple(cspace.tree), cspace.clearance
 
         def is_free(a: base.State, b: base.State) -> bool:
             return _is_clear(*arrays, clearance, a[0], a[1], a[2], b[0], b[1], b[2])
@@ -63,8 +63,8 @@ class OmplRrtConnect:
 
         space, bounds = base.RealVectorStateSpace(3), base.RealVectorBounds(3)
         for axis in range(3):
-            bounds.setLow(axis, terrain.low[axis])
-            bounds.setHigh(axis, terrain.high[axis])
+            bounds.setLow(axis, cspace.low[axis])
+            bounds.setHigh(axis, cspace.high[axis])
         space.setBounds(bounds)
         self._space = base.SpaceInformation(space)
         self._space.setStateValidityChecker(lambda state: is_free(state, state))
@@ -95,9 +95,9 @@ class OmplRrtConnect:
 class OmplPrm(OmplRrtConnect):
     """Built with as many nodes as our roadmaps sample. It keeps what it adds in each search."""
 
-    def __init__(self, terrain: Terrain) -> None:
-        super().__init__(terrain)
-        self._prm, count = geometric.PRM(self._space), Sampler(terrain).usual_count
+    def __init__(self, cspace: ConfigSpace) -> None:
+        super().__init__(cspace)
+        self._prm, count = geometric.PRM(self._space), Sampler(cspace).usual_count
         self._prm.setProblemDefinition(base.ProblemDefinition(self._space))
         self._prm.setup()
         self._prm.growRoadmapPtc(

@@ -16,8 +16,8 @@ from rivals import OMPL, RayFinder
 from camplan_ros.config import MapConfig
 from camplan_ros.files.maps import read_map
 from camplan_ros.jit import Array
-from camplan_ros.routers.kinds import ROUTERS
-from camplan_ros.routers.terrain import Terrain, is_route_free, route_length
+from camplan_ros.routers.config_space import ConfigSpace, is_route_free, route_length
+from camplan_ros.routers.registry import ROUTERS
 from camplan_ros.world.prior_map import PriorMap
 
 CLEARANCE, TOLERANCE = 0.35, 0.01  # metres
@@ -52,20 +52,20 @@ def maps_in(data: Path) -> Iterator[tuple[str, Array, Array]]:
 
 def blocked_queries(prior: PriorMap, box: Array, count: int) -> list[Array]:
     """Pairs of places with 0.1 m to spare, and no straight way between them."""
-    random, terrain, queries = np.random.default_rng(1), Terrain.of(prior, CLEARANCE), []
+    random, cspace, queries = np.random.default_rng(1), ConfigSpace.of(prior, CLEARANCE), []
     while len(queries) < count:
         ends = random.uniform(*box, (2, 3))
-        if prior.distances(ends).min() > CLEARANCE + 0.1 and not is_route_free(terrain, ends):
+        if prior.distances(ends).min() > CLEARANCE + 0.1 and not is_route_free(cspace, ends):
             queries.append(ends)
     return queries
 
 
-def tried(planner: Callable[[Terrain], Any], triangles: Array, queries: list[Array]) -> Trial:
+def tried(planner: Callable[[ConfigSpace], Any], triangles: Array, queries: list[Array]) -> Trial:
     began = time.process_time()
     prior = PriorMap.of_triangles(triangles)
-    router = planner(Terrain.of(prior, CLEARANCE))
+    router = planner(ConfigSpace.of(prior, CLEARANCE))
     build, seconds, lengths = time.process_time() - began, [], []
-    judge = Terrain.of(prior, CLEARANCE - TOLERANCE)
+    judge = ConfigSpace.of(prior, CLEARANCE - TOLERANCE)
     for ends in queries:
         began = time.process_time()
         route = router.route(*ends)

@@ -16,9 +16,9 @@ from camplan_ros.jit import Array
 from camplan_ros.motion.gaze import Gimbal
 from camplan_ros.routers.cell_space import movement_space
 from camplan_ros.routers.chase import ChaseCamera
-from camplan_ros.routers.fencing import Fencing
+from camplan_ros.routers.config_space import ConfigSpace
+from camplan_ros.routers.fence_walls import FenceWalls
 from camplan_ros.routers.router import Progress, unreported
-from camplan_ros.routers.terrain import Terrain
 from camplan_ros.state import Gaze
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
@@ -46,7 +46,7 @@ class OctreeCamera:
         if checked_config(config).target.distance == 0:
             raise CamplanError("target.distance is 0, but a chase camera needs one above 0. Set it.")
         start, prior = checked_position("The camera's start", start), _map_of(config, mesh)
-        graph, start = movement_space(_terrain(config, prior, start), start, config.target.distance, progress)
+        graph, start = movement_space(_cspace(config, prior, start), start, config.target.distance, progress)
         ChaseCamera(config, prior, graph, start).warm_up()
         self._config, self.chase, self._gimbal = config, ChaseCamera(config, prior, graph, start), Gimbal(0.0)
         self._time, self._subject, self._centers = math.nan, np.empty((0, 3)), np.empty((0, 3))
@@ -94,11 +94,11 @@ def _map_of(config: Config, mesh: Any) -> PriorMap:
     return prior
 
 
-def _terrain(config: Config, prior: PriorMap, start: Vector) -> Terrain:
+def _cspace(config: Config, prior: PriorMap, start: Vector) -> ConfigSpace:
     """Within the fence, with room to stand back from a subject at the map's edge or on its top."""
     clearance = config.vehicle.body_radius + config.safety.margin
     fence = Fence.placed(config.fence, np.eye(4), start)
-    fencing = Fencing.of(fence, prior, clearance, np.eye(4))
+    fencing = FenceWalls.of(fence, prior, clearance, np.eye(4))
     room = (config.target.distance + 2 * clearance) * np.array([(-1, -1, 0), (1, 1, 1)])
     low, high = np.clip(prior.bounds + room, *fencing.box)
     if (start < low).any() or (start > high).any():
@@ -108,4 +108,4 @@ def _terrain(config: Config, prior: PriorMap, start: Vector) -> Terrain:
             "Move it, or check map.units and map.up.".format(*corners)
         )
     walled = prior.with_triangles(fencing.walls) if len(fence.zones) else prior
-    return Terrain.of(walled, clearance)._replace(low=as_vector(low), high=as_vector(high))
+    return ConfigSpace.of(walled, clearance)._replace(low=as_vector(low), high=as_vector(high))

@@ -1,6 +1,6 @@
 """Starts the node alone, beside your own robot or simulation.
 
-This file may run in a Python that lacks numba, so it repeats the rules of camplan_ros/files/presets.py.
+This file may run in a Python that lacks numba, so it repeats the rules of camplan_ros/files/parameters.py.
 """
 
 import json

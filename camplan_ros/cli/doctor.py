@@ -11,7 +11,7 @@ import click
 
 from camplan_ros.cli.options import refusing
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.presets import preset_files
+from camplan_ros.files.parameters import preset_files
 from camplan_ros.ros.gazebo.shipped import share_folder
 
 _LAUNCH_WORDS = {

@@ -73,7 +73,7 @@ def _upright(points: Array, up: str | None) -> Array:
 
 
 def _inspect(points: Array, config: Config, title: str) -> Inspection:
-    from camplan_ros.messages.placing import mount_pose
+    from camplan_ros.messages.frames import mount_pose
     from camplan_ros.tools.recordings.inspection import inspect_cloud, is_map, viewpoint_in
 
     world_from_sensor, body = mount_pose(config.mount), np.zeros(3)

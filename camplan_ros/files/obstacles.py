@@ -59,7 +59,7 @@ def parse_motion(shape: Section, tracks: TimedPathFiles) -> ObstacleMotion | Non
 
 
 @dataclass(frozen=True)
-class Ground:
+class SceneGround:
     """Level at `height` up to x = `slope_from_x`, rising at the angle `slope` to `slope_to_x`, then level."""
 
     height: float = 0.0
@@ -141,7 +141,7 @@ _KEYS = {
 }
 
 
-def parse_ground(scene: Section) -> Ground | None:
+def parse_ground(scene: Section) -> SceneGround | None:
     if scene.values.get("ground") is False:
         return None
     ground = scene.section("ground", ("height", "slope_degrees", "slope_from_x", "slope_to_x"))
@@ -150,7 +150,7 @@ def parse_ground(scene: Section) -> Ground | None:
     last = ground.number("slope_to_x") if "slope_to_x" in ground.values else math.inf
     if last <= first:
         ground.refuse("slope_to_x", f"above slope_from_x, {first:g}, or left out for a slope with no end")
-    return Ground(ground.number("height", 0), slope, first, last)
+    return SceneGround(ground.number("height", 0), slope, first, last)
 
 
 def parse_obstacles(scene: Section, tracks: TimedPathFiles) -> tuple[Obstacle, ...]:

@@ -11,10 +11,10 @@ from typing import Any
 from camplan_ros.config import Config, flattened
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
-from camplan_ros.files.obstacles import Ground, Numbers, Obstacle, parse_ground, parse_obstacles
+from camplan_ros.files.obstacles import Numbers, Obstacle, SceneGround, parse_ground, parse_obstacles
 from camplan_ros.files.section import Section
 from camplan_ros.files.sensor import DEVICES, SensorModel, parse_sensor
-from camplan_ros.files.subject import Subject, parse_subject
+from camplan_ros.files.subject import SceneSubject, parse_subject
 from camplan_ros.files.tum import TimedPathFiles
 from camplan_ros.files.vehicle import VehicleModel, parse_vehicle
 from camplan_ros.files.weather import Weather, parse_weather
@@ -44,10 +44,10 @@ class Scene:
     config: Config = field(default_factory=Config)
     sensor: SensorModel = field(default_factory=SensorModel)
     vehicle: VehicleModel = field(default_factory=VehicleModel)
-    ground: Ground | None = field(default_factory=Ground)
+    ground: SceneGround | None = field(default_factory=SceneGround)
     obstacles: tuple[Obstacle, ...] = ()
     cloud: Array | None = None
-    subject: Subject | None = None
+    subject: SceneSubject | None = None
     weather: Weather = field(default_factory=Weather)
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from camplan_ros.files.obstacles import THINNEST, Ground, Numbers
+from camplan_ros.files.obstacles import THINNEST, Numbers, SceneGround
 from camplan_ros.files.section import Section
 from camplan_ros.files.tum import TimedPath, TimedPathFiles
 
@@ -14,7 +14,7 @@ _KEYS = ("waypoints", "path", "speed", "height", "radius", "rate", "latency", "n
 
 
 @dataclass(frozen=True)
-class Subject:
+class SceneSubject:
     """An upright cylinder that walks on the ground through (x, y) `waypoints`, or its feet along a `track`.
 
     Its middle is reported `rate` times a second, `latency` late, with `noise` as each axis's deviation.
@@ -29,32 +29,32 @@ class Subject:
     noise: float = 0.05
     track: TimedPath | None = None
 
-    def middle_over(self, place: Numbers, ground: Ground | None) -> Numbers:
+    def middle_over(self, place: Numbers, ground: SceneGround | None) -> Numbers:
         x, y = place
         return x, y, (ground.height_at(x) if ground else 0.0) + self.height / 2
 
-    def last_middle(self, ground: Ground | None) -> Numbers:
+    def last_middle(self, ground: SceneGround | None) -> Numbers:
         if self.track is None:
             return self.middle_over(self.waypoints[-1], ground)
         x, y, z = self.track.axes[:, -1].tolist()
         return x, y, z + self.height / 2
 
 
-def parse_subject(scene: Section, tracks: TimedPathFiles) -> Subject | None:
+def parse_subject(scene: Section, tracks: TimedPathFiles) -> SceneSubject | None:
     if "subject" not in scene.values:
         return None
     if "goal" in scene.values:
         scene.refuse("goal", "left out of a scene that has a `subject`")
     subject = scene.section("subject", _KEYS)
     track = _parse_track(subject, tracks)
-    return Subject(
+    return SceneSubject(
         waypoints=() if track else _parse_waypoints(subject),
-        speed=track.top_speed if track else subject.number("speed", Subject.speed, low=0.1, high=30),
-        height=subject.number("height", Subject.height, low=THINNEST, high=100),
-        radius=subject.number("radius", Subject.radius, low=THINNEST, high=10),
-        rate=subject.number("rate", Subject.rate, low=0.1, high=100),
-        latency=subject.number("latency", Subject.latency, low=0, high=2),
-        noise=subject.number("noise", Subject.noise, low=0, high=10),
+        speed=track.top_speed if track else subject.number("speed", SceneSubject.speed, low=0.1, high=30),
+        height=subject.number("height", SceneSubject.height, low=THINNEST, high=100),
+        radius=subject.number("radius", SceneSubject.radius, low=THINNEST, high=10),
+        rate=subject.number("rate", SceneSubject.rate, low=0.1, high=100),
+        latency=subject.number("latency", SceneSubject.latency, low=0, high=2),
+        noise=subject.number("noise", SceneSubject.noise, low=0, high=10),
         track=track,
     )
 

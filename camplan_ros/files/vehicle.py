@@ -12,7 +12,7 @@ MAX_MASTS = 50
 
 
 @dataclass(frozen=True)
-class Drift:
+class OdometryDrift:
     """What odometry counts too much for each metre travelled: metres along it, radians left, metres up.
 
     It jumps back to the truth every `corrected_every` seconds, as a localiser makes it.
@@ -43,7 +43,7 @@ class VehicleModel:
 
     lag: float | None = None
     odometry_latency: float = 0.0
-    odometry_drift: Drift | None = None
+    odometry_drift: OdometryDrift | None = None
     props: Props | None = None
     masts: tuple[Capsule, ...] = ()
 
@@ -59,10 +59,10 @@ def parse_vehicle(scene: Section) -> VehicleModel:
     )
 
 
-def _parse_drift(vehicle: Section) -> Drift:
+def _parse_drift(vehicle: Section) -> OdometryDrift:
     drift = vehicle.section("odometry_drift", ("scale", "yaw_degrees", "height", "corrected_every"))
     is_corrected = "corrected_every" in drift.values
-    return Drift(
+    return OdometryDrift(
         scale=drift.number("scale", 0, low=-0.5, high=0.5),
         yaw=math.radians(drift.number("yaw_degrees", 0, low=-10, high=10)),
         height=drift.number("height", 0, low=-0.5, high=0.5),

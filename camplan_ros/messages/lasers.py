@@ -13,8 +13,8 @@ from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
-from camplan_ros.messages.cloud_queue import TimedMessage
-from camplan_ros.messages.scans import Scan, SensorQueue
+from camplan_ros.messages.message_queue import TimedMessage
+from camplan_ros.messages.scans import PosedScan, SensorQueue
 from camplan_ros.perception.deskew import LONGEST_SWEEP
 
 _MOSTLY = 2 / 3  # of the beams, which is more than a filter masks
@@ -185,10 +185,10 @@ class LaserQueue(SensorQueue):
     def _times_of(self, scan: Any) -> Array | None:
         return beam_times(scan)
 
-    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> Scan:
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> PosedScan:
         sensor = replace(sensor, vertical_fov=0.0) if self._is_further else sensor  # its group is all its own
         fan, laser_from_fan = fan_of(timed.message, sensor, self._misses), np.eye(4)
-        laser_from_fan[:3, :3], self.doubt = about_z(fan.middle), self._misses.warning
+        laser_from_fan[:3, :3], self.unseen_hint = about_z(fan.middle), self._misses.warning
 
         def body_from_fan(stamp: float) -> Array:
             return self._locator.body_from(timed.frame, stamp) @ laser_from_fan

@@ -14,9 +14,9 @@ from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, AxesDetector, is_optical
-from camplan_ros.messages.cloud_queue import CloudQueue, TimedMessage
 from camplan_ros.messages.clouds import check_layout, points_of, times_of
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.message_queue import MessageQueue, TimedMessage
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.too_near import with_too_near_marked
@@ -28,7 +28,7 @@ _NEAREST = 1.5 * UNSEEN  # metres; with a lesser min_range, what marks a directi
 _FAST_LIO = ("camera_init", "body")  # its frames; a cloud in the second is one that it has deskewed
 
 
-class Scan(NamedTuple):
+class PosedScan(NamedTuple):
     """Points in the sensor's frame with x forward, their time, and the 4x4 poses of sensor and vehicle.
 
     `view` is the sensor's own, if the message states one. With a `sweep`, `stamp` is the middle of that.
@@ -60,7 +60,7 @@ class Scan(NamedTuple):
         weights = [np.interp(sweep.times[chosen], knots, one) for one in np.eye(len(knots))]
         return np.einsum("kn,kni->ni", weights, [moved(pose, points) for pose in sweep.poses])
 
-    def show_to(self, perception: Perception, sensor: str) -> Snapshot:
+    def feed_to(self, perception: Perception, sensor: str) -> Snapshot:
         """Raises CamplanError."""
         return perception.observe(
             self.points,
@@ -75,7 +75,7 @@ class Scan(NamedTuple):
         )
 
 
-class SensorQueue(CloudQueue[Scan]):
+class SensorQueue(MessageQueue[PosedScan]):
     """What the queues of clouds, laser scans and depth images share."""
 
     def _scan_of(
@@ -84,7 +84,7 @@ class SensorQueue(CloudQueue[Scan]):
         points: Array,
         body_from_sensor: Callable[[float], Array],
         view: SensorConfig | None,
-    ) -> Scan:
+    ) -> PosedScan:
         """`body_from_sensor` gives the 4x4 pose at a stamp. Raises NoTransformError."""
 
         def pose_at(offset: float) -> Array:
@@ -94,12 +94,12 @@ class SensorQueue(CloudQueue[Scan]):
         world_from_body = self._world_from_body(timed.stamp)
         world_from_sensor = world_from_body @ body_from_sensor(timed.stamp)
         sweep = None if timed.times is None else Sweep.of(timed.times, pose_at)
-        return Scan(
+        return PosedScan(
             points, world_from_sensor, timed.stamp, self._odometry.upright(world_from_body), view, sweep
         )
 
 
-class ScanQueue(SensorQueue):
+class PointCloudQueue(SensorQueue):
     """Only the newest cloud's points are ever decoded."""
 
     contents = "clouds"
@@ -116,7 +116,7 @@ class ScanQueue(SensorQueue):
         is_deskewed = (self._odometry.frame, frame) == _FAST_LIO or self._locator.stays_behind(frame)
         return None if is_deskewed else times_of(cloud)
 
-    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> Scan:
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> PosedScan:
         cloud, frame, stamp = timed.message, timed.frame, timed.stamp
         is_mounted = frame == self._locator.mounted_frame
         if self._locator.stays_behind(frame):
@@ -124,7 +124,7 @@ class ScanQueue(SensorQueue):
             world_from_frame = self._frames.world_from(frame, stamp)
             world_from_sensor = world_from_body @ (self._locator.body_from_mount if is_mounted else np.eye(4))
             points = moved(np.linalg.inv(world_from_sensor) @ world_from_frame, _returns(points_of(cloud)))
-            return Scan(points, world_from_sensor, stamp, self._odometry.upright(world_from_body))
+            return PosedScan(points, world_from_sensor, stamp, self._odometry.upright(world_from_body))
         by_tf = not is_mounted and frame != self._odometry.body_frame
         self._locator.body_from(frame, timed.end)  # A cloud that must wait for tf is not worth decoding.
         points = points_of(cloud)

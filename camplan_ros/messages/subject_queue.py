@@ -13,9 +13,8 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.frames import FrameLocator, Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.placing import FrameLocator
 from camplan_ros.messages.subjects import SubjectUpdate
 from camplan_ros.messages.transforms import NoTransformError
 

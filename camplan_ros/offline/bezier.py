@@ -13,7 +13,7 @@ from camplan_ros.geometry.steering import along_arc
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import STATIONS_A_PIECE, Curve
-from camplan_ros.routers.terrain import Terrain, is_route_free, way_length
+from camplan_ros.routers.config_space import ConfigSpace, edge_length, is_route_free
 
 ROUNDING = 0.001  # metres by which a curve may come nearer to the map than its route's clearance
 _STATION_SPACING = 0.1
@@ -28,7 +28,7 @@ class GearSegment(NamedTuple):
     backwards: bool
 
 
-def rounded(terrain: Terrain, route: Array) -> Curve:
+def rounded(cspace: ConfigSpace, route: Array) -> Curve:
     """A route of straight lines, with each corner cut by the widest curve that is checked to be free.
 
     Both inner control points lie on the corner, so the curvature has no step.
@@ -39,19 +39,19 @@ def rounded(terrain: Terrain, route: Array) -> Curve:
     shares[[0, -1]] = 0.9  # no other corner needs these lines
     pieces, reached = [], route[0]
     for corner in range(1, len(route) - 1):
-        cut = _cut(terrain, route[corner - 1 : corner + 2], (shares * lengths)[corner - 1 : corner + 1].min())
+        cut = _cut(cspace, route[corner - 1 : corner + 2], (shares * lengths)[corner - 1 : corner + 1].min())
         pieces += [np.linspace(reached, cut[0], 4), cut]
         reached = cut[-1]
     return _chained([*pieces, np.linspace(reached, route[-1], 4)])
 
 
-def car_segments(terrain: Terrain, route: Array) -> list[GearSegment]:
+def car_segments(cspace: ConfigSpace, route: Array) -> list[GearSegment]:
     """A car's route of (x, y, yaw) states, in the plane z = 0."""
     pieces: list[tuple[bool, Array]] = []
     for start, end in itertools.pairwise(route):
         pose = as_vector(start)
-        way_length(terrain, pose, as_vector(end))
-        for curvature, length in terrain.arcs[np.abs(terrain.arcs[:, 1]) > _NEGLIGIBLE].tolist():
+        edge_length(cspace, pose, as_vector(end))
+        for curvature, length in cspace.arcs[np.abs(cspace.arcs[:, 1]) > _NEGLIGIBLE].tolist():
             count = max(math.ceil(abs(curvature * length) / _WIDEST_ARC), 1)
             for _ in range(count):
                 pieces.append((length < 0, _arc(pose, curvature, length / count)))
@@ -69,7 +69,7 @@ def lifted(level: Curve, first: float, last: float) -> Curve:
     return Curve(BPoly(np.array(controls), level.stations), level.stations)
 
 
-def _cut(terrain: Terrain, corner: Array, size: float) -> Array:
+def _cut(cspace: ConfigSpace, corner: Array, size: float) -> Array:
     """The (4, 3) control points of a curve that begins and ends at most `size` from the middle waypoint."""
     sides = corner[[0, 2]] - corner[1]
     before, after = sides / np.linalg.norm(sides, axis=1, keepdims=True)
@@ -77,7 +77,7 @@ def _cut(terrain: Terrain, corner: Array, size: float) -> Array:
         controls = corner[1] + size * np.array([before, 0 * before, 0 * after, after])
         chords = math.ceil(math.sqrt(0.75 * size / (ROUNDING / 2)))  # so that none is half of that off
         points = BPoly(controls[:, None], (0, 1))(np.linspace(0, 1, chords + 1))
-        if size <= ROUNDING or is_route_free(terrain, points):
+        if size <= ROUNDING or is_route_free(cspace, points):
             return controls
         size *= 0.75
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground, Solid
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, SceneGround, Solid
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
 from camplan_ros.offline.solids import solid_table, to_solids
@@ -35,7 +35,9 @@ class _Patch(NamedTuple):
     thickness: float = 0.0  # the surface lies this far out
 
 
-def cover(solids: Sequence[Solid], ground: Ground | None, ends: Array, box: Array, reach: float) -> Array:
+def cover(
+    solids: Sequence[Solid], ground: SceneGround | None, ends: Array, box: Array, reach: float
+) -> Array:
     """(N, 5) spheres: whatever stays `reach` off them does so off the surfaces, too.
 
     They are finest near the line between the (2, 3) `ends`, and serve inside the (2, 3) corners of `box`.
@@ -65,7 +67,7 @@ def _patches(solid: Solid) -> Iterator[_Patch]:
         yield _Patch(np.array(solid.start), np.subtract(solid.end, solid.start), thickness=solid.radius)
 
 
-def _ground_patches(ground: Ground, box: Array) -> Iterator[_Patch]:
+def _ground_patches(ground: SceneGround, box: Array) -> Iterator[_Patch]:
     (first, right, _), (last, left, _) = box
     folds = [min(max(x, first), last) for x in (ground.slope_from_x, ground.slope_to_x) if math.isfinite(x)]
     corners = [np.array([x, right, ground.height_at(x)]) for x in (first, *folds, last)]

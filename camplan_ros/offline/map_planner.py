@@ -21,19 +21,19 @@ from camplan_ros.offline.bezier import ROUNDING, GearSegment, car_segments, lift
 from camplan_ros.offline.curve import Curve
 from camplan_ros.offline.plan import Plan, check_duration, driven_plan, timed_plan
 from camplan_ros.offline.world import KnownWorld
-from camplan_ros.routers.fencing import Fencing
-from camplan_ros.routers.kinds import build_router
-from camplan_ros.routers.router import Progress, unreported
-from camplan_ros.routers.shortening import eased
-from camplan_ros.routers.terrain import (
+from camplan_ros.routers.config_space import (
+    ConfigSpace,
     Steering,
-    Terrain,
     are_states_free,
     densified,
-    is_way_free,
+    edge_length,
+    is_edge_free,
     route_length,
-    way_length,
 )
+from camplan_ros.routers.fence_walls import FenceWalls
+from camplan_ros.routers.registry import build_router
+from camplan_ros.routers.router import Progress, unreported
+from camplan_ros.routers.shortening import eased
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
 
@@ -66,7 +66,7 @@ class MapPlanner:
             self._states[:, 2] = headings or math.atan2(goal[1] - start[1], goal[0] - start[0])
         try:
             self.world.check_ends(start, goal)
-            self.terrain = self._fenced_terrain()
+            self.cspace = self._fenced_cspace()
             self._check_room()
         except CamplanError as error:
             raise CamplanError(f"{error} {self._whereabouts()}") from error
@@ -81,9 +81,9 @@ class MapPlanner:
     def route(self, progress: Progress = unreported) -> Array:
         """(N, 3) states of the terrain, from the router that `map.router` names. Raises NoPathError."""
         start, goal = self._states
-        if is_way_free(self.terrain, as_vector(start), as_vector(goal), 0.0):
+        if is_edge_free(self.cspace, as_vector(start), as_vector(goal), 0.0):
             return self._states
-        route = build_router(self._config.map.router, self.terrain, progress).route(start, goal)
+        route = build_router(self._config.map.router, self.cspace, progress).route(start, goal)
         if route is None:
             raise NoPathError(
                 f"No path was found that keeps {self.world.reach:g} m, the vehicle's radius and "
@@ -94,13 +94,13 @@ class MapPlanner:
 
     def plan(self, route: Array, look_at: Numbers | None = None) -> Plan:
         """Raises NoPathError if the timed poses fail their check."""
-        if self.terrain.steering.radius:
+        if self.cspace.steering.radius:
             floor = self._ends[0, 2]
-            if self.terrain.steering.may_reverse:
-                route = quickest_gears(self.terrain, route, self._config.vehicle)
+            if self.cspace.steering.may_reverse:
+                route = quickest_gears(self.cspace, route, self._config.vehicle)
             segments = [
                 GearSegment(lifted(curve, floor, floor), back)
-                for curve, back in car_segments(self.terrain, route)
+                for curve, back in car_segments(self.cspace, route)
             ]
             found = driven_plan(segments, self.world)
         else:
@@ -113,23 +113,25 @@ class MapPlanner:
 
     def _curve(self, route: Array) -> Curve:
         if math.dist(route[0], route[-1]) < _SAME_PLACE:  # straight up or down, in a flat map
-            return rounded(self.terrain, self._ends)
-        curve = rounded(self.terrain, eased(self.terrain, route, _SPARE))
+            return rounded(self.cspace, self._ends)
+        curve = rounded(self.cspace, eased(self.cspace, route, _SPARE))
         return lifted(curve, *self._ends[:, 2]) if self._level.flat else curve
 
-    def _fenced_terrain(self) -> Terrain:
+    def _fenced_cspace(self) -> ConfigSpace:
         vehicle, clearance = self._config.vehicle, self.world.reach + ROUNDING
         spanned = self._prior.bounds
         if vehicle.wheeled or self._config.fence.keep_out:  # which can need a way round beyond the map
             spanned = np.vstack([spanned, self._ends])
         extent = replace(self._level, tree=PriorMap.of_points(spanned * (1, 1, not self._level.flat)).tree)
-        fencing = Fencing.of(Fence.placed(self._config.fence, np.eye(4), ZERO), extent, clearance, np.eye(4))
+        fencing = FenceWalls.of(
+            Fence.placed(self._config.fence, np.eye(4), ZERO), extent, clearance, np.eye(4)
+        )
         steering = Steering(vehicle.min_turning_radius, vehicle.max_reverse_speed > 0)
-        return fencing.terrain(extent, clearance, steering, revised=self._level)
+        return fencing.cspace(extent, clearance, steering, revised=self._level)
 
     def _check_room(self) -> None:
         """A router's clearance is a little wider than the world's."""
-        for name, free in zip(("start", "goal"), are_states_free(self.terrain, self._states), strict=True):
+        for name, free in zip(("start", "goal"), are_states_free(self.cspace, self._states), strict=True):
             if not free:
                 raise CamplanError(f"The {name} has no room to spare. Move it a few centimetres clearer.")
 
@@ -157,13 +159,13 @@ def _on_the_level(start: Numbers, goal: Numbers, step: float) -> Numbers:
     return goal[0], goal[1], start[2]
 
 
-def quickest_gears(terrain: Terrain, route: Array, vehicle: VehicleConfig) -> Array:
+def quickest_gears(cspace: ConfigSpace, route: Array, vehicle: VehicleConfig) -> Array:
     """The quickest path through places on a Reeds-Shepp `route`, at which the car may face either way.
 
     A router goes by length, and so would as soon back the whole way.
     """
-    spacing = max(terrain.steering.radius / 2, route_length(terrain, route) / _MOST_PLACES)
-    states = densified(terrain, route, spacing)
+    spacing = max(cspace.steering.radius / 2, route_length(cspace, route) / _MOST_PLACES)
+    states = densified(cspace, route, spacing)
     # For each place: the seconds, and the states that lead there, by the pose and whether it arrives backing.
     start = as_vector(states[0])
     reached = [{(start, backing): (0.0, [start]) for backing in (False, True)}]
@@ -172,22 +174,22 @@ def quickest_gears(terrain: Terrain, route: Array, vehicle: VehicleConfig) -> Ar
         best: dict[tuple[Vector, bool], tuple[float, list[Vector]]] = {}
         for pose, earlier in itertools.product(poses, reached[-_SKIPPED:]):
             for (before, was_backing), (seconds, path) in earlier.items():
-                more, backing = _timed(terrain, before, pose, was_backing, vehicle)
+                more, backing = _timed(cspace, before, pose, was_backing, vehicle)
                 is_quicker = seconds + more < best.get((pose, backing), (math.inf,))[0]
-                if is_quicker and is_way_free(terrain, before, pose, 0.0):
+                if is_quicker and is_edge_free(cspace, before, pose, 0.0):
                     best[pose, backing] = seconds + more, [*path, pose]
         reached.append(best)
     return np.array(min(reached[-1].values())[1]) if reached[-1] else route
 
 
 def _timed(
-    terrain: Terrain, start: Vector, end: Vector, backing: bool, vehicle: VehicleConfig
+    cspace: ConfigSpace, start: Vector, end: Vector, backing: bool, vehicle: VehicleConfig
 ) -> tuple[float, bool]:
     """The seconds that the curve takes a car that is `backing` or not, and whether it ends up so."""
-    way_length(terrain, start, end)
+    edge_length(cspace, start, end)
     ahead, astern = vehicle.max_speed, min(vehicle.max_speed, vehicle.max_reverse_speed)
     seconds, stop = 0.0, (ahead + astern) / (2 * vehicle.max_acceleration)
-    for length in terrain.arcs[:, 1].tolist():
+    for length in cspace.arcs[:, 1].tolist():
         if abs(length) > _NEGLIGIBLE:
             seconds += abs(length) / (astern if length < 0 else ahead) + stop * (backing != (length < 0))
             backing = length < 0

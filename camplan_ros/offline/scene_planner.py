@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from camplan_ros.files.obstacles import Ground, Numbers, Solid
+from camplan_ros.files.obstacles import Numbers, SceneGround, Solid
 from camplan_ros.files.scene import Scene
 from camplan_ros.geometry.icosphere import ordered_directions
 from camplan_ros.geometry.sphere_index import build_index
@@ -54,7 +54,12 @@ class RayRouter:
     """Paths are (N, 3) waypoints from the start to the goal, clear of what stands still."""
 
     def __init__(
-        self, world: KnownWorld, ground: Ground | None, solids: Sequence[Solid], start: Numbers, goal: Numbers
+        self,
+        world: KnownWorld,
+        ground: SceneGround | None,
+        solids: Sequence[Solid],
+        start: Numbers,
+        goal: Numbers,
     ) -> None:
         self._site, self._ends = world, np.array([start, goal], dtype=float)
         room, (low, high) = _ROOM + math.dist(start, goal), world.corners

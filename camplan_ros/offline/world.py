@@ -10,7 +10,7 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.obstacles import Ground, Numbers, Solid
+from camplan_ros.files.obstacles import Numbers, SceneGround, Solid
 from camplan_ros.jit import Array
 from camplan_ros.offline.solids import solid_table, to_solids
 from camplan_ros.sim.movers import Mover
@@ -108,7 +108,7 @@ class KnownWorld:
         return nearest
 
 
-def distances_to_shapes(ground: Ground | None, solids: Sequence[Solid]) -> Distances:
+def distances_to_shapes(ground: SceneGround | None, solids: Sequence[Solid]) -> Distances:
     table = solid_table(solids)
 
     def distances(points: Array, enough: float) -> Array:

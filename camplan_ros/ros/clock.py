@@ -1,15 +1,26 @@
-"""The node's clock may be simulated: then it can stand still, start again, or never come."""
+"""The node's time in plain seconds. It may be simulated: then it can stand still, restart, or never come."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
 
+from builtin_interfaces.msg import Time
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from std_msgs.msg import Header
 
 from camplan_ros.bounds import CLOCK_SLIP
-from camplan_ros.ros.stamps import now_of
+
+
+def now_of(node: Node) -> float:
+    return node.get_clock().now().nanoseconds / 1e9
+
+
+def header_at(stamp: float, frame: str) -> Header:
+    whole, fraction = divmod(stamp, 1)
+    nanoseconds = min(round(fraction * 1e9), 999_999_999)
+    return Header(stamp=Time(sec=int(whole), nanosec=nanoseconds), frame_id=frame)
 
 
 def every(period: float, node: Node, callback: Callable[[], None]) -> None:

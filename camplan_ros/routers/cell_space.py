@@ -11,9 +11,9 @@ from camplan_ros.geometry.box_tree import BoxTree, list_overlapping, overlaps
 from camplan_ros.geometry.sphere_index import squared_distance_to_box
 from camplan_ros.geometry.vectors import Vector, add, along, as_vector, distance, row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.routers.config_space import ConfigSpace, is_edge_free, is_state_free
 from camplan_ros.routers.octree import CellGraph, divided, free_cells, linked, nearest_in_cell, parts_of
 from camplan_ros.routers.router import Progress
-from camplan_ros.routers.terrain import Terrain, is_state_free, is_way_free
 
 _SIDE = 2.0  # clearances: the greatest cell, where the space is small enough
 _MOST_PIECES = 60_000  # cells of the greatest size
@@ -23,23 +23,23 @@ _MOST_TRIED = 400
 
 
 def movement_space(
-    terrain: Terrain, start: Vector, least_span: float, progress: Progress
+    cspace: ConfigSpace, start: Vector, least_span: float, progress: Progress
 ) -> tuple[CellGraph, Vector]:
     """The cells that are connected to `start`, and the point of them that is nearest to it.
 
     Large cells are divided, or one small box would exclude half a room.
     """
     where = "The camera's start, ({:g}, {:g}, {:g}),".format(*start)
-    if not is_state_free(terrain, start):
+    if not is_state_free(cspace, start):
         raise CamplanError(
-            f"{where} is in a wall or nearer to one than {terrain.clearance:g} m, which is vehicle.radius "
+            f"{where} is in a wall or nearer to one than {cspace.clearance:g} m, which is vehicle.radius "
             "and safety.margin. Move it."
         )
-    graph = linked(free_cells(terrain, progress))
+    graph = linked(free_cells(cspace, progress))
     progress("Linking the cells", 0.0)
     boxes, parts = graph.cells.items, parts_of(graph)
     first = next(
-        (cell for cell in _nearest_first(boxes, start) if _leads_to(terrain, start, boxes, cell)), None
+        (cell for cell in _nearest_first(boxes, start) if _leads_to(cspace, start, boxes, cell)), None
     )
     own = boxes[:0] if first is None else boxes[parts == parts[first]]
     if first is None or math.dist(own[:, :3].min(axis=0), own[:, 3:].max(axis=0)) < least_span:
@@ -48,7 +48,7 @@ def movement_space(
             "Move it, or check map.units and the fence."
         )
     volume = float((own[:, 3:] - own[:, :3]).prod(axis=1).sum())
-    graph = linked(divided(own, max(_SIDE * terrain.clearance, (volume / _MOST_PIECES) ** (1 / 3))))
+    graph = linked(divided(own, max(_SIDE * cspace.clearance, (volume / _MOST_PIECES) ** (1 / 3))))
     progress("Linking the cells", 1.0)
     return graph, nearest_in_cell(boxes, first, start)
 
@@ -58,8 +58,8 @@ def _nearest_first(boxes: Array, point: Vector) -> Array:
     return gaps.argsort(kind="stable")[:_MOST_TRIED]
 
 
-def _leads_to(terrain: Terrain, point: Vector, boxes: Array, cell: int) -> bool:
-    return is_way_free(terrain, point, nearest_in_cell(boxes, cell, point), 0.0)
+def _leads_to(cspace: ConfigSpace, point: Vector, boxes: Array, cell: int) -> bool:
+    return is_edge_free(cspace, point, nearest_in_cell(boxes, cell, point), 0.0)
 
 
 def cells_near(cells: BoxTree, point: Array, reach: float) -> Array:

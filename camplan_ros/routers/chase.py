@@ -52,12 +52,12 @@ class ChaseCamera:
         self._watched = max(config.target.distance, vehicle.max_speed * HORIZON) + clearance + _INFLATION
         self._length, self._force, self._swerve = config.target.distance, np.zeros(3), np.zeros(3)
         self.position, self.velocity = np.array(start), np.zeros(3)
-        self.way, self.excluded = CorridorPlanner(graph, clearance, self._sees), nothing.copy()
+        self.planner, self.excluded = CorridorPlanner(graph, clearance, self._sees), nothing.copy()
 
     def advance(self, subject: Array, subject_velocity: Array, movers: Array, seconds: float) -> None:
         movers = self._nearby(movers)
         self._exclude(movers)
-        ahead = self.way.ahead(self.position, subject, self.excluded, seconds)
+        ahead = self.planner.ahead(self.position, subject, self.excluded, seconds)
         spring = self._spring(ahead, subject, subject_velocity, movers, seconds)
         force = spring + self._penalty() + self._repulsion(movers)
         self._force += (force - self._force) * _share(seconds, _EASING)

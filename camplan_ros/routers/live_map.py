@@ -13,11 +13,11 @@ from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
 from camplan_ros.geometry.vectors import Vector, along, as_vector, level, row, to_world
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.routers.fencing import Fencing
-from camplan_ros.routers.kinds import build_router
+from camplan_ros.routers.config_space import ConfigSpace, is_route_free
+from camplan_ros.routers.fence_walls import FenceWalls
+from camplan_ros.routers.registry import build_router
 from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.routers.router import Router
-from camplan_ros.routers.terrain import Terrain, is_route_free
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.seen import SEEN_CELL, is_seen
 from camplan_ros.world.space import Space, gap_and_way_out
@@ -84,13 +84,11 @@ class LiveMap:
 
     def _built(self) -> Router:
         added = as_triangles(np.vstack([self._added, self._blocked]), self.level.flat)
-        terrain = self._fencing.terrain(
-            self.level, self.clearance, revised=self._opened.with_triangles(added)
-        )
-        return build_router(self._name, terrain)
+        cspace = self._fencing.cspace(self.level, self.clearance, revised=self._opened.with_triangles(added))
+        return build_router(self._name, cspace)
 
-    def _fencing_of(self, request: RouteRequest) -> Fencing:
-        return Fencing.of(request.space.fence, self.level, self.clearance, request.map_from_world)
+    def _fencing_of(self, request: RouteRequest) -> FenceWalls:
+        return FenceWalls.of(request.space.fence, self.level, self.clearance, request.map_from_world)
 
     def _has_lost(self, live: Array) -> bool:
         """Whether something that scans had added is gone again."""
@@ -100,7 +98,7 @@ class LiveMap:
 
     def _blocks(self, spheres: Array, route: Array) -> bool:
         things = PriorMap.of_triangles(as_triangles(spheres, self.level.flat))
-        return not is_route_free(Terrain.of(things, _BLOCKING * self.clearance), route)
+        return not is_route_free(ConfigSpace.of(things, _BLOCKING * self.clearance), route)
 
 
 def _clearance(request: RouteRequest) -> float:

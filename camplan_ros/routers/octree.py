@@ -30,9 +30,9 @@ from camplan_ros.geometry.vectors import (
     sub,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.routers.config_space import ConfigSpace, clamped, is_edge_free
 from camplan_ros.routers.roadmap import chain_to
 from camplan_ros.routers.router import Progress, Router, unreported
-from camplan_ros.routers.terrain import Terrain, clamped, is_way_free
 
 _LOOSENESS = 1.25  # a cell's side, once it is enlarged
 _COARSE, _FINEST = 2.0, 0.125  # sides, in clearances: down to which all cells are divided, and tight ones
@@ -45,15 +45,15 @@ _LOOKING = (2.0, 8.0, math.inf)  # clearances from an end, within which cells ar
 _TRIED_A_PART, _MOST_TRIED = 24, 400
 
 
-def free_cells(terrain: Terrain, progress: Progress) -> Array:
+def free_cells(cspace: ConfigSpace, progress: Progress) -> Array:
     """(N, 6): the lowest and highest corner of boxes, anywhere in which the body's position may be.
 
     The paper divides every cell that meets an obstacle, down to one depth. Here the last levels divide
     only those in tight places, so that a door opens without a million cells along the walls.
     """
-    low, high = np.array(terrain.low), np.array(terrain.high)
-    depth = math.ceil(math.log2(max((high - low).max() / (_FINEST * terrain.clearance), 2.0)))
-    side, corners, found = _FINEST * terrain.clearance * 2**depth, low[None], [np.empty((0, 6))]
+    low, high = np.array(cspace.low), np.array(cspace.high)
+    depth = math.ceil(math.log2(max((high - low).max() / (_FINEST * cspace.clearance), 2.0)))
+    side, corners, found = _FINEST * cspace.clearance * 2**depth, low[None], [np.empty((0, 6))]
     for level in range(depth):
         progress("Dividing the map into cells", level / depth)
         side /= 2
@@ -61,9 +61,9 @@ def free_cells(terrain: Terrain, progress: Progress) -> Array:
         corners = corners[((corners < high) | (corners == low)).all(axis=1)]
         growth = (_LOOSENESS - 1) / 2 * side
         boxes = np.hstack([np.maximum(corners - growth, low), np.minimum(corners + side + growth, high)])
-        kinds = _classified(terrain, boxes, side)
+        kinds = _classified(cspace, boxes, side)
         found.append(boxes[kinds == _FREE])
-        everywhere = side > _COARSE * terrain.clearance and (kinds >= _BY_A_WALL).sum() < _MOST_DIVIDED / 16
+        everywhere = side > _COARSE * cspace.clearance and (kinds >= _BY_A_WALL).sum() < _MOST_DIVIDED / 16
         corners = corners[kinds >= (_BY_A_WALL if everywhere else _TIGHT)]
         if len(corners) > _MOST_DIVIDED or sum(map(len, found)) + 2 * len(corners) > _MOST_CELLS:
             break
@@ -84,29 +84,29 @@ def divided(boxes: Array, side: float) -> Array:
 
 
 @kernel
-def _classified(terrain: Terrain, boxes: Array, side: float) -> Array:
+def _classified(cspace: ConfigSpace, boxes: Array, side: float) -> Array:
     kinds = np.empty(len(boxes), np.int8)
     for box in range(len(boxes)):
         center = between(row(boxes, box), row(boxes, box, 3), 0.5)
-        kinds[box] = _kind(terrain, center, sub(center, row(boxes, box)), side)
+        kinds[box] = _kind(cspace, center, sub(center, row(boxes, box)), side)
     return kinds
 
 
 @lean_kernel
-def _kind(terrain: Terrain, center: Vector, half: Vector, side: float) -> int:
-    terrain.checks[0] += 1
-    clearance = terrain.clearance
-    room, away = nearest_triangle(terrain.tree, center, clearance + norm(half))
+def _kind(cspace: ConfigSpace, center: Vector, half: Vector, side: float) -> int:
+    cspace.checks[0] += 1
+    clearance = cspace.clearance
+    room, away = nearest_triangle(cspace.tree, center, clearance + norm(half))
     if room >= clearance + norm(half):
         return _FREE
-    if room > clearance and box_is_clear(terrain.tree, center, add(half, (clearance, clearance, clearance))):
+    if room > clearance and box_is_clear(cspace.tree, center, add(half, (clearance, clearance, clearance))):
         return _FREE
     if room < clearance - norm(half) / _LOOSENESS:
         return _SOLID
     # Away from a lone wall, each metre gains a metre of room.
     wanted = max(room, clearance) + 1.7 * side
-    probe = clamped(along(center, away, wanted - room + 0.3 * side), terrain.low, terrain.high)
-    return _TIGHT if nearest_triangle(terrain.tree, probe, wanted)[0] < wanted else _BY_A_WALL
+    probe = clamped(along(center, away, wanted - room + 0.3 * side), cspace.low, cspace.high)
+    return _TIGHT if nearest_triangle(cspace.tree, probe, wanted)[0] < wanted else _BY_A_WALL
 
 
 class CellGraph(NamedTuple):
@@ -154,11 +154,11 @@ def corridor(
 
 
 class OctreeRouter(Router):
-    def __init__(self, terrain: Terrain, progress: Progress = unreported) -> None:
-        if terrain.steering.radius:
+    def __init__(self, cspace: ConfigSpace, progress: Progress = unreported) -> None:
+        if cspace.steering.radius:
             raise CamplanError("The octree cannot steer a car. Choose one of the roadmaps, such as 'prm'.")
-        super().__init__(terrain, progress)
-        boxes = free_cells(terrain, progress)
+        super().__init__(cspace, progress)
+        boxes = free_cells(cspace, progress)
         progress("Linking the cells", 0.0)
         self.graph = linked(boxes)
         self._parts = parts_of(self.graph)
@@ -170,7 +170,7 @@ class OctreeRouter(Router):
 
     def _search(self, start: Vector, goal: Vector) -> Array | None:
         for looking in _LOOKING:
-            starts, ends = (self._entrances(end, looking * self.terrain.clearance) for end in (start, goal))
+            starts, ends = (self._entrances(end, looking * self.cspace.clearance) for end in (start, goal))
             if np.isin(self._parts[starts], self._parts[ends]).any():
                 found = corridor(
                     self.graph, np.zeros(self.size, bool), starts, ends, (start, goal), self.size
@@ -185,7 +185,7 @@ class OctreeRouter(Router):
         )
         boxes = self.graph.cells.items[near]
         nearest_first = np.linalg.norm(np.clip(point, boxes[:, :3], boxes[:, 3:]) - point, axis=1).argsort()
-        return _first_in_sight(self.terrain, self.graph.cells.items, near[nearest_first], self._parts, point)
+        return _first_in_sight(self.cspace, self.graph.cells.items, near[nearest_first], self._parts, point)
 
 
 @lean_kernel
@@ -194,13 +194,13 @@ def nearest_in_cell(boxes: Array, cell: int, point: Vector) -> Vector:
 
 
 @kernel
-def _first_in_sight(terrain: Terrain, boxes: Array, cells: Array, parts: Array, point: Vector) -> Array:
+def _first_in_sight(cspace: ConfigSpace, boxes: Array, cells: Array, parts: Array, point: Vector) -> Array:
     tries, found = np.zeros(len(boxes), np.int8), np.empty(_MOST_TRIED, np.int64)
     count = tried = 0
     for cell in cells:
         if tries[parts[cell]] < _TRIED_A_PART and tried < _MOST_TRIED:
             tries[parts[cell]], tried = tries[parts[cell]] + 1, tried + 1
-            if is_way_free(terrain, point, nearest_in_cell(boxes, cell, point), 0.0):
+            if is_edge_free(cspace, point, nearest_in_cell(boxes, cell, point), 0.0):
                 tries[parts[cell]], found[count], count = _TRIED_A_PART, cell, count + 1
     return found[:count]
 

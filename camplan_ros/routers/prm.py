@@ -10,9 +10,9 @@ from scipy.spatial import cKDTree
 
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
+from camplan_ros.routers.config_space import ConfigSpace, are_states_free
 from camplan_ros.routers.roadmap import FREE, UNCHECKED, Roadmap, check_pairs, search
 from camplan_ros.routers.router import Progress, Router, unreported
-from camplan_ros.routers.terrain import Terrain, are_states_free
 from camplan_ros.routers.visibility import Guards, offer
 
 _MOST_BATCHES = 30  # A map may have next to no room, or next to no walls.
@@ -30,19 +30,19 @@ _STEPS = 20  # that a stage of the build is reported in
 class Sampler:
     """Random free states. Seeded, so that the same map gives the same roadmap."""
 
-    def __init__(self, terrain: Terrain) -> None:
-        self._terrain, self._random = terrain, np.random.default_rng(0)
-        self._low, self._high = np.array(terrain.low), np.array(terrain.high)
-        if terrain.steering.radius:
+    def __init__(self, cspace: ConfigSpace) -> None:
+        self._cspace, self._random = cspace, np.random.default_rng(0)
+        self._low, self._high = np.array(cspace.low), np.array(cspace.high)
+        if cspace.steering.radius:
             self._low[2], self._high[2] = -math.pi, math.pi
 
     @property
     def usual_count(self) -> int:
         """About as many nodes as it takes for one to fall in each door."""
-        terrain = self._terrain
-        size = np.subtract(terrain.high, terrain.low) / terrain.clearance
+        cspace = self._cspace
+        size = np.subtract(cspace.high, cspace.low) / cspace.clearance
         count = np.maximum(size / (_SPACING if size[2] else _FLAT_SPACING), 1).prod()
-        return int(np.clip(count * (_HEADINGS if terrain.steering.radius else 1), _FEWEST, _MOST))
+        return int(np.clip(count * (_HEADINGS if cspace.steering.radius else 1), _FEWEST, _MOST))
 
     def uniform(self, count: int) -> Array:
         return _gathered(count, lambda: self._free_among(self._anywhere(count)))
@@ -52,7 +52,7 @@ class Sampler:
 
         def near_walls() -> Array:
             first = self._anywhere(count)
-            second = self._strayed(first, self._terrain.clearance)
+            second = self._strayed(first, self._cspace.clearance)
             first_free, second_free = (self._are_free(each) for each in (first, second))
             return np.where(first_free[:, None], first, second)[first_free != second_free]
 
@@ -61,7 +61,7 @@ class Sampler:
 
     def round_about(self, state: Vector, count: int) -> Array:
         """For an end in a nook. Most fall within a few clearances of it."""
-        spreads = self._terrain.clearance * self._random.uniform(0.5, 6.0, (count, 1))
+        spreads = self._cspace.clearance * self._random.uniform(0.5, 6.0, (count, 1))
         return self._free_among(self._strayed(np.tile(state, (count, 1)), spreads))
 
     def _anywhere(self, count: int) -> Array:
@@ -75,11 +75,11 @@ class Sampler:
 
     def _are_free(self, states: Array) -> Array:
         """A car that cannot reverse has no use for a pose that faces a wall, or has one at its back."""
-        free, (radius, may_reverse) = are_states_free(self._terrain, states), self._terrain.steering
+        free, (radius, may_reverse) = are_states_free(self._cspace, states), self._cspace.steering
         for run in () if may_reverse else (-radius, -radius / 2, radius / 2, radius):
             yaws = states[free, 2]
             moves = run * np.column_stack([np.cos(yaws), np.sin(yaws), 0 * yaws])
-            free[free] = are_states_free(self._terrain, states[free] + moves)
+            free[free] = are_states_free(self._cspace, states[free] + moves)
         return free
 
 
@@ -95,9 +95,9 @@ def _gathered(count: int, batch: Callable[[], Array]) -> Array:
 class Prm(Router):
     """Uniform samples, each linked to its nearest. Where a search fails, more are added near the walls."""
 
-    def __init__(self, terrain: Terrain, progress: Progress = unreported) -> None:
-        super().__init__(terrain, progress)
-        self._sampler = Sampler(terrain)
+    def __init__(self, cspace: ConfigSpace, progress: Progress = unreported) -> None:
+        super().__init__(cspace, progress)
+        self._sampler = Sampler(cspace)
         self._samples = self._sampled(self._sampler.usual_count)
         self._build(self._samples)
 
@@ -109,10 +109,10 @@ class Prm(Router):
         return self._sampler.uniform(count)
 
     def _linked(self, samples: Array) -> Roadmap:
-        roadmap = Roadmap.of(self.terrain, samples, self._near_pairs(samples), UNCHECKED)
+        roadmap = Roadmap.of(self.cspace, samples, self._near_pairs(samples), UNCHECKED)
         ends = np.linspace(0, len(roadmap.pairs), _STEPS + 1).astype(int).tolist()
         for step in range(_STEPS):
-            check_pairs(self.terrain, roadmap, ends[step], ends[step + 1])
+            check_pairs(self.cspace, roadmap, ends[step], ends[step + 1])
             self._progress("Checking the roadmap's edges", (step + 1) / _STEPS)
         return roadmap
 
@@ -136,7 +136,7 @@ class Prm(Router):
             return None
         ends = np.vstack([self._embedded(np.array([start]), 1.0), self._embedded(np.array([goal]), -1.0)])
         near = self._index.query(ends, min(_NEAR_AN_END, self.size))[1].reshape(2, -1)
-        return search(self.terrain, self.roadmap, start, goal, near)
+        return search(self.cspace, self.roadmap, start, goal, near)
 
     def _near_pairs(self, nodes: Array) -> Array:
         count = min(_NEIGHBORS + 1, len(nodes))
@@ -144,7 +144,7 @@ class Prm(Router):
             return np.empty((0, 2), np.int64)
         others = cKDTree(self._embedded(nodes)).query(self._embedded(nodes, 1.0), count)[1].ravel()
         own = np.arange(len(nodes)).repeat(count)
-        if self.terrain.steering.may_reverse:
+        if self.cspace.steering.may_reverse:
             own, others = np.minimum(own, others), np.maximum(own, others)
         keys = np.sort((own * len(nodes) + others)[own != others])
         return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], len(nodes)))
@@ -154,7 +154,7 @@ class Prm(Router):
 
         What lies beside a car that cannot reverse is a whole circle away, so it looks `ahead` for neighbours.
         """
-        radius, may_reverse = self.terrain.steering
+        radius, may_reverse = self.cspace.steering
         if not radius:
             return states
         headings = radius * np.column_stack([np.cos(states[:, 2]), np.sin(states[:, 2])])
@@ -173,7 +173,7 @@ class LazyPrm(Prm):
 
     def _linked(self, samples: Array) -> Roadmap:
         self._progress("Linking the roadmap's nodes", 0.0)
-        roadmap = Roadmap.of(self.terrain, samples, self._near_pairs(samples), UNCHECKED)
+        roadmap = Roadmap.of(self.cspace, samples, self._near_pairs(samples), UNCHECKED)
         self._progress("Linking the roadmap's nodes", 1.0)
         return roadmap
 
@@ -184,7 +184,7 @@ class VisibilityPrm(Prm):
     def _linked(self, samples: Array) -> Roadmap:
         guards = Guards.none()
         for step, batch in enumerate(np.array_split(samples, _STEPS)):
-            offer(self.terrain, guards, batch)
+            offer(self.cspace, guards, batch)
             self._progress("Placing guards", (step + 1) / _STEPS)
         nodes, pairs = guards.counts
-        return Roadmap.of(self.terrain, guards.nodes[:nodes].copy(), guards.pairs[:pairs].copy(), FREE)
+        return Roadmap.of(self.cspace, guards.nodes[:nodes].copy(), guards.pairs[:pairs].copy(), FREE)

@@ -12,11 +12,11 @@ from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
+from camplan_ros.routers.config_space import ConfigSpace, densified, is_edge_free, is_route_free, route_length
 from camplan_ros.routers.live_map import LiveMap, tightest_place
 from camplan_ros.routers.route_request import RouteReply, RouteRequest
 from camplan_ros.routers.router import Router
 from camplan_ros.routers.shortening import eased
-from camplan_ros.routers.terrain import Terrain, densified, is_route_free, is_way_free, route_length
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
@@ -61,7 +61,7 @@ class RoutePlanner:
             self._router, self._progress = None, ProgressChecker()
         self._update(live_map, ends)
         live_map.revise(request, self._route)
-        if self._progress.has_stalled(live_map.router.terrain, self._route, request.now):
+        if self._progress.has_stalled(live_map.router.cspace, self._route, request.now):
             self._block_a_tight_gap(live_map, request)
         if live_map.router is not self._router:
             self._update(live_map, ends)
@@ -74,17 +74,17 @@ class RoutePlanner:
         )
 
     def _update(self, live_map: LiveMap, ends: Array) -> None:
-        router, terrain = live_map.router, live_map.router.terrain
-        start, goal = (_nudged(terrain, end) for end in ends * (1, 1, not live_map.level.flat))
-        kept = _remainder(terrain, self._route, start, goal)
+        router, cspace = live_map.router, live_map.router.cspace
+        start, goal = (_nudged(cspace, end) for end in ends * (1, 1, not live_map.level.flat))
+        kept = _remainder(cspace, self._route, start, goal)
         is_new_router = router is not self._router
         has_failed_here = not len(self._route) and math.dist(ends[0], self._ends[0]) < _TRIED_AGAIN
         if is_new_router or not (len(kept) or has_failed_here):
             found, self._router, self._ends = router.route(start, goal), router, ends
             if found is not None:
-                found = eased(terrain, found, _COMFORT)
-                if not len(kept) or route_length(terrain, found) < _CLEARLY_SHORTER * route_length(
-                    terrain, kept
+                found = eased(cspace, found, _COMFORT)
+                if not len(kept) or route_length(cspace, found) < _CLEARLY_SHORTER * route_length(
+                    cspace, kept
                 ):
                     kept = found
                     if is_new_router:
@@ -93,36 +93,36 @@ class RoutePlanner:
 
     def _block_a_tight_gap(self, live_map: LiveMap, request: RouteRequest) -> None:
         """A gap may be wide enough on the map, and yet too tight between the spheres."""
-        ahead = densified(live_map.router.terrain, self._progress.best, _TIGHT)[: int(_LOOKED_AHEAD / _TIGHT)]
+        ahead = densified(live_map.router.cspace, self._progress.best, _TIGHT)[: int(_LOOKED_AHEAD / _TIGHT)]
         place, gap = tightest_place(request, _lifted(ahead, self._ends) if live_map.level.flat else ahead)
         is_by_the_goal = math.dist(place[:2], self._route[-1, :2]) <= 4 * live_map.clearance
         if gap < request.space.margin + _TIGHT and not is_by_the_goal:
             live_map.block(place)
 
 
-def _nudged(terrain: Terrain, place: Array) -> Vector:
+def _nudged(cspace: ConfigSpace, place: Array) -> Vector:
     """`place`, or if the map is a little off and has it too near to a wall, the nearest that is free."""
     for _ in range(_NUDGES):
-        room, away = nearest_triangle(terrain.tree, as_vector(place), 1.01 * terrain.clearance)
-        if room > terrain.clearance:
+        room, away = nearest_triangle(cspace.tree, as_vector(place), 1.01 * cspace.clearance)
+        if room > cspace.clearance:
             break
-        place = place + (1.05 * terrain.clearance - room) * np.array(away)
+        place = place + (1.05 * cspace.clearance - room) * np.array(away)
     return as_vector(place)
 
 
-def _remainder(terrain: Terrain, route: Array, start: Vector, goal: Vector) -> Array:
+def _remainder(cspace: ConfigSpace, route: Array, start: Vector, goal: Vector) -> Array:
     """What is left of `route` between new ends, if that is free."""
     if not len(route):
         return route
     ahead = np.vstack([route[1:-1], goal])
     while len(ahead) > 1:
-        spare = _COMFORT / 2 if math.dist(start, ahead[0]) > 2 * terrain.clearance else 0.0
+        spare = _COMFORT / 2 if math.dist(start, ahead[0]) > 2 * cspace.clearance else 0.0
         is_behind = math.dist(start, ahead[1]) < math.dist(ahead[0], ahead[1])
-        if not is_way_free(terrain, start, as_vector(ahead[1]), 0.0 if is_behind else spare):
+        if not is_edge_free(cspace, start, as_vector(ahead[1]), 0.0 if is_behind else spare):
             break
         ahead = ahead[1:]
     route = np.vstack([start, ahead])
-    return route if is_route_free(terrain, route) else _NO_ROUTE
+    return route if is_route_free(cspace, route) else _NO_ROUTE
 
 
 def _lifted(route: Array, ends: Array) -> Array:
@@ -146,11 +146,11 @@ class ProgressChecker:
         """Each suspension is longer, so in the end it gets wherever its sensor alone would take it."""
         return self._suspended_for > 0
 
-    def has_stalled(self, terrain: Terrain, route: Array, now: float) -> bool:
+    def has_stalled(self, cspace: ConfigSpace, route: Array, now: float) -> bool:
         """True once for each spell in which what is left of the `route` has got no shorter."""
         elapsed, self._now = min(max(now - self._now, 0.0), 1.0), now
         self._stalled_for, self._suspended_for = self._stalled_for + elapsed, self._suspended_for - elapsed
-        is_shorter = route_length(terrain, route) < route_length(terrain, self.best) - _PROGRESS
+        is_shorter = route_length(cspace, route) < route_length(cspace, self.best) - _PROGRESS
         if is_shorter or self.is_map_suspended or not (len(route) and len(self.best)):
             self.begin(route)
         if self._stalled_for <= _STALLED:

@@ -10,7 +10,7 @@ import numpy as np
 from camplan_ros.geometry.triangle_tree import nearest_triangle
 from camplan_ros.geometry.vectors import Vector, along, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.routers.terrain import Terrain, clamped, densified, is_way_free, route_length
+from camplan_ros.routers.config_space import ConfigSpace, clamped, densified, is_edge_free, route_length
 
 _CUTS = (0.5, 0.35, 0.65, 0.2, 0.8, 0.45, 0.58, 0.5)  # where each round parts a stretch that is not free
 _MOST_STATES = 400
@@ -18,41 +18,41 @@ _EASING_ROUNDS = 3
 _KEPT_ROOM = 0.7  # the share of a stretch's spare room that its short cut must have
 
 
-def shortened(terrain: Terrain, route: Array) -> Array:
-    length = route_length(terrain, route)
+def shortened(cspace: ConfigSpace, route: Array) -> Array:
+    length = route_length(cspace, route)
     for cut in _CUTS:
-        states = densified(terrain, route, max(terrain.clearance / 2, length / _MOST_STATES))
-        shorter = _by_dichotomy(terrain, states, cut)
-        if len(shorter) and route_length(terrain, shorter) <= length:
-            route, length = shorter, route_length(terrain, shorter)
-    return _thinned(terrain, route, np.zeros(len(route)))
+        states = densified(cspace, route, max(cspace.clearance / 2, length / _MOST_STATES))
+        shorter = _by_dichotomy(cspace, states, cut)
+        if len(shorter) and route_length(cspace, shorter) <= length:
+            route, length = shorter, route_length(cspace, shorter)
+    return _thinned(cspace, route, np.zeros(len(route)))
 
 
-def eased(terrain: Terrain, route: Array, spare: float) -> Array:
+def eased(cspace: ConfigSpace, route: Array, spare: float) -> Array:
     """A route of straight lines, with up to `spare` metres more clearance where there is room for that."""
-    spacing = max(terrain.clearance / 2, route_length(terrain, route) / (4 * _MOST_STATES))
-    states = densified(terrain, route, spacing)
+    spacing = max(cspace.clearance / 2, route_length(cspace, route) / (4 * _MOST_STATES))
+    states = densified(cspace, route, spacing)
     for _ in range(_EASING_ROUNDS):
-        spares = _push_off(terrain, states, spare, spacing)
-    return _thinned(terrain, states, _KEPT_ROOM * spares)
+        spares = _push_off(cspace, states, spare, spacing)
+    return _thinned(cspace, states, _KEPT_ROOM * spares)
 
 
-def _thinned(terrain: Terrain, route: Array, spares: Array) -> Array:
+def _thinned(cspace: ConfigSpace, route: Array, spares: Array) -> Array:
     """Less the states that a short cut can skip, if it has the least of their `spares` on its clearance."""
     kept, first = [0], 0
     while first < len(route) - 1:
-        kept.append(first := _farthest_in_sight(terrain, route, spares, first))
+        kept.append(first := _farthest_in_sight(cspace, route, spares, first))
     return route[kept]
 
 
 @kernel
-def _by_dichotomy(terrain: Terrain, states: Array, cut: float) -> Array:
+def _by_dichotomy(cspace: ConfigSpace, states: Array, cut: float) -> Array:
     """Join the ends of a stretch if that is free, and else do so in its two parts. Empty if that fails."""
     kept, count = states.copy(), 1
     first, lasts = 0, [len(states) - 1]
     while lasts:
         last = lasts[-1]
-        if is_way_free(terrain, row(states, first), row(states, last), 0.0):
+        if is_edge_free(cspace, row(states, first), row(states, last), 0.0):
             set_row(kept, count, row(states, last))
             first, count = lasts.pop(), count + 1
         elif last == first + 1:
@@ -63,35 +63,35 @@ def _by_dichotomy(terrain: Terrain, states: Array, cut: float) -> Array:
 
 
 @lean_kernel
-def _farthest_in_sight(terrain: Terrain, states: Array, spares: Array, first: int) -> int:
+def _farthest_in_sight(cspace: ConfigSpace, states: Array, spares: Array, first: int) -> int:
     spare = min(spares[first], spares[first + 1])
     for last in range(first + 2, len(states)):
         spare = min(spare, spares[last])
-        if not is_way_free(terrain, row(states, first), row(states, last), spare):
+        if not is_edge_free(cspace, row(states, first), row(states, last), spare):
             return last - 1
     return len(states) - 1
 
 
 @kernel
-def _push_off(terrain: Terrain, states: Array, spare: float, stride: float) -> Array:
+def _push_off(cspace: ConfigSpace, states: Array, spare: float, stride: float) -> Array:
     """Move each inner state away from what is nearest, if that gains room. Returns the spare room of all."""
-    spares, wanted = np.empty(len(states)), terrain.clearance + spare
+    spares, wanted = np.empty(len(states)), cspace.clearance + spare
     for index in range(len(states)):
         here = row(states, index)
-        room, away = nearest_triangle(terrain.tree, here, wanted)
+        room, away = nearest_triangle(cspace.tree, here, wanted)
         for share in (1.0, 0.4, 0.15):
             if room >= wanted or index == 0 or index == len(states) - 1:
                 break
-            moved = clamped(along(here, away, share * min(wanted - room, stride)), terrain.low, terrain.high)
-            gained = nearest_triangle(terrain.tree, moved, wanted)[0]
-            if gained > room and _is_passable(terrain, row(states, index - 1), moved, row(states, index + 1)):
+            moved = clamped(along(here, away, share * min(wanted - room, stride)), cspace.low, cspace.high)
+            gained = nearest_triangle(cspace.tree, moved, wanted)[0]
+            if gained > room and _is_passable(cspace, row(states, index - 1), moved, row(states, index + 1)):
                 set_row(states, index, moved)
                 room = gained
                 break
-        spares[index] = max(room - terrain.clearance, 0.0)
+        spares[index] = max(room - cspace.clearance, 0.0)
     return spares
 
 
 @lean_kernel
-def _is_passable(terrain: Terrain, before: Vector, here: Vector, after: Vector) -> bool:
-    return is_way_free(terrain, before, here, 0.0) and is_way_free(terrain, here, after, 0.0)
+def _is_passable(cspace: ConfigSpace, before: Vector, here: Vector, after: Vector) -> bool:
+    return is_edge_free(cspace, before, here, 0.0) and is_edge_free(cspace, here, after, 0.0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, distance, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.routers.terrain import Terrain, is_way_free, place_of
+from camplan_ros.routers.config_space import ConfigSpace, is_edge_free, place_of
 
 _LOOKED_AT = 24  # the nodes nearest to a sample; farther ones count as out of its sight
 _DETOUR, _WORTH_CUTTING = 1.6, 8.0  # times the path through a sample; and clearances more
@@ -33,57 +33,55 @@ class Guards(NamedTuple):
 
 
 @kernel
-def offer(terrain: Terrain, guards: Guards, samples: Array) -> None:
+def offer(cspace: ConfigSpace, guards: Guards, samples: Array) -> None:
     nearest, gaps = np.empty(_LOOKED_AT, np.int64), np.empty(_LOOKED_AT)
     for index in range(len(samples)):
         sample, nodes = row(samples, index), guards.nodes[: guards.counts[0]]
         if len(nodes) == _MOST_NODES:
             return
-        near = nearest[: _list_nearest(terrain, nodes, sample, nearest, gaps)]
-        source = _first_linked(terrain, nodes, near, sample, True)
-        target = (
-            source if terrain.steering.may_reverse else _first_linked(terrain, nodes, near, sample, False)
-        )
+        near = nearest[: _list_nearest(cspace, nodes, sample, nearest, gaps)]
+        source = _first_linked(cspace, nodes, near, sample, True)
+        target = source if cspace.steering.may_reverse else _first_linked(cspace, nodes, near, sample, False)
         if source >= 0 and target >= 0:
-            source, target = _worth_joining(terrain, guards, near, sample, source, target)
+            source, target = _worth_joining(cspace, guards, near, sample, source, target)
             if source < 0:
                 continue
-        _add(terrain, guards, sample, source, target)
+        _add(cspace, guards, sample, source, target)
 
 
 @lean_kernel
-def _first_linked(terrain: Terrain, nodes: Array, near: Array, sample: Vector, arriving: bool) -> int:
+def _first_linked(cspace: ConfigSpace, nodes: Array, near: Array, sample: Vector, arriving: bool) -> int:
     """The nearest node with a free edge to `sample`, or from it; -1 if there is none."""
     for node in near:
         start, end = (row(nodes, node), sample) if arriving else (sample, row(nodes, node))
-        if is_way_free(terrain, start, end, 0.0):
+        if is_edge_free(cspace, start, end, 0.0):
             return node
     return -1
 
 
 @lean_kernel
 def _worth_joining(
-    terrain: Terrain, guards: Guards, near: Array, sample: Vector, source: int, target: int
+    cspace: ConfigSpace, guards: Guards, near: Array, sample: Vector, source: int, target: int
 ) -> tuple[int, int]:
     """Two nodes that `sample` would bring much nearer, of which one is `source` or `target`; or -1 twice."""
     for node in near:
         state = row(guards.nodes, node)
-        if _is_detour(terrain, guards, source, sample, node) and is_way_free(terrain, sample, state, 0.0):
+        if _is_detour(cspace, guards, source, sample, node) and is_edge_free(cspace, sample, state, 0.0):
             return source, node
-        one_way = not terrain.steering.may_reverse and _is_detour(terrain, guards, node, sample, target)
-        if one_way and is_way_free(terrain, state, sample, 0.0):
+        one_way = not cspace.steering.may_reverse and _is_detour(cspace, guards, node, sample, target)
+        if one_way and is_edge_free(cspace, state, sample, 0.0):
             return node, target
     return -1, -1
 
 
 @lean_kernel
-def _is_detour(terrain: Terrain, guards: Guards, source: int, sample: Vector, target: int) -> bool:
-    through = _gap(terrain, guards.nodes, source, sample) + _gap(terrain, guards.nodes, target, sample)
-    return guards.apart[source, target] > _DETOUR * through + _WORTH_CUTTING * terrain.clearance
+def _is_detour(cspace: ConfigSpace, guards: Guards, source: int, sample: Vector, target: int) -> bool:
+    through = _gap(cspace, guards.nodes, source, sample) + _gap(cspace, guards.nodes, target, sample)
+    return guards.apart[source, target] > _DETOUR * through + _WORTH_CUTTING * cspace.clearance
 
 
 @lean_kernel
-def _add(terrain: Terrain, guards: Guards, sample: Vector, source: int, target: int) -> None:
+def _add(cspace: ConfigSpace, guards: Guards, sample: Vector, source: int, target: int) -> None:
     """With an edge from `source` and one to `target`, unless those are -1."""
     new, apart = guards.counts[0], guards.apart
     set_row(guards.nodes, new, sample)
@@ -95,14 +93,14 @@ def _add(terrain: Terrain, guards: Guards, sample: Vector, source: int, target: 
         if first >= 0 and second >= 0:
             guards.pairs[guards.counts[1], 0], guards.pairs[guards.counts[1], 1] = first, second
             guards.counts[1] += 1
-            length = _gap(terrain, guards.nodes, min(first, second), sample)
-            _note_way(apart, new + 1, first, second, length)
-            if terrain.steering.may_reverse:
-                _note_way(apart, new + 1, second, first, length)
+            length = _gap(cspace, guards.nodes, min(first, second), sample)
+            _note_edge(apart, new + 1, first, second, length)
+            if cspace.steering.may_reverse:
+                _note_edge(apart, new + 1, second, first, length)
 
 
 @lean_kernel
-def _note_way(apart: Array, count: int, first: int, second: int, length: float) -> None:
+def _note_edge(apart: Array, count: int, first: int, second: int, length: float) -> None:
     for start in range(count):
         reached = apart[start, first] + length
         for end in range(count if reached < apart[start, second] else 0):
@@ -110,16 +108,16 @@ def _note_way(apart: Array, count: int, first: int, second: int, length: float) 
 
 
 @lean_kernel
-def _gap(terrain: Terrain, nodes: Array, node: int, sample: Vector) -> float:
-    return distance(place_of(terrain, sample), place_of(terrain, row(nodes, node)))
+def _gap(cspace: ConfigSpace, nodes: Array, node: int, sample: Vector) -> float:
+    return distance(place_of(cspace, sample), place_of(cspace, row(nodes, node)))
 
 
 @lean_kernel
-def _list_nearest(terrain: Terrain, nodes: Array, sample: Vector, nearest: Array, gaps: Array) -> int:
+def _list_nearest(cspace: ConfigSpace, nodes: Array, sample: Vector, nearest: Array, gaps: Array) -> int:
     """Fill `nearest` and their `gaps` in order, and return their count."""
     count = 0
     for node in range(len(nodes)):
-        gap, rank = _gap(terrain, nodes, node, sample), count
+        gap, rank = _gap(cspace, nodes, node, sample), count
         while rank and gaps[rank - 1] > gap:
             if rank < len(gaps):
                 nearest[rank], gaps[rank] = nearest[rank - 1], gaps[rank - 1]

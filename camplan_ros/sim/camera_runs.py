@@ -138,7 +138,7 @@ def film_chase(scene: ChaseScene, progress: Progress) -> ChaseRun:
         subject, boxes, began = scene.subject(now), scene.boxes.at(now), time.perf_counter()
         gaze = camera.step(subject, boxes, now)
         seconds, speed = time.perf_counter() - began, float(np.linalg.norm(chase.velocity))
-        cells = chase.way.cells, np.flatnonzero(chase.excluded)
+        cells = chase.planner.cells, np.flatnonzero(chase.excluded)
         in_view, gap = _is_in_view(walls, boxes, gaze, subject), _gap(walls, boxes, gaze.eye)
         clearance = gap - config.vehicle.body_radius
         frames.append(ChaseFrame(now, gaze, speed, subject, boxes, *cells, in_view, clearance, seconds))

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from camplan_ros.files.obstacles import Ground
+from camplan_ros.files.obstacles import SceneGround
 from camplan_ros.files.vehicle import Props, VehicleModel
 from camplan_ros.files.weather import Particles, Puddles
 from camplan_ros.jit import Array
@@ -67,7 +67,7 @@ def to_particles(particles: Particles, count: int, random: np.random.Generator) 
 class WetGround:
     """Puddles at seeded places on the level parts of a ground."""
 
-    def __init__(self, puddles: Puddles, ground: Ground, random: np.random.Generator) -> None:
+    def __init__(self, puddles: Puddles, ground: SceneGround, random: np.random.Generator) -> None:
         self._puddles, self._random = puddles, random
         depths = gaussian_filter(random.standard_normal((_TILE, _TILE)), _CELLS_PER_PUDDLE / 4, mode="wrap")
         self._is_wet = depths.argsort(axis=None).argsort().reshape(depths.shape) < puddles.cover * _TILE**2

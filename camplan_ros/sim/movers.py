@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground, Numbers, Solid
-from camplan_ros.files.subject import Subject
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Numbers, SceneGround, Solid
+from camplan_ros.files.subject import SceneSubject
 from camplan_ros.jit import Array
 
 PlaceAt = Callable[[float], Sequence[float] | Array]
@@ -68,7 +68,7 @@ class TargetReport(NamedTuple):
     stamp: float
 
 
-def subject_path(subject: Subject, ground: Ground | None) -> SubjectPath:
+def subject_path(subject: SceneSubject, ground: SceneGround | None) -> SubjectPath:
     """Its track as it is; or straight legs at an even speed, averaged over TURN_TIME to round the corners."""
     if track := subject.track:
         to_middle = np.array([0, 0, subject.height / 2])
@@ -91,7 +91,7 @@ def subject_path(subject: Subject, ground: Ground | None) -> SubjectPath:
 class SimSubject:
     """The subject as a solid, and as a tracker reports it."""
 
-    def __init__(self, subject: Subject, path: SubjectPath, random: np.random.Generator) -> None:
+    def __init__(self, subject: SceneSubject, path: SubjectPath, random: np.random.Generator) -> None:
         self.place_at, self.duration = path
         body = Cylinder((0, 0, -subject.height / 2), subject.radius, subject.height)
         self.mover = Mover(body, path.place_at)

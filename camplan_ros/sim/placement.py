@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.obstacles import Crowd, Cylinder, Forest, Ground, Moving, Numbers, Solid
+from camplan_ros.files.obstacles import Crowd, Cylinder, Forest, Moving, Numbers, SceneGround, Solid
 from camplan_ros.files.scene import Scene
 from camplan_ros.jit import Array
 from camplan_ros.sim.movers import Mover, subject_path
@@ -74,7 +74,7 @@ class ToAndFro:
     end: Numbers
     speed: float
     head_start: float
-    ground: Ground | None
+    ground: SceneGround | None
 
     def feet_at(self, time: float) -> Numbers:
         length = math.dist(self.start, self.end)
@@ -143,5 +143,5 @@ def _is_free(start: Array, end: Array, body: Cylinder, scene: Scene, scenery: So
     return True
 
 
-def _floor(ground: Ground | None, x: float) -> float:
+def _floor(ground: SceneGround | None, x: float) -> float:
     return ground.height_at(x) if ground else 0.0

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from camplan_ros.config import VehicleConfig
-from camplan_ros.files.obstacles import Ground
-from camplan_ros.files.vehicle import Drift
+from camplan_ros.files.obstacles import SceneGround
+from camplan_ros.files.vehicle import OdometryDrift
 from camplan_ros.files.weather import Wind
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.geometry.transforms import moved
@@ -93,7 +93,9 @@ class SimRover:
     `position` is on the ground. `velocity` is in the world frame.
     """
 
-    def __init__(self, vehicle: VehicleConfig, ground: Ground, start: Array, yaw: float, lag: float) -> None:
+    def __init__(
+        self, vehicle: VehicleConfig, ground: SceneGround, start: Array, yaw: float, lag: float
+    ) -> None:
         self._vehicle, self._ground, self._lag = vehicle, ground, lag
         self.position: Array = np.array([*start[:2], ground.height_at(start[0])])
         self.yaw = yaw
@@ -186,7 +188,7 @@ class Air:
 class Odometer:
     """`odom_from_world` is the 4x4 error that has built up, a shift and a yaw. At the start there is none."""
 
-    def __init__(self, drift: Drift, position: Array) -> None:
+    def __init__(self, drift: OdometryDrift, position: Array) -> None:
         self._drift, self._position = drift, position
         self._corrections, self._yaw = 0, 0.0
         self.odom_from_world: Array = np.eye(4)

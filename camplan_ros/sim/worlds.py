@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import cKDTree
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground, Solid
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, SceneGround, Solid
 from camplan_ros.jit import Array
 from camplan_ros.sim.beams import by_bearing, cast_balls, cast_boxes, cast_ground, cast_points, cast_rods
 from camplan_ros.sim.footprint import Footprint
@@ -19,7 +19,7 @@ POINT_RADIUS = 0.06  # metres: how large a recorded point looks to a beam
 class SolidWorld:
     """Ground and shapes."""
 
-    def __init__(self, ground: Ground | None, solids: Sequence[Solid]) -> None:
+    def __init__(self, ground: SceneGround | None, solids: Sequence[Solid]) -> None:
         self.ground, self.solids = ground, solids
         boxes = [solid for solid in solids if isinstance(solid, Box)]
         self._box_centers = _vectors([box.center for box in boxes])
@@ -129,7 +129,7 @@ class TrueWorld:
         return min(part.gap(body) for part in self._parts if isinstance(part, SolidWorld))
 
 
-def to_ground(ground: Ground, points: Array) -> Array:
+def to_ground(ground: SceneGround, points: Array) -> Array:
     """The distance from each of (N, 3) points; negative under it."""
     x, z = points[:, 0] - ground.slope_from_x, points[:, 2] - ground.height
     cos, sin, run = math.cos(ground.slope), math.sin(ground.slope), ground.slope_to_x - ground.slope_from_x

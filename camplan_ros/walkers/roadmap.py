@@ -11,9 +11,9 @@ from shapely import Geometry, LineString
 from camplan_ros.jit import Array
 from camplan_ros.offline.bezier import rounded
 from camplan_ros.offline.curve import Curve, stations_of
-from camplan_ros.routers.kinds import build_router
+from camplan_ros.routers.config_space import ConfigSpace
+from camplan_ros.routers.registry import build_router
 from camplan_ros.routers.shortening import eased
-from camplan_ros.routers.terrain import Terrain
 from camplan_ros.walkers.bodies import WalkerBody
 from camplan_ros.walkers.contact_graph import Edge
 from camplan_ros.walkers.obstacle_map import Floor, Part
@@ -40,7 +40,7 @@ def by_roadmap(edge: Edge, body: WalkerBody, legs: float) -> list[Part]:
     for radius in dict.fromkeys((max(legs, body.radius), body.radius)):
         # A shade is where the middle may not be, so it is shrunk by what the cylinder will add.
         walls = _walls(floor.room, *(area.buffer(-radius, join_style="mitre") for area in avoided))
-        cylinder = Terrain.of(walls, radius - _TOUCH, within=box)
+        cylinder = ConfigSpace.of(walls, radius - _TOUCH, within=box)
         route = build_router("lazy-prm", cylinder).route(taut[0], taut[-1])
         if route is not None and stations_of(route)[-1] <= _LONGEST_DETOUR * stations_of(taut)[-1]:
             break
@@ -63,11 +63,11 @@ def level_curve(parts: Sequence[Part], floors: Sequence[Floor], body: WalkerBody
             allowed.append(LineString(part.points[:, :2]).buffer(play))
     line = LineString(np.vstack([part.points[:, :2] for part in parts])).simplify(1e-4)
     corners = shapely.get_coordinates(shapely.force_3d(line), include_z=True)
-    return rounded(Terrain.of(_walls(_union(allowed)), _TOUCH), corners)
+    return rounded(ConfigSpace.of(_walls(_union(allowed)), _TOUCH), corners)
 
 
 def ladder_curve(points: Array) -> Curve:
-    return rounded(Terrain.of(_walls(), _TOUCH), points)
+    return rounded(ConfigSpace.of(_walls(), _TOUCH), points)
 
 
 def _avoided(floor: Floor, parts: Sequence[Part]) -> list[Geometry]:

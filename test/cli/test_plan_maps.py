@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from camplan_ros.cli.main import camplan
-from camplan_ros.routers.kinds import ROUTERS
+from camplan_ros.routers.registry import ROUTERS
 
 # A room of 8 m by 5, parted but for a door under a lintel. Each box is its lowest and its highest corner.
 SHELL = [((-0.2, -0.2, z - 0.1), (8.2, 5.2, z + 0.1)) for z in (-0.1, 2.6)]

@@ -136,8 +136,8 @@ def test_the_corridor_is_a_chain_of_cells_round_those_that_are_excluded(camera):
     unhindered = copy.deepcopy(camera)
     run(unhindered, still(subject), seconds=2 / RATE)
     run(camera, still(subject), lambda time: box, seconds=2 / RATE)
-    chain, excluded = cells[camera.chase.way.cells], camera.chase.excluded
-    assert excluded[unhindered.chase.way.cells].any() and not excluded[camera.chase.way.cells].any()
+    chain, excluded = cells[camera.chase.planner.cells], camera.chase.excluded
+    assert excluded[unhindered.chase.planner.cells].any() and not excluded[camera.chase.planner.cells].any()
     assert (
         holds(chain, START)[0]
         and holds(chain, subject)[-1]

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from camplan_ros import CamplanError, Config
 from camplan_ros.geometry.vectors import ZERO
-from camplan_ros.routers.fencing import Fencing
-from camplan_ros.routers.kinds import ROUTERS, build_router
+from camplan_ros.routers.config_space import ConfigSpace, Steering, densified, route_length
+from camplan_ros.routers.fence_walls import FenceWalls
+from camplan_ros.routers.registry import ROUTERS, build_router
 from camplan_ros.routers.shortening import eased, shortened
-from camplan_ros.routers.terrain import Steering, Terrain, densified, route_length
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
 
@@ -31,7 +31,7 @@ def maze(flat=False):
 
 
 def terrain_of(steering=None, flat=False):
-    return Terrain.of(maze(flat or bool(steering)), CLEARANCE, steering or Steering(), within=INDOORS)
+    return ConfigSpace.of(maze(flat or bool(steering)), CLEARANCE, steering or Steering(), within=INDOORS)
 
 
 @cache
@@ -39,10 +39,10 @@ def router_of(name, steering=None, flat=False):
     return build_router(name, terrain_of(steering, flat))
 
 
-def least_gap(terrain, route):
+def least_gap(cspace, route):
     """To the maze's boxes, worked out with no triangle."""
     centers, sizes = np.array(mazes.walls()).transpose(1, 0, 2)
-    places = densified(terrain, route, 0.02)[:, None, :2]
+    places = densified(cspace, route, 0.02)[:, None, :2]
     return np.linalg.norm(np.maximum(np.abs(places - centers[:, :2]) - sizes[:, :2] / 2, 0), axis=2).min()
 
 
@@ -65,7 +65,7 @@ def test_a_route_joins_its_ends_and_keeps_its_clearance(name, flat, seed):
     router, ends = router_of(name, flat=flat), places_in_rooms(seed) * (1, 1, not flat)
     route = router.route(*ends)
     assert (route[[0, -1]] == ends).all()
-    assert least_gap(router.terrain, route) >= CLEARANCE - 1e-9
+    assert least_gap(router.cspace, route) >= CLEARANCE - 1e-9
     assert flat or ((route >= INDOORS[0]) & (route <= INDOORS[1])).all()
 
 
@@ -90,11 +90,11 @@ def test_there_is_no_route_into_a_closed_room_or_a_wall(name):
 def test_a_car_keeps_to_its_turning_radius_and_its_gears(name, steering, seed):
     router, ends = router_of(name, steering), places_in_rooms(seed, inset=1.9) * (1, 1, 3)
     route = router.route(*ends)
-    poses = densified(router.terrain, route, 0.01)
+    poses = densified(router.cspace, route, 0.01)
     steps, turns = np.diff(poses[:, :2], axis=0), (np.diff(poses[:, 2]) + math.pi) % math.tau - math.pi
     ahead = (steps[:, 0] + 1j * steps[:, 1]) * np.exp(-1j * poses[:-1, 2])
     assert (route[[0, -1]] == ends).all()
-    assert least_gap(router.terrain, route) >= CLEARANCE
+    assert least_gap(router.cspace, route) >= CLEARANCE
     assert np.abs(turns).max() <= 0.0101 / steering.radius
     assert np.abs(ahead.imag).max() < 2e-4
     assert steering.may_reverse or ahead.real.min() >= 0
@@ -116,7 +116,7 @@ def test_the_octree_refuses_a_car():
 def test_the_lazy_roadmap_finds_the_same_route_with_far_fewer_checks():
     basic, lazy = (build_router(name, terrain_of()) for name in ("prm", "lazy-prm"))
     assert np.array_equal(basic.route(mazes.START, mazes.GOAL), lazy.route(mazes.START, mazes.GOAL))
-    assert lazy.terrain.checks[0] < basic.terrain.checks[0] / 2
+    assert lazy.cspace.checks[0] < basic.cspace.checks[0] / 2
 
 
 def test_the_visibility_roadmap_keeps_far_fewer_nodes():
@@ -132,13 +132,13 @@ def test_the_gaussian_roadmap_samples_nearer_to_the_walls():
 
 
 def test_shortening_takes_out_a_detour_and_easing_centres_it_in_the_door():
-    terrain = terrain_of()
+    cspace = terrain_of()
     detour = np.array([(2, 4, 1), (1, 1.5, 2), (9, 1.5, 1), (8, 4, 1)], float)
-    taut = shortened(terrain, detour)
-    roomy = eased(terrain, taut, 0.3)
-    assert route_length(terrain, taut) == pytest.approx(7.55, abs=0.15)
-    assert CLEARANCE <= least_gap(terrain, taut) < CLEARANCE + 0.05
-    assert least_gap(terrain, roomy) > CLEARANCE + 0.12
+    taut = shortened(cspace, detour)
+    roomy = eased(cspace, taut, 0.3)
+    assert route_length(cspace, taut) == pytest.approx(7.55, abs=0.15)
+    assert CLEARANCE <= least_gap(cspace, taut) < CLEARANCE + 0.05
+    assert least_gap(cspace, roomy) > CLEARANCE + 0.12
     assert len(roomy) < 10
 
 
@@ -146,12 +146,12 @@ def test_shortening_takes_out_a_detour_and_easing_centres_it_in_the_door():
 def test_a_turned_fence_and_a_zone_hold_the_route(name):
     values = {"fence.min_z": 1, "fence.max_z": 2, "fence.keep_out": [10, 6.5, 1]}
     fence = Fence.placed(Config.from_dict(values).fence, np.eye(4), ZERO)
-    terrain = Fencing.of(fence, maze(), CLEARANCE, np.eye(4)).terrain(maze(), CLEARANCE)
-    places = densified(terrain, build_router(name, terrain).route(mazes.START, mazes.GOAL), 0.05)
+    cspace = FenceWalls.of(fence, maze(), CLEARANCE, np.eye(4)).cspace(maze(), CLEARANCE)
+    places = densified(cspace, build_router(name, cspace).route(mazes.START, mazes.GOAL), 0.05)
     assert np.hypot(*(places[:, :2] - (10, 6.5)).T).min() >= 1 + CLEARANCE
     assert 1 <= places[:, 2].min() <= places[:, 2].max() <= 2
 
     # Its side runs at 45° through (0, 1), and so cuts off the long way.
     turned = fence._replace(high=(1e7, 0.0, 2.0), y=1.0, cos=math.sqrt(0.5), sin=math.sqrt(0.5))
-    terrain = Fencing.of(turned, maze(), CLEARANCE, np.eye(4)).terrain(maze(), CLEARANCE)
-    assert build_router(name, terrain).route(mazes.START, mazes.GOAL) is None
+    cspace = FenceWalls.of(turned, maze(), CLEARANCE, np.eye(4)).cspace(maze(), CLEARANCE)
+    assert build_router(name, cspace).route(mazes.START, mazes.GOAL) is None

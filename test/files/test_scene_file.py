@@ -6,10 +6,10 @@ from samples import STORM
 
 from camplan_ros import CamplanError
 from camplan_ros.files.document import MAX_BYTES
-from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Ground, Moving, ObstacleMotion
+from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Moving, ObstacleMotion, SceneGround
 from camplan_ros.files.scene import Scene
 from camplan_ros.files.sensor import MountError
-from camplan_ros.files.vehicle import Drift, Props
+from camplan_ros.files.vehicle import OdometryDrift, Props
 from camplan_ros.files.weather import Gust, Particles, Puddles, Weather, Wind
 
 CLEAN = """\
@@ -46,7 +46,7 @@ def test_a_file_gives_its_values_in_radians(read):
     scene = read(CLEAN)
     assert (scene.start, scene.goal) == ((0, 0, 1.5), (10, 0, 1.5))
     assert scene.config.vehicle.max_speed == 3
-    assert scene.ground == Ground(0, math.radians(15), 4)
+    assert scene.ground == SceneGround(0, math.radians(15), 4)
     assert scene.obstacles == (
         Box((5, 0, 1), (1, 2, 3), math.pi / 2),
         Cylinder((7, 1, 0), 0.5, 4),
@@ -60,7 +60,7 @@ def test_a_file_gives_its_faults_with_their_defaults(read):
     assert sensor.rings == tuple(map(math.radians, (-15, -2.5, 0, 15)))
     assert (sensor.sweep, sensor.stamp, sensor.roll) == (0.05, "last", math.pi)
     assert sensor.mount_error == MountError((0.01, 0, 0), (0, math.radians(0.5), 0))
-    assert vehicle.odometry_drift == Drift(0.02, math.radians(0.1), 0.005, 9)
+    assert vehicle.odometry_drift == OdometryDrift(0.02, math.radians(0.1), 0.005, 9)
     assert vehicle.props == Props(6, 0.3, 0.09, -0.02)
     assert vehicle.masts == (Capsule((-0.2, 0, 0), (-0.2, 0, 0.3), 0.01),)
     assert scene.weather == Weather(
@@ -90,7 +90,7 @@ def test_a_crowd_is_of_people_at_walking_speeds(read):
 
 
 def test_ground_is_level_unless_switched_off(read):
-    assert read(ENDS).ground == Ground()
+    assert read(ENDS).ground == SceneGround()
     assert read(ENDS + "ground: false").ground is None
 
 

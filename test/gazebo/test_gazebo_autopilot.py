@@ -8,11 +8,11 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 from geometry_msgs.msg import Quaternion, Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.gazebo.autopilot import Autopilot, in_body_frame
 from camplan_ros.ros.gazebo.vehicle import SdfVehicle
 from camplan_ros.ros.simulator.processes import private_network
 from camplan_ros.ros.simulator.vehicle_node import private_node
-from camplan_ros.ros.stamps import header_at
 
 
 @pytest.mark.parametrize("angles", [(0, 0, 0), (2.0, 0.4, 0), (-1.0, -0.3, 0.5)])

@@ -14,7 +14,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.scans import ScanQueue
+from camplan_ros.messages.scans import PointCloudQueue
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.sim.catalog import load_scene
 from camplan_ros.sim.simulation import Simulation
@@ -86,7 +86,7 @@ def test_a_tilted_frame_is_levelled_for_the_state_and_for_clouds_in_any_frame(tw
 
     frames = Frames(static_tree(camera_init=("map", np.linalg.inv(map_in_tilted))), history)
     world_from = {"body": lidar, "camera_init": TILT, "map": TILT @ map_in_tilted}.get(frame, np.eye(4))
-    queue = ScanQueue(history, frames, config)
+    queue = PointCloudQueue(history, frames, config)
     queue.add(cloud(moved(np.linalg.inv(world_from), np.array([[5, 6, 0]])), EPOCH, frame), EPOCH)
     scan = queue.take(config.sensor)
     assert moved(scan.world_from_sensor, scan.points)[0] == pytest.approx([5, 6, 0], abs=1e-5)
@@ -97,7 +97,11 @@ def test_a_tilted_frame_is_levelled_for_the_state_and_for_clouds_in_any_frame(tw
 def queue_of(parameters, sensor=""):
     config = Config.from_dict(parameters)
     history = OdometryHistory(config.odometry)
-    return history, ScanQueue(history, Frames(static_tree(), history), config, sensor), config.view_of(sensor)
+    return (
+        history,
+        PointCloudQueue(history, Frames(static_tree(), history), config, sensor),
+        config.view_of(sensor),
+    )
 
 
 def test_a_sensors_own_clock_is_followed_through_delays_and_a_restart():
@@ -154,7 +158,7 @@ def test_the_forest_is_flown_on_odometry_at_10_hz_100_ms_late_with_no_twist():
     config = Config.from_dict(scene.config.to_dict() | {"odometry.twist": "none"})
     simulation, perception, controller = Simulation(scene), Perception(config), Controller(config)
     history, under_way = OdometryHistory(config.odometry), deque()
-    queue = ScanQueue(history, Frames(static_tree(), history), config)
+    queue = PointCloudQueue(history, Frames(static_tree(), history), config)
     controller.set_target(scene.goal, EPOCH)
     setpoint, statuses, clearance = None, [], math.inf
     for tick in range(1000):

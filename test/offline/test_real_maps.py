@@ -10,7 +10,7 @@ from camplan_ros.config import Config, MapConfig
 from camplan_ros.files.maps import read_map
 from camplan_ros.files.tum import tum_file
 from camplan_ros.offline.map_planner import MapPlanner
-from camplan_ros.routers.kinds import ROUTERS, build_router
+from camplan_ros.routers.registry import ROUTERS, build_router
 
 RADIUS, MARGIN, QUERIES = 0.3, 0.02, 5
 ROOM_FOR_ENDS = {
@@ -50,7 +50,7 @@ def test_routes_and_poses_keep_their_clearance(place, name):
     prior, judge, queries = place
     config = Config.from_dict({"vehicle.radius": RADIUS, "safety.margin": MARGIN})
     journeys = [MapPlanner(prior, config, tuple(start), tuple(goal)) for start, goal in queries]
-    router = build_router(name, journeys[0].terrain)
+    router = build_router(name, journeys[0].cspace)
     for planner, ends in zip(journeys, queries, strict=True):
         route = router.route(*ends)
         assert route is not None, ends

@@ -18,7 +18,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD
-from camplan_ros.ros.stamps import header_at
+from camplan_ros.ros.clock import header_at
 
 START, STEP = 100.0, 0.1  # seconds of simulated time
 WIDTH, HEIGHT, FOCUS = 48, 32, 30.0  # pixels

@@ -19,7 +19,7 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
-from camplan_ros.ros.stamps import header_at, now_of
+from camplan_ros.ros.clock import header_at, now_of
 
 NODE = [sys.executable, "-m", "camplan_ros.ros.node", "--ros-args"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -15,8 +15,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
 
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.outputs.display import sphere_cloud
-from camplan_ros.ros.stamps import header_at
 
 DATATYPES = {"u1": 2, "u2": 4, "u4": 6, "f4": 7, "f8": 8}
 XYZ = (("x", 0, "f4"), ("y", 4, "f4"), ("z", 8, "f4"))

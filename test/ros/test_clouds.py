@@ -4,8 +4,8 @@ from ros_messages import XYZ, PointCloud2, cloud
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.clouds import points_of
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.outputs.display import sphere_cloud
-from camplan_ros.ros.stamps import header_at
 
 POINTS = np.random.default_rng(0).uniform(-20, 20, (24, 3)).astype(np.float32)
 POINTS[:4] = [[np.nan] * 3, [np.inf, -np.inf, np.nan], [0, 0, 0], [-np.inf] * 3]

@@ -13,8 +13,8 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.lasers import LaserQueue, check_scan, fan_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.perception.scan import read_scan
+from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.tf import TfListener
-from camplan_ros.ros.stamps import now_of
 from camplan_ros.world.seen import bin_of
 
 POST = (3.0, 1.0, 0.2)

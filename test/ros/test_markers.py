@@ -1,8 +1,8 @@
 import numpy as np
 from ros_messages import as_array
 
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.outputs.display import MOST_RAYS, MOST_SPHERES, markers_of
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.world.snapshot import Spheres
 
 

@@ -11,12 +11,12 @@ from scipy.spatial.transform import Rotation
 from camplan_ros.config import Config, MountConfig, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.transforms import moved
-from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.scans import ScanQueue
+from camplan_ros.messages.queues import DetectionQueue
+from camplan_ros.messages.scans import PointCloudQueue
+from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.tf import TfListener
-from camplan_ros.ros.stamps import now_of
 
 POLE = np.array([(5.0, y, z) for y in (-0.1, 0.1) for z in np.linspace(-2, 3, 6)])
 PLACE, TILT = (0.3, 0.1, -0.2), (0.1, 0.3, 0.2)
@@ -38,7 +38,7 @@ class Vehicle:
         self.node, self.epoch = node, float(int(now_of(node))) - 2
         self.odometry = OdometryHistory()
         self.frames = Frames(TfListener(node), self.odometry)
-        self.queue = ScanQueue(self.odometry, self.frames, Config(mount=mount or MountConfig()))
+        self.queue = PointCloudQueue(self.odometry, self.frames, Config(mount=mount or MountConfig()))
 
     def move(self, stamp, position=(1, 0, 0), yaw=0.0, velocity=(0, 0, 0)):
         self.odometry.add(odometry(self.epoch + stamp, position, yaw, velocity), now_of(self.node))

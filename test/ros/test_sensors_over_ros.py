@@ -16,9 +16,9 @@ from test_scans import pose
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.transforms import moved
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.perception_process import resolved_topics
-from camplan_ros.ros.stamps import header_at
 
 PRESETS = Path(__file__).parents[2] / "config" / "sensors"
 WIDTH, HEIGHT, FOCAL = 96, 72, 50.0

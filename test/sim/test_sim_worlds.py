@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, SceneGround
 from camplan_ros.sim.worlds import CloudWorld, SolidWorld
 
 REACH = 12.0
@@ -23,7 +23,7 @@ def random_world(random):
         Capsule(center, center, random.uniform(0.1, 2)),
     ]
     fold, run = random.uniform(-3, 3), random.choice([2, math.inf])
-    return SolidWorld(Ground(-4, random.uniform(-0.5, 0.5), fold, fold + run), solids)
+    return SolidWorld(SceneGround(-4, random.uniform(-0.5, 0.5), fold, fold + run), solids)
 
 
 @given(st.integers(0, 2**32))
@@ -61,13 +61,13 @@ def test_known_ranges_ahead_and_behind(solid, side):
 
 
 def test_the_distance_to_a_slope_is_measured_square_to_it():
-    world = SolidWorld(Ground(0, math.radians(30), 2), [])
+    world = SolidWorld(SceneGround(0, math.radians(30), 2), [])
     assert world.distance(np.array([-5, 0, 1])) == pytest.approx(1)
     assert world.distance(np.array([2, 0, 1])) == pytest.approx(math.cos(math.radians(30)))
 
 
 def test_a_ramp_ends_in_a_level():
-    world, above = SolidWorld(Ground(0, math.radians(45), 2, 3), []), np.array([9.0, 0, 3])
+    world, above = SolidWorld(SceneGround(0, math.radians(45), 2, 3), []), np.array([9.0, 0, 3])
     assert world.distance(above) == pytest.approx(2)
     assert world.cast(above, np.array([[0, 0, -1.0], [1.0, 0, 0]]), REACH) == pytest.approx([2, math.inf])
 

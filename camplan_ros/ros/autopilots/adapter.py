@@ -23,12 +23,11 @@ from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState, Lin
 from camplan_ros.ros.autopilots.messages import odometry_of, target_of, transform_of
 from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase, Watchdog
 from camplan_ros.ros.autopilots.planner_state import Alignment, PlannerState
-from camplan_ros.ros.clock import every, why_no_time
+from camplan_ros.ros.clock import every, now_of, why_no_time
 from camplan_ros.ros.inputs.subscription import LATCHED, Input
 from camplan_ros.ros.inputs.tf import Broadcaster
 from camplan_ros.ros.node.executor import spin_while
 from camplan_ros.ros.node.startup import given_parameters, started_node
-from camplan_ros.ros.stamps import now_of
 
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported

@@ -14,10 +14,9 @@ from rclpy.node import Node
 from camplan_ros.config import OdometryConfig
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.ros.autopilots.frames import PoseEstimate
-from camplan_ros.ros.clock import ClockResets, every
+from camplan_ros.ros.clock import ClockResets, every, now_of
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tf import TfListener
-from camplan_ros.ros.stamps import now_of
 
 _NAMES = ["odometry.roll", "odometry.pitch", "odometry.yaw", "odometry.clock"]
 _FULL_NAME = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")

@@ -14,9 +14,9 @@ from camplan_ros.messages.stamps import seconds_of
 from camplan_ros.ros.autopilots.frames import FlightSetpoint
 from camplan_ros.ros.autopilots.link import LIFT_HEIGHT, AutopilotState, FlightMode, StreamRequests
 from camplan_ros.ros.autopilots.messages import pose_of_odometry
+from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.stamps import header_at, now_of
 
 # MAVROS does not say which firmware it talks to, but the names of the modes do.
 _PX4_MODES = ("OFFBOARD", "POSCTL", "ALTCTL", "MANUAL", "STABILIZED", "AUTO.")

@@ -12,8 +12,8 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import yaw_of
 from camplan_ros.messages.poses import quaternion_of, rotation_of, xyz_of, xyzw_of
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.stamps import header_at
 
 
 def pose_of_odometry(message: Odometry, stamp: float) -> PoseEstimate:

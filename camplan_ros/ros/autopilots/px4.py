@@ -20,8 +20,8 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.messages.poses import rotation_of
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
 from camplan_ros.ros.autopilots.link import AutopilotState, FlightMode
+from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.stamps import now_of
 
 _ONBOARD_COMPUTER = 191
 _LAND = {"param1": 1.0, "param2": 4.0, "param3": 6.0}  # a custom mode: Auto, Land

@@ -23,14 +23,14 @@ from camplan_ros.files.obstacles import Numbers
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import points_of
+from camplan_ros.messages.frames import mount_pose
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.placing import mount_pose
 from camplan_ros.messages.poses import rotation_of, xyzw_of
 from camplan_ros.messages.stamps import seconds_of
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.gazebo.autopilot import Autopilot, SubjectRelay
 from camplan_ros.ros.gazebo.bridge import Transport
 from camplan_ros.ros.gazebo.vehicle import WORLD_FRAME, SdfVehicle
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.sim.flight import FollowScore
 
 _OLDEST_OBSTACLES = 0.19  # seconds: a scan is taken in before the next but one is due

@@ -10,12 +10,12 @@ from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from camplan_ros.config import Config
-from camplan_ros.messages.cloud_queue import CloudQueue
-from camplan_ros.messages.depth_queue import DepthQueue
+from camplan_ros.messages.depth import DepthQueue
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.message_queue import MessageQueue
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
-from camplan_ros.ros.clock import every
+from camplan_ros.ros.clock import every, now_of
 from camplan_ros.ros.inputs.subscription import Input, type_name_of
 from camplan_ros.ros.node.perception_process import (
     DEPTH,
@@ -26,7 +26,6 @@ from camplan_ros.ros.node.perception_process import (
     main_sensor,
     topic_of,
 )
-from camplan_ros.ros.stamps import now_of
 
 SENSOR_TYPES = {type_name_of(kind): kind for kind in (PointCloud2, LaserScan, Image)}
 _LOOK_PERIOD = 0.25  # seconds
@@ -40,7 +39,7 @@ class SensorFeed:
         node: Node,
         name: str,
         kind: type,
-        queue: CloudQueue[Any],
+        queue: MessageQueue[Any],
         *,
         optional: bool = False,
         is_ignored: Callable[[], bool] = lambda: False,
@@ -53,16 +52,16 @@ class SensorFeed:
     def health(self, odometry_topic: str) -> TopicHealth:
         source, queue = self.source, self.queue
         trouble = queue.missing_transform or source.trouble
-        if self._info and isinstance(queue, DepthQueue) and not queue.has_lens:
+        if self._info and isinstance(queue, DepthQueue) and not queue.has_intrinsics:
             trouble = f"Images on {source.topic} wait for {self._info.topic}. {self._info.trouble}".strip()
         if not trouble and queue.lacks_odometry:
             trouble = f"Messages on {source.topic} wait for odometry of their time on {odometry_topic}."
         return TopicHealth(
-            source.received, source.refused, trouble, bool(queue.missing_transform), queue.doubt
+            source.received, source.refused, trouble, bool(queue.missing_transform), queue.unseen_hint
         )
 
     def _take(self, message: Any) -> None:
-        if isinstance(self.queue, DepthQueue) and not self.queue.has_lens:
+        if isinstance(self.queue, DepthQueue) and not self.queue.has_intrinsics:
             # Not before the first image: with no depth camera, the topic may be a colour camera's.
             self._info = self._info or Input(self._node, CameraInfo, info_of(self.name), self.queue.add_info)
         elif not self._is_ignored():

@@ -10,9 +10,9 @@ from rclpy.node import Node
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.subjects import SubjectUpdate
+from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tasks import Tasks
-from camplan_ros.ros.stamps import now_of
 
 _MEMORY = 2.0  # seconds for which a refusal explains why nothing is followed
 

@@ -13,8 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.notices import without_figures
-from camplan_ros.ros.clock import every
-from camplan_ros.ros.stamps import now_of
+from camplan_ros.ros.clock import every, now_of
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOOK_PERIOD = 0.25  # seconds between looks at the graph

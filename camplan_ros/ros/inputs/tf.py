@@ -13,9 +13,9 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.messages.poses import quaternion_of
 from camplan_ros.messages.transforms import TransformTree
+from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import LATCHED
-from camplan_ros.ros.stamps import header_at, now_of
 
 try:
     from tf2_msgs.msg import TFMessage

@@ -11,7 +11,7 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT, sensor_fault
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.ros.clock import ClockResets, every, why_no_time
+from camplan_ros.ros.clock import ClockResets, every, now_of, why_no_time
 from camplan_ros.ros.inputs.fleet import Fleet
 from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
 from camplan_ros.ros.inputs.requests import Requests
@@ -26,7 +26,6 @@ from camplan_ros.ros.outputs.display import MOST_RAYS
 from camplan_ros.ros.outputs.handover import is_at_rest
 from camplan_ros.ros.outputs.setpoints import Outputs
 from camplan_ros.ros.outputs.status import Condition, Lack, StatusTopic, blaming
-from camplan_ros.ros.stamps import now_of
 from camplan_ros.state import Setpoint, Status
 
 _DISPLAY_PERIOD = 0.1  # seconds
@@ -165,8 +164,8 @@ class ControlLoop:
             return self._monitor.blame(status, reason, now, config)
         if status in _AWAITING_UPDATES and (dropped := self._requests.dropped_update(now)):
             return blaming(*dropped, status, reason)._replace(finished=setpoint.finished)
-        if unseen_space_warning := self._monitor.unseen_space_warning(status, setpoint.position, now):
-            return blaming(*unseen_space_warning, status, reason)._replace(finished=setpoint.finished)
+        if unseen_hint := self._monitor.unseen_hint(status, setpoint.position, now):
+            return blaming(*unseen_hint, status, reason)._replace(finished=setpoint.finished)
         return Condition(status, reason, finished=setpoint.finished)
 
     def _display(self) -> None:

@@ -83,7 +83,7 @@ class TopicHealth(NamedTuple):
     refused: int = 0
     trouble: str = ""
     lacks_transform: bool = False
-    unseen_warning: str = ""  # why open space may count as unseen
+    unseen_hint: str = ""  # why open space may count as unseen
 
 
 class PerceptionReport(NamedTuple):
@@ -169,7 +169,7 @@ class PerceptionMonitor:
             return Condition(Lack.NO_TRANSFORM, health.trouble, topic)
         return blaming(topic, health.trouble, status, reason)
 
-    def unseen_space_warning(self, status: Status, position: Array, now: float) -> tuple[str, str] | None:
+    def unseen_hint(self, status: Status, position: Array, now: float) -> tuple[str, str] | None:
         """While the vehicle gets nowhere: the topic of a sensor that may leave open space unseen, and why."""
         place, since = self._stood
         if status not in _UNDER_WAY or math.dist(position, place) > _PROGRESS:
@@ -177,8 +177,8 @@ class PerceptionMonitor:
         if status not in _HELD_UP and now - since < _PATIENCE:
             return None
         for name, health in self._perception.report.topic_health:
-            if health.unseen_warning:
-                return self._topic_of(name), health.unseen_warning
+            if health.unseen_hint:
+                return self._topic_of(name), health.unseen_hint
         return None
 
     def _topic_of(self, sensor: str) -> str:

@@ -17,12 +17,12 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import PointCloud2
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.detections import DetectionQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.notices import Notices
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.queues import DetectionQueue
 from camplan_ros.perception.pipeline import Perception
-from camplan_ros.ros.clock import ClockResets, every
+from camplan_ros.ros.clock import ClockResets, every, now_of
 from camplan_ros.ros.inputs.sensor_feeds import SensorFeed, SensorFeeds
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tf import TfListener
@@ -31,7 +31,6 @@ from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecut
 from camplan_ros.ros.node.perception_process import SPHERES, PerceptionReport, PerceptionSetup
 from camplan_ros.ros.node.startup import companion_options
 from camplan_ros.ros.outputs.display import Display
-from camplan_ros.ros.stamps import now_of
 from camplan_ros.world.snapshot import Snapshot
 
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
@@ -88,7 +87,7 @@ class PerceptionLoop:
         try:
             if scan := feed.queue.take(self._perception.config.view_of(feed.name)):
                 started = time.perf_counter()
-                snapshot = scan.show_to(self._perception, feed.name)
+                snapshot = scan.feed_to(self._perception, feed.name)
                 self._scan_time = time.perf_counter() - started
                 self._share(scan.stamp)
                 self._notices.add(feed.source.topic, feed.queue.notice)

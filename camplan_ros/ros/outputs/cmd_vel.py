@@ -10,9 +10,8 @@ from rclpy.node import Node
 from camplan_ros.config import Config
 from camplan_ros.jit import Array
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.ros.clock import every
+from camplan_ros.ros.clock import every, header_at
 from camplan_ros.ros.outputs.handover import Handover
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.state import Setpoint, VehicleState
 
 _DEPTH = 10

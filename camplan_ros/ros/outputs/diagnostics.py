@@ -8,7 +8,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
-from camplan_ros.ros.clock import every
+from camplan_ros.ros.clock import every, header_at, now_of
 from camplan_ros.ros.node.perception_process import (
     DEPTH,
     POINTS,
@@ -19,7 +19,6 @@ from camplan_ros.ros.node.perception_process import (
 )
 from camplan_ros.ros.node.routing_process import RoutingProcess
 from camplan_ros.ros.outputs.status import Condition, status_message
-from camplan_ros.ros.stamps import header_at, now_of
 
 _PERIOD = 0.5  # seconds
 _TICKS_KEPT = 500

@@ -19,8 +19,8 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import SPHERE_FIELDS
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.snapshot import Snapshot, Spheres
 

@@ -17,8 +17,8 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory, MultiDOFJointTrajectory
 from camplan_ros.jit import Array
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import quaternion_of
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.state import Setpoint
 
 Preview = Callable[[Array], tuple[Array, Array, Array, Array]]

@@ -30,6 +30,7 @@ from camplan_ros.files.parameters import write_parameters
 from camplan_ros.files.scene import Scene
 from camplan_ros.jit import Array
 from camplan_ros.messages.poses import rotation_of, xyz_of, xyzw_of
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.loopback import adopted, loopback_environment
 from camplan_ros.ros.simulator.messages import (
@@ -41,7 +42,6 @@ from camplan_ros.ros.simulator.messages import (
 )
 from camplan_ros.ros.simulator.processes import ChildProcesses, node_command
 from camplan_ros.ros.simulator.vehicle_node import private_node
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.sim.flight import Flight, run_closed_loop
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.state import Gaze, Setpoint, Status

@@ -13,8 +13,8 @@ from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 from camplan_ros.files.sensor import SensorModel
 from camplan_ros.jit import Array
 from camplan_ros.messages.poses import quaternion_of
+from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.stamps import header_at
 from camplan_ros.sim.sensor import SimScan, SimSensor
 from camplan_ros.sim.simulation import Simulation
 

@@ -12,13 +12,12 @@ import numpy as np
 from camplan_ros.bounds import NO_RETURN
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
-from camplan_ros.messages.cloud_queue import CloudQueue
-from camplan_ros.messages.depth_queue import DepthQueue
-from camplan_ros.messages.detections import DetectionQueue
+from camplan_ros.messages.depth import DepthQueue
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.message_queue import MessageQueue
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.queues import queue_for
-from camplan_ros.messages.scans import Scan
+from camplan_ros.messages.queues import DetectionQueue, queue_for
+from camplan_ros.messages.scans import PosedScan
 from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.transforms import NoTransformError, TransformTree
 from camplan_ros.tools.doctor.capture import LASER, Capture, Stream
@@ -31,7 +30,7 @@ _MOST_POINTS = 60_000
 @dataclass
 class _Feed:
     stream: Stream
-    queue: CloudQueue[Any]
+    queue: MessageQueue[Any]
     frame: str = ""
     was_placed: bool = False
     scans: list[PlacedScan] = field(default_factory=list)
@@ -79,7 +78,7 @@ class Playback:
                 yield from self._check_feed(feed)
             yield from self._check_named_frames()
 
-    def _queue_for(self, stream: Stream) -> CloudQueue[Any]:
+    def _queue_for(self, stream: Stream) -> MessageQueue[Any]:
         if stream.name == "spheres":
             return DetectionQueue(self._odometry, self._frames, self._config)
         return queue_for(
@@ -117,7 +116,7 @@ class Playback:
         with self._noting_refusal(feed.stream.topic):
             placed = feed.queue.take(view) if feed.queue.has_work else None
             feed.was_placed |= placed is not None
-            if isinstance(placed, Scan):
+            if isinstance(placed, PosedScan):
                 feed.scans.append(_placed_scan(feed.frame, placed, placed.view or view))
 
     def _needs_no_mount(self, feed: _Feed) -> bool:
@@ -176,7 +175,7 @@ def _blank(stream: Stream, view: SensorConfig) -> Fault | Unchecked:
     return Fault("blank", f"{text} The node may take that for open space.", cure)
 
 
-def _placed_scan(frame: str, scan: Scan, view: SensorConfig) -> PlacedScan:
+def _placed_scan(frame: str, scan: PosedScan, view: SensorConfig) -> PlacedScan:
     points = scan.points
     if len(points) > _MOST_POINTS:
         points = points[np.random.default_rng(0).integers(len(points), size=_MOST_POINTS)]

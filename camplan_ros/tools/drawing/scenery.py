@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from scipy.spatial import ConvexHull, cKDTree
 
-from camplan_ros.files.obstacles import Box, Cylinder, Ground, Solid
+from camplan_ros.files.obstacles import Box, Cylinder, SceneGround, Solid
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
 from camplan_ros.sim.flight import Flight
@@ -90,7 +90,7 @@ def _draw_ground(axes: Axes, world: SolidWorld, plot: PlotFrame) -> None:
         axes.plot(along, surface, color=SOLID, linewidth=1)
 
 
-def _headroom(solid: Solid, ground: Ground) -> float:
+def _headroom(solid: Solid, ground: SceneGround) -> float:
     return float(min(z - ground.height_at(x) for x, _, z in surface_of(solid)))
 
 

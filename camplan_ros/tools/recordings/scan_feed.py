@@ -11,12 +11,12 @@ import numpy as np
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.depth_queue import DepthQueue
+from camplan_ros.messages.depth import DepthQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.notices import Notices
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import queue_for
-from camplan_ros.messages.scans import Scan
+from camplan_ros.messages.scans import PosedScan
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import LONGEST_REACH
 from camplan_ros.tools.recordings.log import Log, ScanTiming
@@ -44,7 +44,7 @@ class ScanFeed:
             for each in sensors
         }
         self._notices = Notices(lambda text: log.notes.append(text))
-        self._latest: dict[SensorTopic, Scan] = {}
+        self._latest: dict[SensorTopic, PosedScan] = {}
         self._unplaced: dict[SensorTopic, str] = {}
         self.obstacles = self.perception.snapshot.obstacles
 
@@ -53,7 +53,7 @@ class ScanFeed:
         for sensor, queue in self._queues.items():
             if isinstance(queue, DepthQueue) and sensor.info and topic == sensor.info.name:
                 queue.add_info(message)
-            elif topic == sensor.topic.name and (not isinstance(queue, DepthQueue) or queue.has_lens):
+            elif topic == sensor.topic.name and (not isinstance(queue, DepthQueue) or queue.has_intrinsics):
                 queue.add(message, now)
 
     def work(self, elapsed: float) -> None:
@@ -75,17 +75,17 @@ class ScanFeed:
         refused = {topic for topic, _ in self._log.faults}
         for sensor in self._queues:
             topic = sensor.topic.name
-            if doubt := self._queues[sensor].doubt:
-                yield f"{topic}: {doubt}"
+            if unseen_hint := self._queues[sensor].unseen_hint:
+                yield f"{topic}: {unseen_hint}"
             if sensor in self._unplaced:
                 yield f"{topic}: {self._unplaced[sensor]}"
             elif sensor not in self._latest and topic not in refused:
                 yield f"No scan on {topic} has odometry and tf of its time. Record them together."
 
-    def _observe(self, sensor: SensorTopic, scan: Scan) -> float:
+    def _observe(self, sensor: SensorTopic, scan: PosedScan) -> float:
         """The seconds that it took."""
         began = time.perf_counter()
-        snapshot = scan.show_to(self.perception, sensor.name)
+        snapshot = scan.feed_to(self.perception, sensor.name)
         seconds = time.perf_counter() - began
         self._latest[sensor], self.obstacles = scan, snapshot.obstacles
         queue, topic = self._queues[sensor], sensor.topic.name
@@ -94,7 +94,7 @@ class ScanFeed:
         return seconds
 
 
-def _drawn(scan: Scan) -> Array:
+def _drawn(scan: PosedScan) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):
         ranges = np.linalg.norm(scan.points, axis=1)
     returns = np.flatnonzero((ranges > _NEAREST_DRAWN) & (ranges < LONGEST_REACH))

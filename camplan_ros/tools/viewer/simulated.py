@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from camplan_ros.files.obstacles import Ground
+from camplan_ros.files.obstacles import SceneGround
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.jit import Array
 from camplan_ros.sim.camera_runs import CameraFrame, CameraRun, ChaseFrame, ChaseRun
@@ -65,7 +65,7 @@ def _camera_keyframe(film: CameraRun, frame: CameraFrame) -> Keyframe:
     )
 
 
-def _dots(ground: Ground, track: Array) -> Array:
+def _dots(ground: SceneGround, track: Array) -> Array:
     xs, ys = (
         np.arange(low, high, max(_SPACING, (high - low) / _MOST_DOTS))
         for low, high in zip(track.min(axis=0)[:2] - _AROUND, track.max(axis=0)[:2] + _AROUND, strict=True)

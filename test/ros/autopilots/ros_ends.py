@@ -11,7 +11,7 @@ from ros_messages import as_array
 from scipy.spatial.transform import Rotation
 from stand_in import FRD_FROM_FLU, NED_FROM_ENU
 
-from camplan_ros.ros.stamps import header_at
+from camplan_ros.ros.clock import header_at
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 FROM_PX4 = QoSProfile(

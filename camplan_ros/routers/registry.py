@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from camplan_ros.routers.config_space import ConfigSpace
 from camplan_ros.routers.octree import OctreeRouter
 from camplan_ros.routers.prm import GaussianPrm, LazyPrm, Prm, VisibilityPrm
 from camplan_ros.routers.router import Progress, Router, unreported
-from camplan_ros.routers.terrain import Terrain
 
 ROUTERS: dict[str, type[Router]] = {
     "visibility-prm": VisibilityPrm,
@@ -16,5 +16,5 @@ ROUTERS: dict[str, type[Router]] = {
 }
 
 
-def build_router(name: str, terrain: Terrain, progress: Progress = unreported) -> Router:
-    return ROUTERS[name](terrain, progress)
+def build_router(name: str, cspace: ConfigSpace, progress: Progress = unreported) -> Router:
+    return ROUTERS[name](cspace, progress)

@@ -12,9 +12,8 @@ import numpy as np
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.frames import FrameLocator, Frames
 from camplan_ros.messages.odometry import LONGEST_GAP, OdometryHistory
-from camplan_ros.messages.placing import FrameLocator
 from camplan_ros.messages.stamps import NEWEST, DeviceClock, frame_name, seconds_of, stamp_of
 from camplan_ros.messages.transforms import NoTransformError
 
@@ -50,16 +49,16 @@ class _NoPoseError(Exception):
     """The odometry had not begun at some moment of a sweep, or had a gap or a jump there."""
 
 
-class CloudQueue(ABC, Generic[Placed]):
+class MessageQueue(ABC, Generic[Placed]):
     """Clouds wait here until odometry and tf have caught up with them. Only the newest is ever placed.
 
     `missing_transform` says why none can be placed, once that has lasted; else it is "". `sensor` names
     a further sensor; any other name stands for the first. `notice` says why the points' own times are not
-    used, and `doubt` why open space may count as unseen; each is "" if there is nothing to say.
+    used, and `unseen_hint` why open space may count as unseen; each may be "".
     """
 
     contents: str  # what the user calls them
-    notice = doubt = ""
+    notice = unseen_hint = ""
 
     def __init__(self, odometry: OdometryHistory, frames: Frames, config: Config, sensor: str = "") -> None:
         self._odometry, self._frames, self._vehicle = odometry, frames, config.vehicle

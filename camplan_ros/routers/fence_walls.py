@@ -10,7 +10,7 @@ import numpy as np
 
 from camplan_ros.geometry.transforms import moved
 from camplan_ros.jit import Array
-from camplan_ros.routers.terrain import LINEAR, Steering, Terrain
+from camplan_ros.routers.config_space import LINEAR, ConfigSpace, Steering
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
 
@@ -19,14 +19,14 @@ _ZONE_SIDES = 32
 _SAME = 0.25
 
 
-class Fencing(NamedTuple):
+class FenceWalls(NamedTuple):
     """In the map's frame."""
 
     walls: Array  # (T, 3, 3)
     box: Array  # (2, 3): the lowest and the highest corner round the fence
 
     @staticmethod
-    def of(fence: Fence, prior: PriorMap, clearance: float, map_from_world: Array) -> Fencing:
+    def of(fence: Fence, prior: PriorMap, clearance: float, map_from_world: Array) -> FenceWalls:
         """The fence bounds the position and not the body, so its walls stand `clearance` outside it."""
         world_from_fence = np.eye(4)
         world_from_fence[:2] = (fence.cos, -fence.sin, 0, fence.x), (fence.sin, fence.cos, 0, fence.y)
@@ -44,21 +44,21 @@ class Fencing(NamedTuple):
         corners = moved(map_from_fence, _corners_of(np.array([low, high])))
         box = np.array([corners.min(axis=0), corners.max(axis=0)])
         box[:, 2] = moved(map_from_fence, [(*middle[:2], z) for z in (low[2], high[2])])[:, 2]
-        return Fencing(np.concatenate([_walls(outline, *heights) for outline in outlines]), box)
+        return FenceWalls(np.concatenate([_walls(outline, *heights) for outline in outlines]), box)
 
-    def is_near(self, other: Fencing) -> bool:
+    def is_near(self, other: FenceWalls) -> bool:
         return all(
             a.shape == b.shape and np.allclose(a, b, 1e-2, _SAME) for a, b in zip(self, other, strict=True)
         )
 
-    def terrain(
+    def cspace(
         self, prior: PriorMap, clearance: float, steering: Steering = LINEAR, revised: PriorMap | None = None
-    ) -> Terrain:
+    ) -> ConfigSpace:
         """Inside the fence, and round about `prior`, whose surfaces a `revised` map may replace."""
-        terrain = Terrain.of(prior, clearance, steering, within=self.box)
-        low, high = np.subtract(terrain.low, 2 * clearance), np.add(terrain.high, 2 * clearance)
+        cspace = ConfigSpace.of(prior, clearance, steering, within=self.box)
+        low, high = np.subtract(cspace.low, 2 * clearance), np.add(cspace.high, 2 * clearance)
         matter = ((self.walls.max(axis=1) >= low) & (self.walls.min(axis=1) <= high)).all(axis=1)
-        return terrain._replace(tree=(revised or prior).with_triangles(self.walls[matter]).tree)
+        return cspace._replace(tree=(revised or prior).with_triangles(self.walls[matter]).tree)
 
 
 def _corners_of(box: Array) -> Array:

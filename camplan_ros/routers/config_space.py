@@ -31,7 +31,7 @@ class Steering(NamedTuple):
 LINEAR = Steering()
 
 
-class Terrain(NamedTuple):
+class ConfigSpace(NamedTuple):
     """The body is a ball. In a flat map that is a disc, and so stands for an upright cylinder."""
 
     tree: BoxTree
@@ -45,12 +45,12 @@ class Terrain(NamedTuple):
     @staticmethod
     def of(
         prior: PriorMap, clearance: float, steering: Steering = LINEAR, *, within: Array | None = None
-    ) -> Terrain:
+    ) -> ConfigSpace:
         """`within` is the lowest and the highest corner of a fence. A car needs a flat map."""
         beside = _ROUND_ABOUT * (clearance + prior.thickness) + 2 * steering.radius
         box = prior.bounds + beside * np.array([(-1, -1, 0), (1, 1, 1)])
         low, high = (box if within is None else np.clip(box, *within)) * (1, 1, not prior.flat)
-        return Terrain(
+        return ConfigSpace(
             prior.tree,
             float(clearance + prior.thickness),
             as_vector(low),
@@ -62,8 +62,8 @@ class Terrain(NamedTuple):
 
 
 @lean_kernel
-def place_of(terrain: Terrain, state: Vector) -> Vector:
-    return level(state) if terrain.steering.radius else state
+def place_of(cspace: ConfigSpace, state: Vector) -> Vector:
+    return level(state) if cspace.steering.radius else state
 
 
 @lean_kernel
@@ -73,85 +73,85 @@ def clamped(point: Vector, low: Vector, high: Vector) -> Vector:
 
 
 @lean_kernel
-def is_state_free(terrain: Terrain, state: Vector) -> bool:
-    terrain.checks[0] += 1
-    place = place_of(terrain, state)
-    return sweep_is_clear(terrain.tree, place, place, terrain.clearance)
+def is_state_free(cspace: ConfigSpace, state: Vector) -> bool:
+    cspace.checks[0] += 1
+    place = place_of(cspace, state)
+    return sweep_is_clear(cspace.tree, place, place, cspace.clearance)
 
 
 @lean_kernel
-def way_length(terrain: Terrain, start: Vector, end: Vector) -> float:
-    """For a car, this leaves the curve in `terrain.arcs`."""
-    radius, may_reverse = terrain.steering
-    return shortest(start, end, radius, may_reverse, terrain.arcs) if radius else distance(start, end)
+def edge_length(cspace: ConfigSpace, start: Vector, end: Vector) -> float:
+    """For a car, this leaves the curve in `cspace.arcs`."""
+    radius, may_reverse = cspace.steering
+    return shortest(start, end, radius, may_reverse, cspace.arcs) if radius else distance(start, end)
 
 
 @lean_kernel
-def is_way_free(terrain: Terrain, start: Vector, end: Vector, spare: float) -> bool:
+def is_edge_free(cspace: ConfigSpace, start: Vector, end: Vector, spare: float) -> bool:
     """Whether the steered edge keeps the clearance, and `spare` metres more."""
-    terrain.checks[0] += 1
-    if not terrain.steering.radius:
-        return sweep_is_clear(terrain.tree, start, end, terrain.clearance + spare)
-    way_length(terrain, start, end)
+    cspace.checks[0] += 1
+    if not cspace.steering.radius:
+        return sweep_is_clear(cspace.tree, start, end, cspace.clearance + spare)
+    edge_length(cspace, start, end)
     for arc in range(MOST_ARCS):
-        curvature, length = terrain.arcs[arc, 0], terrain.arcs[arc, 1]
-        if length and not _is_arc_free(terrain, start, curvature, length, spare):
+        curvature, length = cspace.arcs[arc, 0], cspace.arcs[arc, 1]
+        if length and not _is_arc_free(cspace, start, curvature, length, spare):
             return False
         start = along_arc(start, curvature, length)
     return True
 
 
 @lean_kernel
-def _is_arc_free(terrain: Terrain, pose: Vector, curvature: float, length: float, spare: float) -> bool:
+def _is_arc_free(cspace: ConfigSpace, pose: Vector, curvature: float, length: float, spare: float) -> bool:
     chords = max(math.ceil(abs(length) * math.sqrt(abs(curvature) / (8 * _SAG))), 1)
     for _ in range(chords):
         before, pose = level(pose), along_arc(pose, curvature, length / chords)
-        strays = curvature != 0.0 and _outside(terrain, level(pose)) > _outside(terrain, before)
-        if strays or not sweep_is_clear(terrain.tree, before, level(pose), terrain.clearance + spare + _SAG):
+        strays = curvature != 0.0 and _outside(cspace, level(pose)) > _outside(cspace, before)
+        if strays or not sweep_is_clear(cspace.tree, before, level(pose), cspace.clearance + spare + _SAG):
             return False
     return True
 
 
 @lean_kernel
-def _outside(terrain: Terrain, place: Vector) -> float:
-    return distance(place, clamped(place, terrain.low, terrain.high))
+def _outside(cspace: ConfigSpace, place: Vector) -> float:
+    return distance(place, clamped(place, cspace.low, cspace.high))
 
 
 @kernel
-def are_states_free(terrain: Terrain, states: Array) -> Array:
+def are_states_free(cspace: ConfigSpace, states: Array) -> Array:
     free = np.empty(len(states), np.bool_)
     for index in range(len(states)):
-        free[index] = is_state_free(terrain, row(states, index))
+        free[index] = is_state_free(cspace, row(states, index))
     return free
 
 
 @lean_kernel
-def route_length(terrain: Terrain, route: Array) -> float:
+def route_length(cspace: ConfigSpace, route: Array) -> float:
     length = 0.0
     for index in range(1, len(route)):
-        length += way_length(terrain, row(route, index - 1), row(route, index))
+        length += edge_length(cspace, row(route, index - 1), row(route, index))
     return length
 
 
 @lean_kernel
-def is_route_free(terrain: Terrain, route: Array) -> bool:
+def is_route_free(cspace: ConfigSpace, route: Array) -> bool:
     for index in range(1, len(route)):
-        if not is_way_free(terrain, row(route, index - 1), row(route, index), 0.0):
+        if not is_edge_free(cspace, row(route, index - 1), row(route, index), 0.0):
             return False
     return True
 
 
 @kernel
-def densified(terrain: Terrain, route: Array, spacing: float) -> Array:
+def densified(cspace: ConfigSpace, route: Array, spacing: float) -> Array:
     """The same route, with states added so that none are over `spacing` metres apart."""
-    states, count = np.empty((int(route_length(terrain, route) / spacing) + 2 * len(route), 3)), 0
+    states, count = np.empty((int(route_length(cspace, route) / spacing) + 2 * len(route), 3)), 0
     for index in range(1, len(route)):
         start, end = row(route, index - 1), row(route, index)
-        length = way_length(terrain, start, end)
+        length = edge_length(cspace, start, end)
         steps = max(math.ceil(length / spacing), 1)
         for step in range(steps):
-            if terrain.steering.radius:
-                set_row(states, count + step, _driven(start, terrain.arcs, length * step / steps))
+            if cspace.steering.radius:
+                set_row(states, count + step, _driven(start, cspace.arcs, length * step / steps))
             else:
                 set_row(states, count + step, between(start, end, step / steps))
         count += steps
