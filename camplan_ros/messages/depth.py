@@ -13,13 +13,16 @@ from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
+from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, is_optical
+from camplan_ros.messages.message_queue import TimedMessage
+from camplan_ros.messages.scans import PosedScan, SensorQueue
 from camplan_ros.perception.scan import MAX_POINTS
 
 _ENCODINGS = {"16UC1": ("u2", 1e-3), "mono16": ("u2", 1e-3), "32FC1": ("f4", 1.0)}  # and metres a unit
 _NARROWEST, _WIDEST = math.radians(3), math.radians(80)  # from the optical axis to each edge
 
 
-class Lens(NamedTuple):
+class Intrinsics(NamedTuple):
     """A pinhole camera, in pixels."""
 
     width: int
@@ -37,7 +40,7 @@ class Lens(NamedTuple):
         return *across, math.atan2(top, self.fy), math.atan2(self.height - top, self.fy)
 
 
-def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
+def intrinsics_of(info: Any, size: tuple[int, int] | None = None) -> Intrinsics:
     """By the projection of the rectified image, or else by the camera's matrix. Raises CamplanError.
 
     Both are for the whole sensor, of which the image is the `roi`, reduced by `binning`. Some drivers state
@@ -45,9 +48,9 @@ def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
     """
     projection, matrix = (info.p, info.k) if hasattr(info, "k") else (info.P, info.K)  # ROS 1 has capitals
     values = [projection[i] for i in (0, 5, 2, 6)] if projection[0] else [matrix[i] for i in (0, 4, 2, 5)]
-    whole, roi = Lens(info.width, info.height, *map(float, values)), info.roi
+    whole, roi = Intrinsics(info.width, info.height, *map(float, values)), info.roi
     across, down = max(info.binning_x, 1), max(info.binning_y, 1)
-    reduced = Lens(
+    reduced = Intrinsics(
         (roi.width or whole.width) // across,
         (roi.height or whole.height) // down,
         whole.fx / across,
@@ -66,7 +69,7 @@ def lens_of(info: Any, size: tuple[int, int] | None = None) -> Lens:
     return min(fitting, key=lambda lens: math.hypot(lens.cx - lens.width / 2, lens.cy - lens.height / 2))
 
 
-def check_image(image: Any, lens: Lens) -> None:
+def check_image(image: Any, lens: Intrinsics) -> None:
     """Raise CamplanError unless `points_of_depth` can read the image. Touches none of the data."""
     if image.encoding not in _ENCODINGS:
         raise CamplanError(
@@ -88,7 +91,7 @@ def check_image(image: Any, lens: Lens) -> None:
         )
 
 
-def points_of_depth(image: Any, lens: Lens) -> tuple[Array, Array]:
+def points_of_depth(image: Any, lens: Intrinsics) -> tuple[Array, Array]:
     """The (N, 3) points of a checked image, with x forward and z up; and the (K, 3) directions of its holes.
 
     A hole is a pixel of 0 or NaN, which is invalid. Its point is NaN, as is one with nothing in range.
@@ -111,7 +114,7 @@ def points_of_depth(image: Any, lens: Lens) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=8)
-def _rays_of(lens: Lens) -> Array:
+def _rays_of(lens: Intrinsics) -> Array:
     """(N, 3): each pixel's point at a depth of 1."""
     rays = np.ones((lens.height, lens.width, 3), np.float32)
     rays[..., 1] = (lens.cx - np.arange(lens.width)) / lens.fx
@@ -119,7 +122,7 @@ def _rays_of(lens: Lens) -> Array:
     return rays.reshape(-1, 3)
 
 
-def view_of(lens: Lens, sensor: SensorConfig) -> SensorConfig:
+def view_of(lens: Intrinsics, sensor: SensorConfig) -> SensorConfig:
     """The widest view that the image fills. Its corners reach less high and low than its middle does."""
     left, right, *vertical = lens.edges
     half_width = min(left, right)
@@ -131,3 +134,51 @@ def view_of(lens: Lens, sensor: SensorConfig) -> SensorConfig:
         vertical_fov=up + down,
         vertical_fov_center=(up - down) / 2,
     )
+
+
+class DepthQueue(SensorQueue):
+    """The latest CameraInfo serves for all images."""
+
+    contents = "depth images"
+    _info: Any = None
+
+    @property
+    def has_intrinsics(self) -> bool:
+        return self._info is not None
+
+    def add_info(self, info: Any) -> None:
+        """Raises CamplanError."""
+        intrinsics_of(info)
+        self._info = info
+
+    def _check(self, image: Any) -> None:
+        self._intrinsics_for(image)
+
+    def _intrinsics_for(self, image: Any) -> Intrinsics:
+        if self._info is None:
+            raise CamplanError("No camera_info has come to say where its pixels look. Publish or remap it.")
+        lens = intrinsics_of(self._info, (image.width, image.height))
+        check_image(image, lens)
+        return lens
+
+    def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> PosedScan:
+        lens, body_from_camera = (
+            self._intrinsics_for(timed.message),
+            self._body_from(timed.frame, timed.stamp, sensor),
+        )
+        points, holes = points_of_depth(timed.message, lens)
+        scan = self._scan_of(timed, points, lambda _: body_from_camera, view_of(lens, sensor))
+        return scan._replace(holes=holes)
+
+    def _body_from(self, frame: str, stamp: float, sensor: SensorConfig) -> Array:
+        """The camera's pose with x forward. Unlike a cloud, an image cannot show its frame's axes."""
+        if frame == self._locator.mounted_frame:
+            return self._locator.body_from_mount
+        body_from_frame = self._frames.body_from(frame, stamp)
+        optical = is_optical(frame) or sensor.axes == "optical"
+        if not optical and sensor.axes == "auto" and frame != self._odometry.body_frame:
+            raise CamplanError(
+                f"Its frame {frame!r} has no 'optical' in its name, so either x or z may look forward. "
+                f"Set {self._group}.axes to forward or to optical."
+            )
+        return body_from_frame @ (OPTICAL_FROM_FORWARD if optical else np.eye(4))

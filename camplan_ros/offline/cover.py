@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Ground, Solid
+from camplan_ros.files.obstacles import Box, Capsule, Cylinder, SceneGround, Solid
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
 from camplan_ros.offline.solids import solid_table, to_solids
 
 _FINEST = 0.03  # how far a sphere may stick out, as a share of the reach
-_NEAR = 15.0  # metres from the straight way within which that holds
+_NEAR = 15.0  # metres from the straight line within which that holds
 _COARSENING = 0.02  # metres more for each metre beyond
 _MOST_CELLS = 150_000
 _NONE = np.zeros(3)
@@ -35,7 +35,9 @@ class _Patch(NamedTuple):
     thickness: float = 0.0  # the surface lies this far out
 
 
-def cover(solids: Sequence[Solid], ground: Ground | None, ends: Array, box: Array, reach: float) -> Array:
+def cover(
+    solids: Sequence[Solid], ground: SceneGround | None, ends: Array, box: Array, reach: float
+) -> Array:
     """(N, 5) spheres: whatever stays `reach` off them does so off the surfaces, too.
 
     They are finest near the line between the (2, 3) `ends`, and serve inside the (2, 3) corners of `box`.
@@ -65,7 +67,7 @@ def _patches(solid: Solid) -> Iterator[_Patch]:
         yield _Patch(np.array(solid.start), np.subtract(solid.end, solid.start), thickness=solid.radius)
 
 
-def _ground_patches(ground: Ground, box: Array) -> Iterator[_Patch]:
+def _ground_patches(ground: SceneGround, box: Array) -> Iterator[_Patch]:
     (first, right, _), (last, left, _) = box
     folds = [min(max(x, first), last) for x in (ground.slope_from_x, ground.slope_to_x) if math.isfinite(x)]
     corners = [np.array([x, right, ground.height_at(x)]) for x in (first, *folds, last)]
@@ -75,7 +77,7 @@ def _ground_patches(ground: Ground, box: Array) -> Iterator[_Patch]:
 
 def _spheres(patches: _Patch, ends: Array, box: Array, reach: float, looseness: float) -> Array | None:
     """Halve the patches' cells until they are fine enough. None if that takes too many."""
-    way = solid_table([Capsule(tuple(ends[0]), tuple(ends[1]), 0.0)])
+    line = solid_table([Capsule(tuple(ends[0]), tuple(ends[1]), 0.0)])
     ring = np.max(patches.ring, axis=1)
     spans = np.column_stack(
         [
@@ -94,7 +96,7 @@ def _spheres(patches: _Patch, ends: Array, box: Array, reach: float, looseness: 
         radius = np.hypot(reach + thickness, diagonal) - reach
         outside = np.maximum(box[0] - center, center - box[1]).max(axis=1)
         matters = outside < diagonal + thickness + reach - 1e-6
-        beyond = np.maximum(to_solids(way, center, math.inf) - diagonal - thickness - _NEAR / looseness, 0)
+        beyond = np.maximum(to_solids(line, center, math.inf) - diagonal - thickness - _NEAR / looseness, 0)
         fine = radius - thickness <= looseness * (_FINEST * reach + _COARSENING * beyond)
         done, split = matters & fine, matters & ~fine
         count += int(done.sum())

@@ -107,7 +107,9 @@ def _drop_reflections(witnesses: Array, others: Array, footed: Array) -> None:
                 continue
             if voters[i, j] == math.inf:
                 others[i, j] = math.inf if _is_pit(voters, i, j, others[i, j], footed[i, j]) else others[i, j]
-            elif _is_seen_through(voters, i, j) or _is_outvoted(voters, i, j, 1 + int(too_deep / (BORDER * RISE))):
+            elif _is_seen_through(voters, i, j) or _is_outvoted(
+                voters, i, j, 1 + int(too_deep / (BORDER * RISE))
+            ):
                 witnesses[i, j] = math.inf
 
 

@@ -7,11 +7,11 @@ import math
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from camplan_ros.files.obstacles import Ground
+from camplan_ros.files.obstacles import SceneGround
 from camplan_ros.files.vehicle import Props, VehicleModel
 from camplan_ros.files.weather import Particles, Puddles
 from camplan_ros.jit import Array
-from camplan_ros.sim.worlds import SolidWorld, World
+from camplan_ros.sim.worlds import SolidWorld, TrueWorld
 
 _PROP_SPEED = 613.0  # rad/s, about 5,900 rpm
 _PROP_MISMATCH = 0.027  # from one motor's speed to the next's, so that the blades do not keep in step
@@ -67,7 +67,7 @@ def to_particles(particles: Particles, count: int, random: np.random.Generator) 
 class WetGround:
     """Puddles at seeded places on the level parts of a ground."""
 
-    def __init__(self, puddles: Puddles, ground: Ground, random: np.random.Generator) -> None:
+    def __init__(self, puddles: Puddles, ground: SceneGround, random: np.random.Generator) -> None:
         self._puddles, self._random = puddles, random
         depths = gaussian_filter(random.standard_normal((_TILE, _TILE)), _CELLS_PER_PUDDLE / 4, mode="wrap")
         self._is_wet = depths.argsort(axis=None).argsort().reshape(depths.shape) < puddles.cover * _TILE**2
@@ -79,7 +79,7 @@ class WetGround:
         x, y = np.floor(places[:, :2] * (_CELLS_PER_PUDDLE / self._puddles.size)).astype(int).T % _TILE
         return self._is_wet[x, y]
 
-    def mirror(self, world: World, origin: Array, directions: Array, ranges: Array, reach: float) -> None:
+    def mirror(self, world: TrueWorld, origin: Array, directions: Array, ranges: Array, reach: float) -> None:
         """Lengthen `ranges` in place: a mirrored beam ends on a solid's image under the ground, or never."""
         met = np.flatnonzero(np.isfinite(ranges) & (directions[:, 2] < 0))
         ends = origin + directions[met] * ranges[met, None]
