@@ -33,7 +33,9 @@ class Status(Enum):
     TARGET_IN_OBSTACLE = "The target is in an obstacle, a zone or the ground: using the nearest safe point."
     TARGET_OUTSIDE_FENCE = "The target is outside the fence: using the nearest point inside."
     NO_PATH = "No path reaches the target: using the nearest point that can be reached."
-    NOT_FOLLOWING = "The vehicle does not follow, so the setpoint waits near it. Is it armed and free?"
+    NOT_FOLLOWING = (
+        "The vehicle does not follow, so the setpoint waits. Is it stuck, disarmed, or its odometry frozen?"
+    )
     SCAN_STALE = "Stopping: scans are missing or late."
     SENSOR_COVERED = "Stopping: the sensor shows nothing where there must be something. Is it covered?"
     SENSOR_FAULT = "Stopping: the sensor's scans cannot be true."

@@ -74,7 +74,7 @@ class Controller(Commands):
         plan = guidance.plan(goal, context, gate.current)
         verdict = gate.select(self._vehicle.candidates(gate.current, plan), plan.space)
         progress = guidance.progress(goal, context, gate.current, verdict)
-        return self._setpoint(supervisor.report(goal, progress, verdict, context), estimate, goal, chosen)
+        return self._setpoint(supervisor.report(goal, progress, verdict, context), goal, chosen)
 
     @property
     def config(self) -> Config:
@@ -183,14 +183,14 @@ class Controller(Commands):
             space = space._replace(margin=space.margin + self._tracking.extra_margin)
         return self._vehicle.own_space(space, position)
 
-    def _setpoint(self, report: Report, estimate: Estimate, goal: Goal, chosen: Chosen | None) -> Setpoint:
+    def _setpoint(self, report: Report, goal: Goal, chosen: Chosen | None) -> Setpoint:
         current, vehicle = self._gate.current, self._vehicle
         return Setpoint(
             np.array(self.position),
             np.array(current.knot.velocity),
             np.array(current.knot.acceleration),
             *vehicle.heading(current),
-            vehicle.twist(current, None if estimate.fault or goal.open_loop else estimate.state),
+            np.zeros(4) if goal.zero_twist else vehicle.twist(current, self.odometry.state),
             report.status,
             report.reason,
             report.finished,

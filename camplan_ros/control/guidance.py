@@ -156,7 +156,7 @@ class Guidance:
 
     def _excess_error(self, space: Space) -> float:
         """Metres by which the vehicle is farther beside its setpoint than the margin allows for."""
-        return max(0.0, self._tracking.beside - 0.6 * space.margin)
+        return max(0.0, self._tracking.beside - 0.6 * space.margin - 0.4 * self._tracking.extra_margin)
 
     def _optimism(self, context: Context) -> float:
         if context.now - self._free_at > _CAUTIOUS_AFTER:

@@ -13,7 +13,8 @@ from camplan_ros.world.fence import fence_gap, inside_fence
 
 _LEADING = 0.45  # metres from the vehicle at which the setpoint waits, while there is a task
 _RESPONDED, _STILL, _SETTLED = 0.15, 0.1, 0.6  # metres that show it to be free; m/s; seconds at rest
-_PUSHING = 1.0  # seconds for which the twist draws a vehicle that does not come: its odometry may be at fault
+_PUSHING = 1.0  # seconds
+_GROWN = 0.3  # metres of error more, which show that the vehicle is still being moved
 _ALIGNED = 0.05  # radians
 
 
@@ -29,19 +30,28 @@ class SetpointReset:
         self._place: Vector | None = None
         self._probe: tuple[Vector, Vector] | None = None  # a setpoint, and the vehicle's offset from it
         self._vehicle, self._yaw, self._has_moved = ZERO, 0.0, False
-        self._least_error = self._placed_at = self._moved_at = 0.0
+        self._least_error = self._placed_at = self._moved_at = self._pushed = 0.0
+        self._now = math.inf
 
     def goal(self, context: Context) -> Goal:
-        tracking, leads = self._tracking, self._may_lead and context.task is not None
+        tracking = self._tracking
+        leads = self._may_lead and context.task is not None and not tracking.strikes
         if self._place is None and not (context.resting or tracking.exceeds_limit or self._may_lead):
             return Goal()
-        if self._place is None or leads != self._leads or tracking.error > self._least_error + LIMIT:
+        if self._place is None or leads != self._leads or tracking.error > self._least_error + _GROWN:
             self._choose_place(context, leads)
         self._watch(context)
         spools_up = isinstance(context.task, TakeOff) and context.task.may_be_spooling_up(context.now)
-        pushes = spools_up or (context.now - self._placed_at < _PUSHING and not tracking.strikes)
         yaw = context.state.yaw if self._may_lead else self._yaw
-        return Goal(self._place, yaw=yaw, direct=True, open_loop=not pushes)
+        return Goal(self._place, yaw=yaw, direct=True, zero_twist=not (spools_up or self._pushes(context)))
+
+    def _pushes(self, context: Context) -> bool:
+        """Whether the twist draws the vehicle on. If that does not bring it, its odometry may be at fault."""
+        state, elapsed, self._now = context.state, max(context.now - self._now, 0.0), context.now
+        recedes = state.velocity @ (state.position - context.setpoint) > _STILL * self._tracking.error
+        pushes = self._leads and not recedes and self._pushed < _PUSHING
+        self._pushed += elapsed * pushes
+        return bool(pushes)
 
     def _choose_place(self, context: Context, leads: bool) -> None:
         fence, error = context.space.fence, self._tracking.error

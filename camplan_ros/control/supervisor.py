@@ -61,7 +61,7 @@ TRANSITIONS: tuple[tuple[Mode, frozenset[Mode] | set[Mode], Callable[[Facts], ob
     (Mode.ABORTED, {Mode.ABORTED}, lambda it: not it.is_new_attempt),
     (Mode.STOPPED, _ANY, lambda it: it.odometry_fault),
     (Mode.LANDED, _ANY, lambda it: it.stays_down),
-    (Mode.ABORTED, _TASK_MODES, lambda it: it.task and it.has_failed),
+    (Mode.ABORTED, _TASK_MODES | {Mode.WAITING}, lambda it: it.task and it.has_failed),
     (Mode.RESETTING, {Mode.RESETTING}, lambda it: it.task and not it.sensor_fault and not it.is_back),
     (
         Mode.RESETTING,
@@ -181,7 +181,7 @@ class Supervisor:
             return mission.task
         if mode is Mode.LANDED and mission.seat:
             return mission.seat
-        return Hover() if mode is Mode.HOVERING else Stand(open_loop=mode is Mode.ABORTED)
+        return Hover() if mode is Mode.HOVERING else Stand(has_failed=mode is Mode.ABORTED)
 
     def _between_tasks(self, progress: Progress, context: Context) -> Status:
         task = self.task

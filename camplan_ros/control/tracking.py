@@ -39,13 +39,18 @@ class _DirectionCheck:
 
     def add(self, told: Vector, moved: Vector) -> None:
         self._told, self._moved = along(self._told, told, 1.0), along(self._moved, moved, 1.0)
-        if (length := math.hypot(*self._told)) > self._stretch:
-            if dot(self._told, self._moved) > 0.25 * length**2:
-                self.strikes = 0
-            elif math.hypot(*self._moved) > 0.5 * length:
-                self.strikes += 1
-        if length > self._stretch or told == ZERO:
+        if told == ZERO:
             self.begin()
+        elif math.hypot(*self._told) > self._stretch:
+            self.end()
+
+    def end(self) -> None:
+        length = math.hypot(*self._told)
+        if dot(self._told, self._moved) > 0.25 * length**2:
+            self.strikes *= length < self._stretch
+        elif 2 * math.hypot(*self._moved) > length > self._stretch / 4:
+            self.strikes += 1
+        self.begin()
 
 
 class Tracking(ABC):
@@ -116,10 +121,10 @@ class PositionTracking(Tracking):
         if commanded:
             self._drift = between(self._drift, across, min(seconds / _DRIFT_TIME, 1.0))
             self._compare(setpoint, state, seconds)
-            self._travel.strikes = min(self._travel.strikes, self._strikes_at_start + 1)
         else:
             self._last = None
-            self._travel.begin()
+            self._travel.end()
+        self._travel.strikes = min(self._travel.strikes, self._strikes_at_start + 1)
         self._strikes_at_start = min(self._strikes_at_start, self.strikes) if commanded else self.strikes
         drift = math.hypot(*self._drift)
         self.extra_margin = drift * min(max(drift / _DRIFTING - 1.0, 0.0), 1.0)

@@ -10,16 +10,16 @@ from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context, Goal
 
 _BACK = 0.05  # metres and radians from where it hovered
-_LIGHTLY, _FIRMLY, _TOO_HARD = 0.2, 0.3, 0.6  # metres that the setpoint is below a landed vehicle
+_LIGHTLY, _FIRMLY, _TOO_HARD = 0.2, 0.3, 0.9  # metres that the setpoint is below a landed vehicle
 _STANDING, _MOVED = 0.1, 0.5  # m/s that are odometry's drift; metres, after which a vehicle has left its seat
 
 
 class Stand:
-    def __init__(self, open_loop: bool = False) -> None:
-        self._goal = Goal(open_loop=open_loop)
+    def __init__(self, *, has_failed: bool = False) -> None:
+        self._has_failed = has_failed
 
     def goal(self, context: Context) -> Goal:
-        return self._goal
+        return Goal(zero_twist=self._has_failed and not context.space.flat)
 
 
 class Hover:
@@ -46,7 +46,7 @@ class Seat:
     """Keeps the setpoint just below a landed vehicle, as its odometry drifts."""
 
     def __init__(self, vehicle: Vector, setpoint: Vector) -> None:
-        self._stood_at, self._place = vehicle, setpoint
+        self._stood_at, self._place = vehicle, add(setpoint, (0.0, 0.0, _LIGHTLY - _FIRMLY))
         self.has_left = self.has_sunk = False
 
     def shift(self, offset: Vector) -> None:
@@ -61,5 +61,5 @@ class Seat:
         # It follows upwards only from far below: a vehicle with too much thrust would climb after it.
         depth = z - self._place[2]
         if not _LIGHTLY <= depth <= _TOO_HARD or math.dist(self._place[:2], (x, y)) > _BACK:
-            self._place = x, y, z - min(max(depth, _FIRMLY), _TOO_HARD - _STANDING)
+            self._place = x, y, z - min(max(depth, _FIRMLY), _TOO_HARD - _LIGHTLY)
         return Goal(self._place, direct=True)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 
-from camplan_ros.geometry.vectors import Vector, add
+from camplan_ros.geometry.vectors import Vector
 from camplan_ros.missions.column import Yielding, shifted, was_viewed
-from camplan_ros.missions.substitute_goal import SubstituteGoal, is_safe
+from camplan_ros.missions.hold import Hover
+from camplan_ros.missions.substitute_goal import is_safe
 from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.ground import height_at
 from camplan_ros.world.space import Space, ground_gap, is_free
@@ -40,8 +41,9 @@ class Landing:
         self._entry: Vector | None = None  # of the column, below which all has been in view
         self._lookout: Vector | None = None
         self._floor = -math.inf  # down to which that is so, if not to the ground
+        self._looked_for = -math.inf  # the ground's z, as it seemed when the lookout was chosen
         self._troubled_at, self._refusal = math.inf, ""
-        self._yielding, self._hover = Yielding(), SubstituteGoal()
+        self._yielding, self._hover = Yielding(), Hover()
         self._is_sinking = self._has_sunk = self._has_landed = False
         self._stopped = math.inf, 0.0, 0.0  # the vehicle's z, the time, and the setpoint's z
 
@@ -57,6 +59,7 @@ class Landing:
         )
         self._floor, self._stopped = self._floor + offset[2], (math.inf, 0.0, 0.0)
         self._yielding.shift(offset)
+        self._hover = Hover()
 
     def goal(self, context: Context) -> Goal:
         space, here, self._is_sinking = context.space, context.setpoint, False
@@ -64,7 +67,7 @@ class Landing:
             return Goal()
         x, y, _ = above = self._above = self._above or here
         if self._refusal:
-            return Goal(self._hover.safe_point(space, above, here), refusal=self._refusal)
+            return self._hover.goal(context)._replace(refusal=self._refusal)
         ground = height_at(space.ground, above)
         floor = max(ground, here[2] - _DEEPEST)
         if _is_taken(space, above, floor):
@@ -103,9 +106,13 @@ class Landing:
     def _look(self, context: Context, above: Vector, floor: float) -> Goal:
         """From beside the place, and low. A path to there is never steeper than the sensor can look."""
         space, here, lookout = context.space, context.setpoint, self._lookout
-        height = max(floor + 1.1 * (space.radius + space.margin + _SPARE), space.fence.low[2] + 0.05)
-        if lookout is None or abs(lookout[2] - height) > _SAME_GROUND or not is_safe(space, lookout, 0.0):
-            lookout = self._lookout = _lookout_for(context, (above[0], above[1], height), height - floor)
+        if (
+            lookout is None
+            or abs(self._looked_for - floor) > _SAME_GROUND
+            or not is_safe(space, lookout, 0.0)
+        ):
+            lookout = self._lookout = _lookout_for(context, above, floor)
+            self._looked_for = floor
         if lookout is None:
             return self._refuse_if_it_lasts(context, _HIDDEN, Goal())
         goal = Goal(lookout, yaw=math.atan2(above[1] - lookout[1], above[0] - lookout[0]))
@@ -131,18 +138,21 @@ def _is_taken(space: Space, above: Vector, floor: float) -> bool:
     )
 
 
-def _lookout_for(context: Context, place: Vector, height: float) -> Vector | None:
-    """The nearest safe point level with `place` from which the ground, a `height` below that, is in view."""
-    space = context.space
-    dip = _STEEPER - math.asin(max(space.seen.slopes[0], -1.0))
+def _lookout_for(context: Context, above: Vector, floor: float) -> Vector | None:
+    """The nearest low, safe point from which the place on the `floor` is in view."""
+    space, points = context.space, []
+    clearance = 1.1 * (space.radius + space.margin + _SPARE)
+    height = max(floor + clearance, space.fence.low[2] + 0.05)
+    dip = min(_STEEPER - math.asin(max(space.seen.slopes[0], -1.0)), 1.0)
     reach = max(
-        (height - _UNDERFOOT / 2) / math.tan(min(dip, 1.0)), context.config.sensor.min_range + space.radius
+        (height - floor - _UNDERFOOT / 2) / math.tan(dip), context.config.sensor.min_range + space.radius
     )
-    turns = (context.yaw + math.tau * index / _BEARINGS for index in range(_BEARINGS))
-    points = (add(place, (reach * math.cos(turn), reach * math.sin(turn), 0.0)) for turn in turns)
-    clear = (
-        each
-        for each in points
-        if is_safe(space, each, 0.05) and is_free(space.obstacles_alone(), each, place, 0.0)
-    )
-    return min(clear, key=lambda each: round(math.dist(each, context.setpoint), 1), default=None)
+    for index in range(_BEARINGS):
+        turn = context.yaw + math.tau * index / _BEARINGS
+        x, y = above[0] + reach * math.cos(turn), above[1] + reach * math.sin(turn)
+        point = x, y, max(height, height_at(space.ground, (x, y, 0.0)) + clearance)
+        if is_safe(space, point, 0.05) and is_free(
+            space.obstacles_alone(), point, (*above[:2], point[2]), 0.0
+        ):
+            points.append(point)
+    return min(points, key=lambda each: round(math.dist(each, context.setpoint), 1), default=None)

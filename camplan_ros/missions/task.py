@@ -37,7 +37,7 @@ class Goal(NamedTuple):
     engaged: bool = False  # it is near enough to manoeuvre round it
     vertical: bool = False  # slow and straight, and exempt from the ground, the floor of the fence and sight
     direct: bool = False  # the vehicle is there already, so only obstacles can keep the setpoint away
-    open_loop: bool = False  # the twist is not to draw the vehicle to the setpoint
+    zero_twist: bool = False  # a drone is not to be drawn to its setpoint
     in_obstacle: bool = False  # it is a substitute, for a target that is so
     outside_fence: bool = False  # likewise
     distant: bool = False

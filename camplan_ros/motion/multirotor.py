@@ -103,7 +103,9 @@ class Multirotor(Vehicle):
             )
         if remaining < 0.01:
             return
-        for share in (1.0, 0.7, 0.45, 0.2):
+        # Steering takes the speed of the point that it aims at, which is 0 at the end.
+        steers = remaining > local_path.pursuit.lookahead or current.speed > AT_REST
+        for share in (1.0, 0.7, 0.45, 0.2) if steers else ():
             yield from self._steps(current, plan, local_path, share)
         for ahead in (
             (0.4, 0.2, 0.1) if current.at_rest else ()

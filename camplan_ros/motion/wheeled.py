@@ -43,7 +43,7 @@ class Wheeled(Vehicle):
         self._manoeuvre, self._config = Manoeuvre(), config
         super().__init__(config)
         self._flattener, self._yaw_prediction, self._settling = Flattener(), YawPrediction(), Settling()
-        self._goal, self._final_yaw = ZERO, math.nan
+        self._goal, self._final_yaw, self._sent = ZERO, math.nan, (-math.inf, 0.0)
         self._crept, self._is_turning, self._could_not_look_at = 0.0, False, (math.inf, 0.0, 0.0)
 
     def configure(self, config: Config) -> None:
@@ -115,11 +115,12 @@ class Wheeled(Vehicle):
 
     def twist(self, current: Trajectory, state: VehicleState | None) -> Array:
         (forward, left, rate), wheels = twist_of(current.knot), self.limits.wheels
-        # The spline keeps to these, but for a ripple where a tick cuts into one of its pieces.
-        forward = max(forward, -current.limits.wheels.reverse_speed)
+        # The spline has a ripple where a tick cuts into one of its pieces. A lowered limit is met by braking.
+        forward = max(forward, min(-wheels.reverse_speed, self._sent[0]))
         most = abs(forward) / wheels.turning_radius if wheels.turning_radius else math.inf
-        most = min(most, current.limits.wheels.yaw_rate)
-        return np.array([forward, left if wheels.sideways else 0.0, 0.0, min(max(rate, -most), most)])
+        most = min(most, max(wheels.yaw_rate, abs(self._sent[1])))
+        self._sent = forward, min(max(rate, -most), most)
+        return np.array([forward, left if wheels.sideways else 0.0, 0.0, self._sent[1]])
 
     def _along(self, current: Trajectory, plan: Plan) -> Candidates:
         manoeuvre = self._manoeuvre

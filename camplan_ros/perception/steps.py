@@ -21,7 +21,7 @@ _TALL = 0.3  # metres; what is higher is an obstacle anyway, and may be someone 
 _FOOT, _EVIDENCE, _COLUMNS = 3, 4, 5  # of a step, after the place of its top
 _SEVERAL, _FEWEST_CELLS = 4, 50  # returns in a cell, and such cells, that show a floor's noise
 _SIGMAS = 7.0  # of that noise, from its lowest return to its highest
-_SIGHTING, _SURE, _MOST_EVIDENCE = 2.0, 3.0, 8.0
+_DETECTION, _SURE, _MOST_EVIDENCE = 2.0, 3.0, 8.0
 _FLAT = 0.02  # metres above a step's foot, within which the floor shows that it is gone
 _RADIUS = 0.08  # metres, of the sphere on each
 _MOST_STEPS, _FARTHEST = 5_000, 50.0  # and metres
@@ -36,9 +36,9 @@ class Steps:
         """Wheels climb `most` metres. True if the spheres have changed."""
         x, y = ((math.floor(value / _CELL) - _SIZE // 2) * _CELL for value in scan.sight.body[:2])
         before, corner = self.spheres, (x, y, 0.0)
-        lowest, highest, spreads = _survey(scan.points, scan.sight.body, corner)
+        lowest, highest, runners_up, spreads = _extremes(scan.points, scan.sight.body, corner)
         noise = float(np.quantile(spreads, 0.75)) if len(spreads) >= _FEWEST_CELLS else 0.0
-        feet = _feet(lowest, highest, max(most, min(_SIGMAS * noise, RAISED)))
+        feet = _feet(lowest, highest, runners_up, max(most, min(_SIGMAS * noise, RAISED)))
         self._steps = _weighed(self._steps, corner, feet, highest, scan.sight.body)
         self._steps = self._steps[-_MOST_STEPS:]
         tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
@@ -53,12 +53,13 @@ def _cell_of(point: Vector, corner: Vector) -> tuple[int, int, bool]:
 
 
 @kernel
-def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array, Array]:
-    """The lowest and the highest return of each cell, but for what is overhead; and the floor's noise.
+def _extremes(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array, Array, Array]:
+    """Each cell's lowest and highest return, but for what is overhead; the z of the next highest; and noise.
 
     That is one sigma of the heights in each low cell with several returns.
     """
     lowest, highest = np.full((_SIZE, _SIZE, 3), np.inf), np.full((_SIZE, _SIZE, 3), -np.inf)
+    runners_up = np.full((_SIZE, _SIZE), -np.inf)
     moments, spreads, count = np.zeros((_SIZE, _SIZE, 3)), np.empty(_SIZE**2), 0
     for index in range(len(points)):
         point = row(points, index)
@@ -67,6 +68,7 @@ def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array, 
             set_row(moments[i], j, add(row(moments[i], j), (1.0, height, height**2)))
             if point[2] < lowest[i, j, 2]:
                 set_row(lowest[i], j, point)
+            runners_up[i, j] = max(runners_up[i, j], min(point[2], highest[i, j, 2]))
             if point[2] > highest[i, j, 2]:
                 set_row(highest[i], j, point)
     for i in range(_SIZE):
@@ -75,18 +77,27 @@ def _survey(points: Array, body: Vector, corner: Vector) -> tuple[Array, Array, 
             if returns >= _SEVERAL and highest[i, j, 2] - lowest[i, j, 2] < RAISED:
                 spreads[count] = math.sqrt(max(squares - total**2 / returns, 0.0) / (returns - 1))
                 count += 1
-    return lowest, highest, spreads[:count]
+    return lowest, highest, runners_up, spreads[:count]
 
 
 @kernel
-def _feet(lowest: Array, highest: Array, most: float) -> Array:
+def _feet(lowest: Array, highest: Array, runners_up: Array, most: float) -> Array:
     """The height of the floor beside each cell that holds a step; else NaN."""
     feet = np.full((_SIZE, _SIZE), np.nan)
     for i in range(2, _SIZE - 2):
         for j in range(2, _SIZE - 2):
-            if highest[i, j, 2] > -math.inf:
+            if highest[i, j, 2] > -math.inf and _has_company(highest, runners_up[i, j], i, j, most):
                 feet[i, j] = _foot(lowest, highest, i, j, most)
     return feet
+
+
+@lean_kernel
+def _has_company(highest: Array, runner_up: float, i: int, j: int, most: float) -> bool:
+    """Whether another return in or next to a cell is nearly as high as its highest. A speck stands alone."""
+    for a in range(i - 1, i + 2):
+        for b in range(j - 1, j + 2):
+            runner_up = runner_up if (a, b) == (i, j) else max(runner_up, highest[a, b, 2])
+    return runner_up > highest[i, j, 2] - 0.7 * most
 
 
 @lean_kernel
@@ -110,7 +121,7 @@ def _weighed(steps: Array, corner: Vector, feet: Array, highest: Array, vehicle:
     for step in range(len(steps)):
         (i, j, inside), evidence = _cell_of(row(steps, step), corner), steps[step, _EVIDENCE]
         if inside and not math.isnan(feet[i, j]):
-            evidence, feet[i, j] = min(evidence + _SIGHTING, _MOST_EVIDENCE), math.nan
+            evidence, feet[i, j] = min(evidence + _DETECTION, _MOST_EVIDENCE), math.nan
         elif inside and -math.inf < highest[i, j, 2] < steps[step, _FOOT] + _FLAT:
             evidence -= 1.0
         if evidence > 0.0 and distance(row(steps, step), vehicle) < _FARTHEST:
@@ -118,7 +129,7 @@ def _weighed(steps: Array, corner: Vector, feet: Array, highest: Array, vehicle:
     for i in range(_SIZE):
         for j in range(_SIZE):
             if not math.isnan(feet[i, j]):
-                count = _put(kept, count, row(highest[i], j), feet[i, j], _SIGHTING)
+                count = _put(kept, count, row(highest[i], j), feet[i, j], _DETECTION)
     return kept[:count]
 
 

@@ -88,7 +88,12 @@ class Loop:
                 if (altered := updates(update)) is not None:
                     self.navigator.set_target(*altered)
             self.setpoints.append(self.navigator.step(state or simulation.odometry(), simulation.time))
-            self._check()
+            check_limits(
+                self.scene.config.vehicle,
+                1 / self.scene.config.control.rate,
+                self.setpoints[-2:][0],
+                self.setpoint,
+            )
             simulation.advance(None if stuck else self.setpoint)
             self.track.append(self.position)
             self.clearances.append(simulation.clearance())
@@ -99,10 +104,9 @@ class Loop:
                 break
         return self
 
-    def _check(self):
-        vehicle, period = self.scene.config.vehicle, 1 / self.scene.config.control.rate
-        check = _check_wheels if vehicle.wheeled else _check_flight
-        check(vehicle, period, self.setpoints[-2:][0], self.setpoint)
+
+def check_limits(vehicle, period, last, now):
+    (_check_wheels if vehicle.wheeled else _check_flight)(vehicle, period, last, now)
 
 
 def _check_wheels(vehicle, period, last, now):

@@ -38,6 +38,19 @@ def test_it_steps_aside_while_it_hovers_and_comes_back(bearing):
     assert loop.setpoint.status is Status.ARRIVED
 
 
+@pytest.mark.parametrize(("order", "gives_way"), [("cancel", True), ("pause", False)])
+def test_between_tasks_it_gives_way_and_comes_back_unless_it_is_paused(order, gives_way):
+    loop = Loop((1, 0, 1.2), (0, 0, 1.2), obstacles=[walker(9, 0, -1.5, 0)], parameters=LOW).run(2.5)
+    getattr(loop.navigator, order)()
+    places = np.array([setpoint.position for setpoint in loop.run(8).setpoints[125:]])
+    assert (min(loop.clearances) > 0.2) == (np.ptp(places, axis=0).max() > 0) == gives_way
+    assert places[-1] == pytest.approx((1, 0, 1.2), abs=0.06)
+    assert (loop.setpoint.status, loop.setpoint.finished) == (
+        Status.IDLE if gives_way else Status.PAUSED,
+        False,
+    )
+
+
 def test_it_makes_way_for_a_cyclist_from_behind():
     parameters = LOW | {"sensor.max_range": 20}
     loop = Loop((14, 0, 1.2), (0, 0, 1.2), obstacles=[walker(-14, 0, 6, 0)], parameters=parameters).run(5)
@@ -49,11 +62,6 @@ def test_it_backs_away_where_there_is_no_room_to_step_aside():
     loop = Loop((0, 0, 1.2), (0, 0, 1.2), obstacles=[*corridor, walker(5, 0, -1, 0)], parameters=LOW).run(7)
     assert loop.position[0] < -2.5
     assert min(loop.clearances) > 0.1
-
-
-def test_without_a_task_it_holds_still_even_for_a_mover():
-    loop = Loop(go=False, obstacles=[walker(3, 0.8, -1.5, 0)]).run(3)
-    assert {tuple(setpoint.position) for setpoint in loop.setpoints} == {(0, 0, 1.5)}
 
 
 def test_it_goes_round_a_tall_pillar_instead_of_climbing():
@@ -178,7 +186,7 @@ def test_a_landing_waits_for_a_walker_to_pass_below():
     loop.navigator.land()
     loop.run(8.5)
     assert min(loop.clearances) > 0.1
-    assert loop.setpoint.status is Status.LANDING
+    assert Status.BLOCKED not in loop.statuses
 
 
 def test_a_peer_that_stays_on_the_goal_is_reported_and_its_older_news_ignored():

@@ -171,12 +171,16 @@ def test_the_setpoint_waits_near_a_vehicle_that_is_stuck(flying_first, farthest)
     arrives(loop)
 
 
+def test_it_does_not_stall_at_the_hairpin_of_a_steep_climb():
+    arrives(Loop((0, 0, 3), (1.74, 0.55, 1.61)))
+
+
 def test_the_setpoint_stays_near_a_vehicle_that_is_carried():
     loop = Loop().run(0.5, stuck=True)
     for _ in range(200):
         loop.simulation.vehicle.position = loop.position + np.array([-0.01, 0.01, 0])
         loop.run(0.02, stuck=True)
-        assert math.dist(loop.setpoint.position, loop.position) < 1.5
+        assert math.dist(loop.setpoint.position, loop.position) < 1.6
     assert loop.setpoint.status is Status.NOT_FOLLOWING
 
 

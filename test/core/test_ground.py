@@ -39,6 +39,24 @@ def test_returns_from_below_do_not_move_the_ground(rng, slope, depth):
         assert height_at(snapshot.ground, tuple(place)) == pytest.approx(slope * place[0], abs=0.12)
 
 
+def test_a_sheet_of_reflections_beyond_a_sparsely_seen_road_is_no_lower_ground():
+    ranges, angles = np.meshgrid([3.0, 3.4, 3.9, 4.5, 5.3, 6.4, 8.0], np.linspace(-3.14, 3.14, 400))
+    rings = np.column_stack(
+        [(ranges * np.cos(angles)).ravel(), (ranges * np.sin(angles)).ravel(), np.full(2800, -1.7)]
+    )
+    x, y = np.mgrid[8.5:13:0.15, -4:4:0.15]
+    sheet = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, -4.5)])
+    assert (seen(np.vstack([rings, sheet])).obstacles.centers[:, 2] < -0.5).all()
+
+
+def test_specks_that_fall_twice_in_one_place_are_no_step():
+    perception, floor = Perception(Config.from_dict(SMALL)), np.vstack([road() / 2, (1.52, 0.02, -0.75)])
+    pose = ABOVE * (1, 1, 1, 0.5) + np.diag([0, 0, 0, 0.5])
+    for scan in range(2):
+        snapshot = perception.observe(floor, pose, scan / 10, body_position=(0, 0, 0))
+    assert len(snapshot.obstacles.radii) == 0
+
+
 def test_a_wide_hedge_whose_foot_is_hidden_is_no_hill():
     x, y = np.mgrid[6:9:0.08, -5:5:0.08]
     top = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, -0.5)])

@@ -146,15 +146,15 @@ def test_the_corridor_is_a_chain_of_cells_round_those_that_are_excluded(camera):
 
 
 def test_it_searches_when_the_subject_changes_cell_and_at_intervals_among_movers(camera):
-    way, place = camera.chase.way, np.array([2.5, 7.5, 1.5])
+    planner, place = camera.chase.planner, np.array([2.5, 7.5, 1.5])
     run(camera, still(place), seconds=1)
-    cell = camera.chase.graph.cells.items[way.cells[-1]].reshape(2, 3)
+    cell = camera.chase.graph.cells.items[planner.cells[-1]].reshape(2, 3)
     run(camera, lambda time: cell.mean(axis=0) + 0.45 * np.sin(3 * time) * (cell[1] - cell[0]), seconds=3)
-    assert way.searches == 1
+    assert planner.searches == 1
     run(camera, still((3.5, 8.5, 1.5)), seconds=1)
-    assert way.searches == 2
+    assert planner.searches == 2
     run(camera, still((3.5, 8.5, 1.5)), lambda time: cube((1, 9, 1)), seconds=2)
-    assert 11 <= way.searches <= 12
+    assert 11 <= planner.searches <= 12
 
 
 @pytest.mark.parametrize("subject", [(8, 8, 1), (8, 8, 0), (9.89, 9.89, 1)], ids=["cell", "floor", "corner"])

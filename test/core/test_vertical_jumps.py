@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from flying import Loop
 
+from camplan_ros import Status
+
 JUMPS = [(4, 0, 0), (0, -1, 3), (1, 1, -3)]
 
 
@@ -35,7 +37,7 @@ def test_a_take_off_ends_where_it_would_have(jump):
 
 @pytest.mark.parametrize("jump", JUMPS)
 def test_a_landing_stays_in_its_column(jump):
-    loop = Loop(start=(0, 0, 4), go=False).run(0.3)
+    loop = Loop((0, 0, 4), (-8, 0, 4)).run(8, until=Status.ARRIVED)
     loop.navigator.land()
     track = track_after_a_jump(loop.run(1), jump, 4)
     assert np.abs(track[:, :2]).max() < 0.15

@@ -1,38 +1,46 @@
-"""A drone under a plain PD controller, which a wind holds off its setpoint."""
+"""A drone under a plain PD controller, which a wind holds off its setpoint by a quarter of its strength."""
+
+import math
 
 import numpy as np
 import pytest
+from point_mass import PointMass
 
-from camplan_ros import Config, Navigator, VehicleState
-
-TICK = 0.02
+from camplan_ros import Status
 
 
-def setpoints_in_a_gust(steady, ball, target=None):
-    """The wind blows along x, in m/s^2. From 2 s to 4 s it is a gust that carries the drone off."""
-    navigator = Navigator(Config.from_dict({"sensor.required": False}))
-    position, velocity, setpoints = np.array([0.0, 0.0, 2.0]), np.zeros(3), []
+def after_a_gust(steady, target=None, balls=()):
+    drone = PointMass(balls=balls)
     if target:
-        navigator.set_target(target, 0.0)
-    for now in np.arange(0, 20, TICK):
-        navigator.observe_spheres([ball], [1.0], None, now)
-        setpoint = navigator.step(VehicleState(position, velocity), now)
-        feedback = 4 * (setpoint.position - position) + 4 * (setpoint.velocity - velocity)
-        velocity = (
-            velocity + (setpoint.acceleration + feedback + (4.5 if 2 < now < 4 else steady, 0, 0)) * TICK
-        )
-        position = position + velocity * TICK
-        setpoints.append(setpoint.position)
-    return np.array(setpoints)
+        drone.navigator.set_target(target, 0.0)
+    return drone.run(2, (steady, 0, 0)).run(2, (4.5 + steady / 2, 0, 0)).run(12, (steady, 0, 0))
 
 
 @pytest.mark.parametrize("target", [None, (0, 0, 2)])
-def test_a_gust_draws_no_setpoint_into_a_known_obstacle(target):
-    setpoints = setpoints_in_a_gust(0.6, (1.8, 0, 2), target)
-    assert np.linalg.norm(setpoints - (1.8, 0, 2), axis=1).min() > 1.39
+@pytest.mark.parametrize("steady", [0.6, 4.0])
+def test_a_gust_draws_no_setpoint_into_a_known_obstacle(steady, target):
+    drone = after_a_gust(steady, target, [(1.8, 0, 2, 1)])
+    assert np.linalg.norm(drone.places - (1.8, 0, 2), axis=1).min() > 1.39
 
 
-@pytest.mark.parametrize(("steady", "target"), [(0.6, None), (2.0, None), (2.0, (0, 0, 2))])
-def test_a_steady_wind_after_a_gust_does_not_lead_the_setpoint_away(steady, target):
-    setpoints = setpoints_in_a_gust(steady, (50, 0, 2), target)
-    assert np.ptp(setpoints[-400:], axis=0).max() < 0.01
+@pytest.mark.parametrize("steady", [0.6, 2.0, 4.0])
+def test_a_steady_wind_does_not_lead_an_idle_drone_away(steady):
+    drone = after_a_gust(steady)
+    assert np.ptp(drone.places[-200:], axis=0).max() < 0.01
+    assert drone.setpoint.status is Status.IDLE
+
+
+@pytest.mark.parametrize("steady", [0.0, 1.3, 2.0, 2.9, 4.0, 6.0])
+def test_it_takes_up_its_task_after_a_gust_and_arrives_in_a_steady_wind(steady):
+    drone = after_a_gust(steady, (0, 8, 2)).run(20)
+    assert Status.NOT_FOLLOWING in {setpoint.status for setpoint in drone.setpoints}
+    assert drone.setpoint.status is Status.ARRIVED
+    assert math.dist(drone.position, (0, 8, 2)) < 0.25
+
+
+def test_the_margin_grows_by_a_steady_error():
+    drone = PointMass(balls=[(0.9, 14, 2, 0.5)])
+    drone.navigator.set_target((0, 20, 2), 0.0)
+    track = [drone.run(0.1, (2.4, 0, 0)).position for _ in range(280)]
+    assert np.linalg.norm(np.array(track) - (0.9, 14, 2), axis=1).min() > 0.8
+    assert drone.setpoint.status is Status.ARRIVED

@@ -168,9 +168,9 @@ def test_the_forest_is_flown_on_odometry_at_10_hz_100_ms_late_with_no_twist():
             if len(under_way) > 1:
                 history.add(under_way.popleft(), now)
         for scan in simulation.new_scans():
-            queue.add(cloud(scan.points, EPOCH + scan.stamp), now)
+            queue.add(cloud(scan.points, EPOCH + scan.stamp, time=np.float32(scan.times)), now)
         if queue.has_work and (scan := queue.take(config.sensor)):
-            body = {"body_position": scan.body_position, "body_yaw": scan.body_yaw}
+            body = {"body_position": scan.body_position, "body_yaw": scan.body_yaw, "sweep": scan.sweep}
             perception.observe(scan.points, scan.world_from_sensor, scan.stamp, **body)
         if history:
             assert 0.099 < now - history.newest_stamp < 0.2
