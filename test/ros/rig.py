@@ -1,5 +1,6 @@
 """Runs the node as a process of its own, and plays a perfect vehicle to it over DDS."""
 
+import math
 import pathlib
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from sensor_msgs.msg import PointCloud2
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
+from camplan_ros.geometry.angles import about_z
 from camplan_ros.ros.clock import header_at, now_of
 
 NODE = [sys.executable, "-m", "camplan_ros.ros.node", "--ros-args"]
@@ -75,6 +77,7 @@ class Rig:
     ):
         self.node, self.log_file, self.namespace = node, log_file, namespace
         self.position, self.velocity = position, np.zeros(3)
+        self.yaw, self.turns = 0.0, False
         self.simulated, self.time, self.pace = simulated, 0.0, None
         self._clock, self._scanned_at = None, -np.inf
         self.body_frame = "base_link"
@@ -218,8 +221,12 @@ class Rig:
             point = self.heard["setpoint"][-1].points[0]
             self.position = as_array(point.transforms[0].translation)
             self.velocity = as_array(point.velocities[0].linear)
+            rotation = point.transforms[0].rotation
+            self.yaw = 2 * math.atan2(rotation.z, rotation.w) * self.turns
             if self.position[2] < ON_GROUND:
                 self.position[2], self.velocity[2] = ON_GROUND, 0.0
         if self.sends_odometry:
             position, velocity = self.position + (self.odometry_error or 0), self.velocity
-            self.odom.publish(odometry(self.now, position, velocity=velocity, child=self.body_frame))
+            self.odom.publish(
+                odometry(self.now, position, self.yaw, velocity @ about_z(self.yaw), child=self.body_frame)
+            )

@@ -253,7 +253,8 @@ def test_presets_come_after_the_vehicles_file():
     ],
 )
 def test_refusals(words, saying, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rclpy", None)
+    for name in ["rclpy", *(name for name in sys.modules if name.startswith("rclpy."))]:
+        monkeypatch.setitem(sys.modules, name, None)
     monkeypatch.delitem(sys.modules, "camplan_ros.ros.inputs.listener", raising=False)
     result = CliRunner().invoke(doctor, words)
     assert result.exit_code == 2

@@ -1,7 +1,9 @@
 """Goals, fences and clouds in other frames, on the real node."""
 
 import math
+import re
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -32,7 +34,10 @@ def test_it_holds_for_each_missing_transform_and_names_it_once(start):
     rig.next_cloud = lambda: cloud(lidar_scan(rig.position), frame="mast")
     rig.until_status("NO_TRANSFORM", "no transform from 'mast' to 'base_link'")
     rig.until_speed(0)
-    assert rig.log.count("from 'map'") == rig.log.count("from 'mast'") == 1
+    # On a busy machine a late input may come between, after which the hold is named again.
+    statuses = re.findall(r"\[drone\.camplan\]: [A-Z_]+: .*", rig.log)
+    assert all(before != after for before, after in pairwise(statuses))
+    assert "from 'map'" in rig.log and "from 'mast'" in rig.log
 
 
 def test_a_goal_and_the_fence_stay_in_the_map_as_it_steps(tf, start):

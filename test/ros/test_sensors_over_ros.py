@@ -47,25 +47,25 @@ def every_scan(rig, kind, topic, make, lag=lambda: 0.0):
     return rig.node.create_timer(0.1, send)
 
 
-def depths_ahead(position):
-    """Of the floor and the pillar, to a camera that looks along x."""
+def depths_ahead(position, yaw=0.0):
+    """Of the floor and the pillar, to a level camera."""
     left, up = (((count - 1) / 2 - np.arange(count)) / FOCAL for count in (WIDTH, HEIGHT))
-    pillar = ranges_to([(*PILLAR, PILLAR_RADIUS)], pose(position), np.arctan(left)) / np.hypot(1, left)
+    pillar = ranges_to([(*PILLAR, PILLAR_RADIUS)], pose(position), yaw + np.arctan(left)) / np.hypot(1, left)
     depths = np.minimum(pillar, np.where(up < 0, position[2] / -up, np.inf)[:, None])
     return np.where(depths < 10, depths, np.nan)
 
 
-def returns_behind(position):
-    points = lidar_scan(position) * (-1, -1, 1)
+def returns_behind(position, yaw):
+    points = lidar_scan(position) @ pose(rpy=(0, 0, yaw + math.pi))[:3, :3]
     return points[np.abs(np.arctan2(points[:, 1], points[:, 0])) < 1]
 
 
 def test_a_depth_camera_and_a_rear_sensor_must_both_speak(start, tmp_path):
     (tmp_path / "two.yaml").write_text(TWO_SENSORS)
     rig = start("--params-file", str(tmp_path / "two.yaml"))
-    rig.next_cloud, lag = None, 1000.0
+    rig.next_cloud, rig.turns, lag = None, True, 1000.0
     rig.listen(PointCloud2, "/drone/obstacles")
-    every_scan(rig, Image, "depth", lambda: depth_image(depths_ahead(rig.position)))
+    every_scan(rig, Image, "depth", lambda: depth_image(depths_ahead(rig.position, rig.yaw)))
     rig.until_ready()
     rig.send_target((1.5, 0, 1.5))
     rig.until_status("SCAN_STALE", saying="/drone/depth wait for /drone/camera_info")
@@ -77,7 +77,7 @@ def test_a_depth_camera_and_a_rear_sensor_must_both_speak(start, tmp_path):
     rig.until(lambda: int(rig.diagnostics["spheres"]))
 
     def behind():
-        return cloud(returns_behind(rig.position), frame="back")
+        return cloud(returns_behind(rig.position, rig.yaw), frame="back")
 
     rear = every_scan(rig, PointCloud2, "back/points", behind, lambda: lag)
     rig.until_status("SCAN_STALE", saying="use_sim_time")

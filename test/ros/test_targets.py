@@ -6,6 +6,7 @@ from ros_messages import route, target
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.ros.inputs.targets import goal_of, route_of
+from camplan_ros.ros.inputs.tasks import FramedRoute
 
 
 def test_only_a_route_that_is_flat_at_zero_keeps_the_height():
@@ -25,8 +26,9 @@ def test_a_route_is_joined_near_its_start_and_never_where_it_comes_back():
     planned = route_of(route(there_and_back), use_heading=False)
     joined = planned.joined_at(np.array([1.1, 0.2, 0]))
     assert joined.waypoints.tolist() == planned.waypoints[1:].tolist()
-    assert joined.replans(planned)
-    assert not route_of(route(there_and_back[:-1]), use_heading=False).replans(planned)
+    first = FramedRoute("route", planned)
+    assert FramedRoute("route", joined).replans(first)
+    assert not FramedRoute("route", route_of(route(there_and_back[:-1]), use_heading=False)).replans(first)
 
 
 def test_a_bad_route_is_refused_with_the_reason():
