@@ -170,6 +170,11 @@ class Rig:
         return self.time if self.simulated else now_of(self.node)
 
     @property
+    def age(self):
+        """Seconds since `position` and `yaw` were true."""
+        return self.now - self._moved_at
+
+    @property
     def diagnostics(self):
         return values_of(self.heard["diagnostics"][-1].status[0]) if self.heard["diagnostics"] else {}
 

@@ -65,7 +65,7 @@ def test_a_depth_camera_and_a_rear_sensor_must_both_speak(start, tmp_path):
     rig = start("--params-file", str(tmp_path / "two.yaml"))
     rig.next_cloud, rig.turns, lag = None, True, 1000.0
     rig.listen(PointCloud2, "/drone/obstacles")
-    every_scan(rig, Image, "depth", lambda: depth_image(depths_ahead(rig.position, rig.yaw)))
+    every_scan(rig, Image, "depth", lambda: depth_image(depths_ahead(rig.position, rig.yaw)), lambda: rig.age)
     rig.until_ready()
     rig.send_target((1.5, 0, 1.5))
     rig.until_status("SCAN_STALE", saying="/drone/depth wait for /drone/camera_info")
@@ -79,7 +79,7 @@ def test_a_depth_camera_and_a_rear_sensor_must_both_speak(start, tmp_path):
     def behind():
         return cloud(returns_behind(rig.position, rig.yaw), frame="back")
 
-    rear = every_scan(rig, PointCloud2, "back/points", behind, lambda: lag)
+    rear = every_scan(rig, PointCloud2, "back/points", behind, lambda: lag + rig.age)
     rig.until_status("SCAN_STALE", saying="use_sim_time")
     assert rig.position == pytest.approx(START)
 
