@@ -162,6 +162,7 @@ class Controller(Commands):
             current.at_rest,
             task,
             chosen,
+            self.mission.crossed_at,
         )
         self.mission.update(None if estimate.fault else context)
         self.global_route.begin_tick(self.mission.context, self.position, self.mission.world_from_map)
@@ -179,7 +180,7 @@ class Controller(Commands):
             for place in chosen.elsewhere:
                 fence = fence.with_zone(place, chosen.subject.radius)
         space = Space.of(snapshot, config, fence, movers)
-        if self._supervisor.mode in (Mode.NAVIGATING, Mode.FOLLOWING):
+        if self._supervisor.mode in (Mode.NAVIGATING, Mode.FOLLOWING, Mode.HOVERING):
             space = space._replace(margin=space.margin + self._tracking.extra_margin)
         return self._vehicle.own_space(space, position)
 

@@ -66,7 +66,8 @@ class Guidance:
         elif goal.direct:
             # The vehicle is there already, be that on the ground, in unseen space or outside the fence.
             path = np.array([current.position, goal.position])
-            self.latest = Plan(context.space.obstacles_alone(), path, yaw=goal.yaw, direct=True)
+            space = context.space.obstacles_alone()._replace(margin=context.space.margin + goal.spare)
+            self.latest = Plan(space, path, yaw=goal.yaw, direct=True)
         elif goal.vertical:
             self.latest = self._vertical(goal, goal.position, context)
         else:
@@ -103,7 +104,7 @@ class Guidance:
         if math.dist(path[-1], here) < 1.0 and math.dist(path[-1], end) > 1e-6:
             self._path_state = PathState.BLOCKED
         share = min(1.0, context.config.takeoff.speed / self._vehicle.limits.speed)
-        return Plan(space, path, share * self._tracking.speed_share, self._excess_error(space))
+        return Plan(space, path, share * self._tracking.speed_share, self._excess_error(space), goal.yaw)
 
     def _by_path(self, goal: Goal, end: Vector, context: Context, current: Trajectory) -> Plan:
         space, here = context.space._replace(optimism=self._optimism(context)), current.position

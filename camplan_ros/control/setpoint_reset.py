@@ -12,6 +12,8 @@ from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.fence import fence_gap, inside_fence
 
 _LEADING = 0.45  # metres from the vehicle at which the setpoint waits, while there is a task
+_GUST, _GUST_TIME = 1.5, 3.0  # metres and seconds, within which it just holds while there is none
+_NUDGE = 0.3  # metres that it moves, to see whether the vehicle does too
 _RESPONDED, _STILL, _SETTLED = 0.15, 0.1, 0.6  # metres that show it to be free; m/s; seconds at rest
 _PUSHING = 1.0  # seconds
 _GROWN = 0.3  # metres of error more, which show that the vehicle is still being moved
@@ -19,72 +21,97 @@ _ALIGNED = 0.05  # radians
 
 
 class SetpointReset:
-    """The place is kept while the error does not grow, or a steady wind would draw the two on for ever.
+    """Puts the setpoint on the vehicle, once it has braked."""
 
-    If it `leads`, it stays a little way off for as long as there is a task, to see whether the vehicle comes.
-    """
-
-    def __init__(self, tracking: Tracking, *, leads: bool) -> None:
-        self.is_over = False
-        self._tracking, self._may_lead, self._leads = tracking, leads, False
-        self._place: Vector | None = None
-        self._probe: tuple[Vector, Vector] | None = None  # a setpoint, and the vehicle's offset from it
-        self._vehicle, self._yaw, self._has_moved = ZERO, 0.0, False
-        self._least_error = self._placed_at = self._moved_at = self._pushed = 0.0
-        self._now = math.inf
+    def __init__(self, tracking: Tracking) -> None:
+        self.is_over, self._tracking = False, tracking
+        self._goal: Goal | None = None
 
     def goal(self, context: Context) -> Goal:
-        tracking = self._tracking
-        leads = self._may_lead and context.task is not None and not tracking.strikes
-        if self._place is None and not (context.resting or tracking.exceeds_limit or self._may_lead):
-            return Goal()
-        if self._place is None or leads != self._leads or tracking.error > self._least_error + _GROWN:
-            self._choose_place(context, leads)
-        self._watch(context)
-        spools_up = isinstance(context.task, TakeOff) and context.task.may_be_spooling_up(context.now)
-        yaw = context.state.yaw if self._may_lead else self._yaw
-        return Goal(self._place, yaw=yaw, direct=True, zero_twist=not (spools_up or self._pushes(context)))
+        state = context.state
+        if self._goal:
+            self.is_over = context.resting and abs(wrapped(context.yaw - (self._goal.yaw or 0.0))) < _ALIGNED
+        elif context.resting or self._tracking.exceeds_limit:
+            place = _inside_the_fence(context, as_vector(state.position))
+            self._goal = Goal(place, yaw=state.yaw, direct=True, zero_twist=True)
+        return self._goal or Goal()
 
-    def _pushes(self, context: Context) -> bool:
-        """Whether the twist draws the vehicle on. If that does not bring it, its odometry may be at fault."""
-        state, elapsed, self._now = context.state, max(context.now - self._now, 0.0), context.now
-        recedes = state.velocity @ (state.position - context.setpoint) > _STILL * self._tracking.error
-        pushes = self._leads and not recedes and self._pushed < _PUSHING
-        self._pushed += elapsed * pushes
-        return bool(pushes)
 
-    def _choose_place(self, context: Context, leads: bool) -> None:
-        fence, error = context.space.fence, self._tracking.error
-        self._vehicle, self._yaw, self._leads = as_vector(context.state.position), context.state.yaw, leads
-        place = between(self._vehicle, context.setpoint, min(1.0, _LEADING / max(error, 1e-9)) * leads)
-        self._place = (
-            inside_fence(fence, place, 0.0) if fence_gap(fence, context.setpoint, 0.0) > -0.02 else place
-        )
-        self._least_error, self._placed_at, self._moved_at = error, context.now, context.now
+class Wait:
+    """Keeps the setpoint near the vehicle. With a task it leads a little, to see whether the vehicle comes.
 
-    def _watch(self, context: Context) -> None:
+    Its place is kept while the error does not grow, or a steady wind would draw the two on for ever.
+    """
+
+    def __init__(self, tracking: Tracking) -> None:
+        self.is_over, self._tracking = False, tracking
+        self._place: Vector | None = None
+        self._probe: tuple[Vector, Vector] | None = None  # a setpoint, and the vehicle's offset from it
+        self._leads = self._has_moved = False
+        self._vehicle, self._least_error, self._pushed = ZERO, 0.0, 0.0
+        self._began = self._now = self._moved_at = math.inf
+
+    def goal(self, context: Context) -> Goal:
         tracking, state, now = self._tracking, context.state, context.now
-        self._least_error = min(self._least_error, tracking.error)
-        self._has_moved |= math.dist(state.position, self._vehicle) > _RESPONDED
-        if not context.resting or math.hypot(*state.velocity) > _STILL:
+        leads = context.task is not None and not tracking.strikes
+        self._began, elapsed, self._now = min(self._began, now), max(now - self._now, 0.0), now
+        if self._moved_at > now or not context.resting or math.hypot(*state.velocity) > _STILL:
             self._moved_at = now
-        has_settled, is_back = now - self._moved_at > _SETTLED, context.resting and now > self._placed_at
-        if not self._may_lead:
-            self.is_over = is_back and abs(wrapped(context.yaw - self._yaw)) < _ALIGNED
-        elif self._leads:
-            has_come = tracking.error <= CAUGHT_UP and tracking.lag <= SLACK
-            self.is_over = has_come or (self._has_moved and has_settled and tracking.lag < LIMIT - 0.1)
-        else:
-            self.is_over = is_back and not tracking.exceeds_limit
-        if has_settled and tracking.lag >= LIMIT - 0.1:
-            self._probe_for_wind(context)
+        closing = state.velocity @ (context.setpoint - state.position) / max(tracking.error, _NUDGE)
+        if closing > _RESPONDED:
+            tracking.clear_strikes()
+        sits_out_a_gust = not leads and self._place is None and now - self._began < _GUST_TIME
+        is_short = (
+            self._probe is not None and not leads and tracking.offset == ZERO and tracking.error > CAUGHT_UP
+        )
+        if self._has_settled and (tracking.lag >= LIMIT - 0.1 or (is_short and not self._has_moved)):
+            self._probe_for_wind(context, leads)
+        elif sits_out_a_gust and tracking.error < _GUST:
+            pass
+        elif self._place is None or leads != self._leads or tracking.error > self._least_error + _GROWN:
+            self._move(context, tracking.error - _LEADING * leads, leads)
+        self._least_error = min(self._least_error, tracking.error)
+        self.is_over = self._is_over(context)
+        # If the twist does not bring the vehicle, its odometry may be at fault.
+        pushes = leads and closing > -_STILL and self._pushed < _PUSHING
+        self._pushed += elapsed * pushes
+        pushes |= isinstance(context.task, TakeOff) and context.task.may_be_spooling_up(now)
+        spare = 0.0 if self._probe or math.hypot(*state.velocity) < _STILL else _LEADING
+        return Goal(self._place, yaw=state.yaw, direct=True, zero_twist=not pushes, spare=spare)
 
-    def _probe_for_wind(self, context: Context) -> None:
+    @property
+    def _has_settled(self) -> bool:
+        return self._now - self._moved_at > _SETTLED
+
+    def _is_over(self, context: Context) -> bool:
+        tracking = self._tracking
+        self._has_moved |= (
+            self._place is not None and math.dist(context.state.position, self._vehicle) > _RESPONDED
+        )
+        if not self._leads:
+            is_calm = self._has_settled or (context.resting and not tracking.strikes and self._probe is None)
+            return is_calm and tracking.lag < LIMIT - 0.1
+        has_come = tracking.error <= CAUGHT_UP and tracking.lag <= SLACK
+        return has_come or (self._has_moved and self._has_settled and tracking.lag < LIMIT - 0.1)
+
+    def _move(self, context: Context, metres: float, leads: bool) -> None:
+        """Towards the vehicle."""
+        error, self._vehicle = self._tracking.error, as_vector(context.state.position)
+        place = between(context.setpoint, self._vehicle, max(metres, 0.0) / max(error, 1e-9))
+        self._place, self._leads = _inside_the_fence(context, place), leads
+        self._least_error, self._moved_at = error, context.now
+
+    def _probe_for_wind(self, context: Context, leads: bool) -> None:
         """A vehicle that keeps its offset as the setpoint moves does follow, in a steady wind."""
         offset, probe = sub(as_vector(context.state.position), context.setpoint), self._probe
-        has_moved = probe is not None and math.dist(probe[0], context.setpoint) > _RESPONDED
-        if probe and has_moved and math.dist(probe[1], offset) < math.dist(probe[0], context.setpoint) / 2:
-            self._tracking.offset = offset
+        moved = math.dist(probe[0], context.setpoint) if probe else 0.0
+        if probe and moved > _RESPONDED and math.dist(probe[1], offset) < moved / 2:
+            self._tracking.offset, self._has_moved = offset, True
         else:
+            self._move(context, self._tracking.error - _LEADING * leads if probe else _NUDGE, leads)
             self._probe = context.setpoint, offset
-            self._choose_place(context, self._leads)
+
+
+def _inside_the_fence(context: Context, place: Vector) -> Vector:
+    fence = context.space.fence
+    return inside_fence(fence, place, 0.0) if fence_gap(fence, context.setpoint, 0.0) > -0.02 else place

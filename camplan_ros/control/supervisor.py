@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from camplan_ros.control.guidance import Progress
 from camplan_ros.control.safety_gate import Verdict
-from camplan_ros.control.setpoint_reset import SetpointReset
+from camplan_ros.control.setpoint_reset import SetpointReset, Wait
 from camplan_ros.control.tracking import Tracking
 from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.hold import Hover, Stand
@@ -122,7 +122,7 @@ class Supervisor:
         task = None if mission.is_on_hold else mission.task
         self._fault = odometry_fault or (sensor_fault if task else None)
         self.task = None if self._fault else task
-        is_back = isinstance(self.behaviour, SetpointReset) and self.behaviour.is_over
+        is_back = isinstance(self.behaviour, (SetpointReset, Wait)) and self.behaviour.is_over
         if is_back and self.mode is Mode.RESETTING:
             self._attempt = mission.attempt
         facts = Facts(
@@ -151,7 +151,7 @@ class Supervisor:
         """The mission learns of it too, but not of a fault or a pause, which say nothing of the task."""
         if self._fault:
             return Report(*self._fault)
-        if self.mode is Mode.ABORTED:
+        if self.mode is Mode.ABORTED and self.task:
             report = Report(*self._failure, progress.at_rest)
         elif self.runs_task:
             report = self._of_task(goal, progress, verdict)
@@ -175,7 +175,7 @@ class Supervisor:
         if mode in (Mode.ABORTED, Mode.RESETTING):
             tracking.reset()
         if mode in (Mode.RESETTING, Mode.WAITING):
-            return SetpointReset(tracking, leads=mode is Mode.WAITING)
+            return Wait(tracking) if mode is Mode.WAITING else SetpointReset(tracking)
         if mode in _TASK_MODES and mission.task:
             mission.seat = None
             return mission.task

@@ -82,6 +82,10 @@ class Tracking(ABC):
     def is_contradicted(self) -> bool:
         return self.strikes >= _STRIKES
 
+    def clear_strikes(self) -> None:
+        """The vehicle has come back by itself, so it was the wind that moved it."""
+        self._travel.strikes = 0
+
     @abstractmethod
     def measure(
         self, setpoint: Knot, state: VehicleState, seconds: float, vehicle: VehicleConfig, commanded: bool
@@ -118,8 +122,9 @@ class PositionTracking(Tracking):
         )
         across = along(error, setpoint.velocity, -behind)
         self.beside = math.hypot(*across)
-        if commanded:
+        if not self.exceeds_limit:
             self._drift = between(self._drift, across, min(seconds / _DRIFT_TIME, 1.0))
+        if commanded:
             self._compare(setpoint, state, seconds)
         else:
             self._last = None

@@ -69,7 +69,7 @@ def _tasks(space: Space) -> None:
     is_hidden(space, _SHOT.subject, ZERO, walked(space, _SHOT.subject, ZERO, ZERO), 0.0)
     is_past_a_thin_shadow(space, _SHOT, ZERO)
     viewpoint(space, _SHOT, ZERO, ZERO)
-    was_viewed(space, ZERO, ground_gap(space, ZERO) - height_at(space.ground, ZERO))
+    was_viewed(space, ZERO, ground_gap(space, ZERO) - height_at(space.ground, ZERO), 0.0)
     is_free(space, ZERO, ZERO, 0.0)
     roof_over(space, ZERO)
 

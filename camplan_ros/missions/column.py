@@ -21,7 +21,7 @@ _BACK = 0.2  # metres from where it waited
 _EDGE = math.radians(5)  # below the steepest path, from where returns are at the view's upper edge
 _OVERHEAD, _SLAB = 0.2, 0.15  # metres: above the vehicle; and between the returns from one roof
 _SURROUNDING = math.radians(120)  # of bearings, or half the view if that is less
-_SPACING, _FARTHEST = 0.3, 15.0  # metres: between the places that are looked for; and from a viewpoint
+_SPACING, _FARTHEST = 0.3, 20.0  # metres: between the places that are looked for; and from a viewpoint
 
 
 class Yielding:
@@ -36,7 +36,7 @@ class Yielding:
     def goal(self, context: Context, near_the_ground: Goal | None) -> Goal | None:
         """None if it need not wait. Too low to dodge, it is `near_the_ground`."""
         space, here = context.space, context.setpoint
-        crossed = _is_crossed(space, self._waiting_at or here)
+        crossed = is_crossed(space, self._waiting_at or here)
         if crossed and self._waiting_at is None and ground_gap(space, here) < space.margin:
             return near_the_ground
         if crossed or (self._waiting_at and math.dist(here, self._waiting_at) > _BACK):
@@ -50,8 +50,10 @@ def shifted(point: Vector | None, offset: Vector) -> Vector | None:
     return point and add(point, offset)
 
 
-def _is_crossed(space: Space, point: Vector) -> bool:
-    movers = space.movers
+def is_crossed(space: Space, point: Vector) -> bool:
+    """Whether a mover is about to pass below or above `point`."""
+    if not len(movers := space.movers):
+        return False
     velocities = movers[:, VELOCITY : VELOCITY + 2]
     offsets = movers[:, :2] - velocities * movers[:, STAMP, None] - point[:2]
     nearest_at = -(offsets * velocities).sum(axis=1) / np.maximum((velocities**2).sum(axis=1), 1e-9)
@@ -91,18 +93,21 @@ def _overhangs(space: Space, vehicle: Vector) -> Array:
 
 
 @lean_kernel
-def was_viewed(space: Space, top: Vector, bottom: float) -> bool:
-    """Whether some sensor has had a clear view of all the column from `top` down to the z of `bottom`."""
+def was_viewed(space: Space, top: Vector, bottom: float, since: float) -> bool:
+    """Whether all the column from `top` down to the z of `bottom` has been in clear view `since` a time."""
     steps = 0 if space.seen.everything else max(math.ceil((top[2] - bottom) / _SPACING), 1)
     for step in range(steps):
-        if not _was_in_view(space, (top[0], top[1], bottom + (top[2] - bottom) * step / steps)):
+        if not _was_in_view(space, (top[0], top[1], bottom + (top[2] - bottom) * step / steps), since):
             return False
     return True
 
 
 @lean_kernel
-def _was_in_view(space: Space, point: Vector) -> bool:
-    for pose in space.seen.views.poses:
+def _was_in_view(space: Space, point: Vector, since: float) -> bool:
+    for index in range(len(space.seen.views.poses)):
+        if space.seen.views.stamps[index] < since:
+            break
+        pose = space.seen.views.poses[index]
         offset = sub(point, origin_of(pose))
         azimuth, elevation = azimuth_and_elevation(turned_into(pose, offset))
         depth, view = norm(offset), View(pose[3, 0], pose[3, 1], pose[3, 2])

@@ -6,7 +6,7 @@ import math
 
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.geometry.vectors import Vector, add, as_vector
-from camplan_ros.missions.substitute_goal import SubstituteGoal
+from camplan_ros.missions.substitute_goal import SubstituteGoal, is_safe
 from camplan_ros.missions.task import Context, Goal
 
 _BACK = 0.05  # metres and radians from where it hovered
@@ -34,7 +34,10 @@ class Hover:
             self._place, self._yaw = context.setpoint, context.yaw
         if self._place is None:
             return Goal()
-        if math.dist(context.setpoint, self._place) > _BACK:
+        is_blown = context.space.margin > context.config.safety.margin  # A steady wind has widened it.
+        if math.dist(context.setpoint, self._place) > _BACK or (
+            is_blown and not is_safe(context.space, self._place, 0.0)
+        ):
             return Goal(
                 self._substitute.safe_point(context.space, self._place, context.setpoint), yaw=self._yaw
             )

@@ -8,18 +8,18 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector, as_vector
-from camplan_ros.missions.column import UNKNOWN_GAP
+from camplan_ros.missions.column import UNKNOWN_GAP, is_crossed
 from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.hold import Seat
 from camplan_ros.missions.landing import Landing
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.subjects import Chosen, Subjects
-from camplan_ros.missions.take_off import FLYING, TakeOff
+from camplan_ros.missions.take_off import TakeOff
 from camplan_ros.missions.task import Context, Task
 from camplan_ros.state import Status
 from camplan_ros.world.space import ground_gap
 
-_ALOFT_FOR = 1.0  # seconds for which the ground must be seen far below
+_ALOFT, _ALOFT_FOR = 0.6, 1.0  # metres and seconds above the seen ground; a table is lower
 
 
 class Mission:
@@ -32,6 +32,7 @@ class Mission:
     def __init__(self, config: Config) -> None:
         self.config, self.subjects = config, Subjects()
         self.task: Task | None = None
+        self._last_task: Task | None = None  # even if it was cancelled
         self.outcome: Status | None = None
         self.count = self.attempt = 0
         self.finished = self.is_paused = self.lacks_frame = self.is_airborne = False
@@ -39,6 +40,7 @@ class Mission:
         self.seat: Seat | None = None  # from a touch-down to the start of the next task
         self.world_from_fence, self.world_from_map = np.eye(4), np.eye(4)
         self.context: Context | None = None  # at the last tick; None without odometry
+        self.crossed_at = -math.inf  # when something last headed for the space below or above the vehicle
         self._low_at = math.inf
 
     @property
@@ -50,11 +52,13 @@ class Mission:
         return self.is_paused or self.lacks_frame
 
     def begin(self, task: Task | None) -> None:
-        """The same task again changes nothing, and a route that is planned again is no new attempt."""
+        """The same task again changes nothing, and a route to the same place is no new attempt."""
         self.subjects.overrule()
         self.outcome = None
         if task is not self.task:
-            self.attempt += not (isinstance(task, Route) and task.replans(self.task))
+            if task and not (isinstance(task, Route) and task.replans(self._last_task)):
+                self.attempt += 1
+            self._last_task = task or self._last_task
             self.task, self.count, self.finished = task, self.count + 1, False
 
     def pause(self) -> None:
@@ -79,7 +83,7 @@ class Mission:
         if context is None or vehicle.wheeled or vehicle.virtual:
             return
         gap = ground_gap(context.space, as_vector(context.state.position))
-        self._low_at = min(self._low_at, context.now) if FLYING < gap < UNKNOWN_GAP else context.now
+        self._low_at = min(self._low_at, context.now) if _ALOFT < gap < UNKNOWN_GAP else context.now
         if self.seat and self.seat.has_left:
             if isinstance(task, Landing):
                 self.begin(Landing() if self.seat.has_sunk else None)
@@ -90,7 +94,10 @@ class Mission:
             and task.touches_down(context, self.is_airborne)
         ):
             self.seat = self.seat or Seat(as_vector(context.state.position), context.setpoint)
-        flies = (context.task and not isinstance(task, Landing)) or context.now - self._low_at > _ALOFT_FOR
+        is_grounded = isinstance(task, Landing) or (isinstance(task, TakeOff) and not task.has_risen)
+        flies = (context.task and not is_grounded) or context.now - self._low_at > _ALOFT_FOR
+        if is_crossed(context.space, context.setpoint):
+            self.crossed_at = context.now
         self.is_airborne = bool(self.is_airborne or flies) and not self.seat and gap > context.space.margin
 
     def note(self, status: Status, finished: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -25,6 +26,7 @@ class Context(NamedTuple):
     resting: bool  # the setpoint is
     task: Task | None = None  # that is being carried out: not paused, and with no fault
     subject: Chosen | None = None  # the most interesting
+    crossed_at: float = -math.inf  # as the Mission has it
 
 
 class Goal(NamedTuple):
@@ -37,6 +39,7 @@ class Goal(NamedTuple):
     engaged: bool = False  # it is near enough to manoeuvre round it
     vertical: bool = False  # slow and straight, and exempt from the ground, the floor of the fence and sight
     direct: bool = False  # the vehicle is there already, so only obstacles can keep the setpoint away
+    spare: float = 0.0  # metres on the margin, while a gust may be carrying the vehicle on
     zero_twist: bool = False  # a drone is not to be drawn to its setpoint
     in_obstacle: bool = False  # it is a substitute, for a target that is so
     outside_fence: bool = False  # likewise

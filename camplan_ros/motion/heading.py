@@ -38,11 +38,11 @@ class Heading:
 def turn_to_look(seen: SeenSpace, path: Array, nose: float) -> float:
     """Radians to turn, to see the first flank of the start of `path` that no sensor has faced; or 0.
 
-    The body reaches `nose` metres ahead of its position.
+    It looks a little wider than the gate checks. The body reaches `nose` metres ahead of its position.
     """
     points, pose = resampled(path, min(length_of(path), CLOSE + nose), _FINE)[0], seen.world_from_sensor
     for index in range(1, len(points)):
-        flank = unviewed_flank(seen, row(points, index), row(path, 0))
+        flank = unviewed_flank(seen, row(points, index), row(path, 0), _FINE)
         if not math.isnan(flank[0]):
             azimuth = azimuth_and_elevation(turned_into(pose, sub(flank, origin_of(pose))))[0]
             turn = max(abs(azimuth) - seen.fov.half_width, 0.0) + min(_WELL_IN_VIEW, seen.fov.half_width)

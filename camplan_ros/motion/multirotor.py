@@ -21,7 +21,7 @@ from camplan_ros.planning.speed_profile import GENTLE
 from camplan_ros.state import VehicleState
 from camplan_ros.world.sight import Subject
 
-_UNRELATED = 0.5  # metres a second
+_UNRELATED, _STALLED = 0.5, 0.05  # metres a second
 _POSITION_GAIN = 1.5  # per second, in the twist
 _LONGEST_TICK = 0.25  # seconds
 _ALIGNED = 0.05  # radians from the final heading
@@ -131,7 +131,7 @@ class Multirotor(Vehicle):
         """Face what must be seen before going on, or the subject, or the path ahead."""
         seen, here, heading = plan.space.seen, current.position, self._heading
         is_there = math.dist(here, plan.path[-1]) < _FACING
-        must_look = local_path.blind and not (plan.engaged and is_there)
+        must_look = (local_path.blind or current.speed < _STALLED) and not (plan.engaged and is_there)
         if plan.yaw is not None:
             heading.aim = plan.yaw
         elif must_look and (turn := turn_to_look(seen, plan.path, 0.0)):

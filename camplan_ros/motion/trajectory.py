@@ -62,7 +62,7 @@ class Trajectory(NamedTuple):
     def at_rest(self) -> bool:
         knot = self.knot
         stands = knot.velocity == ZERO and not knot.yaw_rate and abs(self.spline[-1, 10] - knot.yaw) < 1e-6
-        return stands and self.ends_at(knot.position)
+        return bool(stands) and self.ends_at(knot.position)
 
     def ends_at(self, point: Vector, within: float = 1e-6) -> bool:
         return math.dist(self.spline[-1, 1:4], point) < within

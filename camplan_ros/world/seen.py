@@ -97,7 +97,7 @@ def may_enter(seen: SeenSpace, point: Vector, vehicle: Vector) -> bool:
     Close by, a narrow view does not hold the whole body, so both flanks must have been looked at too.
     """
     offset = sub(point, vehicle)
-    if norm(offset) < CLOSE and not math.isnan(unviewed_flank(seen, point, vehicle)[0]):
+    if norm(offset) < CLOSE and not math.isnan(unviewed_flank(seen, point, vehicle, 0.0)[0]):
         return False
     if is_seen(seen, point):
         return True
@@ -107,11 +107,11 @@ def may_enter(seen: SeenSpace, point: Vector, vehicle: Vector) -> bool:
 
 
 @lean_kernel
-def unviewed_flank(seen: SeenSpace, point: Vector, vehicle: Vector) -> Vector:
-    """A place that the side of the `vehicle` would brush at `point`, and no sensor has faced; or NaN."""
+def unviewed_flank(seen: SeenSpace, point: Vector, vehicle: Vector, spare: float) -> Vector:
+    """A place `spare` metres beside the `vehicle`, were it at `point`, that no sensor has faced; or NaN."""
     x, y, _ = sub(point, vehicle)
     if not (seen.everything or seen.fov.half_width > 3.0 or math.hypot(x, y) < _STANDING):
-        width = seen.views.flank / math.hypot(x, y)
+        width = (seen.views.flank + spare) / math.hypot(x, y)
         for side in (width, -width):
             flank = add(point, (-y * side, x * side, 0.0))
             if not _was_faced(seen.views, flank):

@@ -10,7 +10,13 @@ import pytest
 from flying import Loop, box, check_limits, pole
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 from test_four_parts import KINDS
 
 from camplan_ros import CamplanError, Config, Status
@@ -50,14 +56,21 @@ class Flight(RuleBasedStateMachine):
 
     @rule(waypoints=st.lists(places, min_size=1, max_size=3), yaw=st.none() | st.floats(-3, 3), time=seconds)
     def route(self, waypoints, yaw, time):
+        self.navigator.resume()
         self.navigator.set_route(waypoints + self.shift, yaw=yaw)
         self.run(time + 1)
 
-    @rule(name=st.sampled_from(["pause", "resume", "resume", "cancel", "take_off", "land"]), time=seconds)
+    @rule(name=st.sampled_from(["pause", "resume", "cancel", "take_off", "land"]), time=seconds)
     def request(self, name, time):
         with suppress(CamplanError):
             getattr(self.navigator, name)()
         self.run(time)
+
+    @precondition(lambda self: self.flies)
+    @rule(name=st.sampled_from(["take_off", "land"]), time=st.sampled_from([2, 5, 11]))
+    def vertical(self, name, time):
+        self.navigator.resume()
+        self.request(name, time)
 
     @rule(place=places, velocity=vectors(1), time=seconds)
     def follow(self, place, velocity, time):
@@ -78,7 +91,7 @@ class Flight(RuleBasedStateMachine):
             self.shift = self.shift + offset
             self.run(time + 0.02)
 
-    @rule(lost=st.sampled_from(["scans", "odometry"]), time=seconds)
+    @rule(lost=st.sampled_from(["scans", "odometry", "motors"]), time=seconds)
     def lose(self, lost, time):
         self.run(time, lost=lost)
 
@@ -113,7 +126,10 @@ class Flight(RuleBasedStateMachine):
                 if lost != "scans":
                     navigator.observe(scan.points, pose, scan.stamp)
                     self.known.append(navigator.obstacles)
-            simulation.advance(replace(setpoint, position=setpoint.position - self.shift))
+            is_stuck = lost == "motors" and not self.vehicle.virtual
+            simulation.advance(
+                None if is_stuck else replace(setpoint, position=setpoint.position - self.shift)
+            )
             if self.flies:
                 x, y, z = simulation.vehicle.position + push * 0.02
                 simulation.vehicle.position = np.array([x, y, max(z, 0.1)])
