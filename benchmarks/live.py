@@ -24,10 +24,8 @@ from trajectory_msgs.msg import MultiDOFJointTrajectory
 from camplan_ros import Config
 from camplan_ros.files.parameters import write_parameters
 from camplan_ros.ros.clock import header_at
-from camplan_ros.ros.loopback import adopted, loopback_environment
-from camplan_ros.ros.simulator.messages import WORLD
-from camplan_ros.ros.simulator.processes import STOP_TIME
-from camplan_ros.ros.simulator.vehicle_node import private_node
+from camplan_ros.ros.loopback import STOP_TIME, adopted, loopback_environment
+from camplan_ros.ros.simulator.vehicle_node import WORLD, private_node
 
 # A long run may share its domain with a test, so even the global topics are moved in here.
 NAMESPACE = f"/bench_{os.getpid()}"

@@ -21,7 +21,7 @@ from camplan_ros import Setpoint, Status
 from camplan_ros.files.scene import Scene
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.simulator.flight import SETPOINT_LIFE
-from camplan_ros.ros.simulator.messages import cloud_message, odometry_message
+from camplan_ros.ros.simulator.vehicle_node import cloud_message, odometry_message
 from camplan_ros.sim.simulation import Simulation
 
 _ROUNDING = 1.001  # of a limit

@@ -21,7 +21,7 @@ from shuttle import Shuttle, Tally
 
 from camplan_ros.files.scene import Scene
 from camplan_ros.ros.simulator.flight import START_TIME
-from camplan_ros.ros.simulator.messages import SENSOR
+from camplan_ros.ros.simulator.vehicle_node import SENSOR
 
 FAULT_TIME = 4.0  # seconds: long enough to come to rest, so that coasting cannot pass for recovery
 PATIENCE = 60.0  # seconds after a fault, in which the vehicle must gain

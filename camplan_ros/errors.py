@@ -10,4 +10,4 @@ class ConfigError(CamplanError):
 
 
 class NoPathError(CamplanError):
-    """The input is sound, but no way through it was found."""
+    """The input is sound, but no path through it was found."""

@@ -8,7 +8,7 @@ import camplan_ros
 
 PACKAGE = Path(camplan_ros.__file__).parent
 LAYERS = (
-    *("errors", "extras", "jit", "bounds", "config", "state", "checks", "geometry", "world", "perception"),
+    *("errors", "jit", "bounds", "config", "state", "checks", "geometry", "world", "perception"),
     *("missions", "planning", "routers", "motion", "control", "files", "navigator", "octree_camera"),
     *("__init__", "messages", "sim", "offline", "walkers", "tools", "ros", "cli"),
 )

@@ -20,7 +20,7 @@ from camplan_ros import Config
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.loopback import adopted
 from camplan_ros.ros.simulator.flight import START_TIME
-from camplan_ros.ros.simulator.messages import BODY, WORLD
+from camplan_ros.ros.simulator.vehicle_node import BODY, WORLD
 from rows import ONE_THREAD, Figure
 
 CORE_SHARE, MEMORY_MB, GAP_MS, START_S = 0.5, 800, 40, 4

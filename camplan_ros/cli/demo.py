@@ -15,6 +15,7 @@ import numpy as np
 from camplan_ros.cli.options import (
     COMPILING,
     FILE,
+    ProgressBar,
     out_option,
     params_option,
     position,
@@ -23,7 +24,6 @@ from camplan_ros.cli.options import (
     show,
     view_option,
 )
-from camplan_ros.cli.progress import ProgressBar
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading

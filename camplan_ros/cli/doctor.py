@@ -102,8 +102,8 @@ def _from_launch(name: str, value: str) -> list[str]:
 
 def _examine(arguments: list[str], seconds: float) -> bool:
     """Print the report, and return whether it has a fault."""
+    from camplan_ros.tools.doctor.capture import Fault
     from camplan_ros.tools.doctor.diagnosis import check_file, examine, report
-    from camplan_ros.tools.doctor.findings import Fault
 
     try:
         from camplan_ros.ros.inputs.listener import listening

@@ -15,11 +15,11 @@ from camplan_ros.cli.options import (
     params_option,
     position_text,
     refusing,
+    require,
     show,
     view_option,
 )
 from camplan_ros.config import Config
-from camplan_ros.extras import require
 from camplan_ros.files.cloud import looks_optical, read_cloud, upright, valid_points
 from camplan_ros.files.document import reading
 from camplan_ros.files.parameters import read_layers
@@ -59,7 +59,8 @@ def _read(cloud: Path) -> Array:
         return read_cloud(cloud)
     require("bags", "Reading a serialised message")
     from camplan_ros.messages.clouds import points_of
-    from camplan_ros.tools.recordings.bag import CLOUD, decoded
+    from camplan_ros.messages.queues import CLOUD
+    from camplan_ros.tools.recordings.bag import decoded
 
     with reading(cloud):
         return valid_points(points_of(decoded(cloud.read_bytes(), CLOUD))).astype(float)

@@ -14,8 +14,7 @@ import click
 from tqdm import tqdm
 
 from camplan_ros.checks import checked_position
-from camplan_ros.cli.options import FILE, params_option, refusing
-from camplan_ros.cli.progress import ProgressBar, redraw_interval
+from camplan_ros.cli.options import FILE, ProgressBar, params_option, redraw_interval, refusing
 from camplan_ros.config import PARAMETERS, Config
 from camplan_ros.errors import CamplanError, NoPathError
 from camplan_ros.files.document import read_yaml, reading
@@ -28,7 +27,7 @@ from camplan_ros.sim.catalog import BUILT_IN, load_scene
 
 _IMAGES = (".pgm", ".png")  # which the map's reader refuses, with advice
 if TYPE_CHECKING:
-    from camplan_ros.offline.plan import Plan
+    from camplan_ros.offline.plan import OfflinePlan
     from camplan_ros.offline.world import KnownWorld
 
 _EPILOG = f"""Built-in scenes: {", ".join(BUILT_IN)}.
@@ -159,7 +158,7 @@ def _help(key: str) -> str:
     type=float,
     nargs=2,
     metavar="FROM TO",
-    help="A car's yaw at both ends of its way through a map, in radians.  [default: towards the goal]",
+    help="A car's yaw at both ends of its path through a map, in radians.  [default: towards the goal]",
 )
 @params_option("the defaults or the scene's")
 @click.option(
@@ -167,7 +166,7 @@ def _help(key: str) -> str:
     type=click.Choice(["length", "turning"]),
     help="What the best path through a scene has least of.  [default: length]",
 )
-@click.option("--look-at", help="Look at this point, not along the way.", **_POINT)
+@click.option("--look-at", help="Look at this point, not along the path.", **_POINT)
 @click.option(
     "--output",
     type=FILE,
@@ -192,14 +191,14 @@ def plan(output: Path, **options: Any) -> None:
     _report(found, output, drawing)
 
 
-def _planned(request: Request) -> tuple[Plan, KnownWorld]:
+def _planned(request: Request) -> tuple[OfflinePlan, KnownWorld]:
     try:
         return _through_map(request) if request.is_map() else _through_scene(request)
     except NoPathError as error:
         raise click.ClickException(str(error)) from error
 
 
-def _through_map(request: Request) -> tuple[Plan, KnownWorld]:
+def _through_map(request: Request) -> tuple[OfflinePlan, KnownWorld]:
     config, (start, goal) = request.map_config(), request.ends()
     from camplan_ros.files.maps import read_map
     from camplan_ros.offline.map_planner import MapPlanner
@@ -213,7 +212,7 @@ def _through_map(request: Request) -> tuple[Plan, KnownWorld]:
     return planner.plan(route, request.look_at), planner.world
 
 
-def _through_scene(request: Request) -> tuple[Plan, KnownWorld]:
+def _through_scene(request: Request) -> tuple[OfflinePlan, KnownWorld]:
     scene = request.scene()
     from camplan_ros.offline.plan import best_plan
     from camplan_ros.offline.scene_planner import paths_through
@@ -231,21 +230,21 @@ def _through_scene(request: Request) -> tuple[Plan, KnownWorld]:
     return best_plan(paths, world, request.by or "length", request.look_at, progress), world
 
 
-def _save(found: Plan, world: KnownWorld, title: str, output: Path, drawing: Path) -> None:
+def _save(found: OfflinePlan, world: KnownWorld, title: str, output: Path, drawing: Path) -> None:
     from camplan_ros.tools.drawing.plan import picture
 
     poses = tum_file(found.times, found.positions, found.quaternions)
     save({drawing: picture(found, world, title), output: poses})
 
 
-def _report(found: Plan, output: Path, drawing: Path) -> None:
+def _report(found: OfflinePlan, output: Path, drawing: Path) -> None:
     least = found.clearances.min()
     click.echo(f"  length           {found.length:.2f} m")
     click.echo(f"  turning          {math.degrees(found.turning):.0f} degrees")
     click.echo(f"  duration         {found.times[-1]:.2f} s")
     click.echo(f"  least clearance  {f'{least:.2f} m' if math.isfinite(least) else 'nothing in the way'}")
     if len(found.segments) > 1:
-        click.echo(f"  strokes          {len(found.segments)}")
+        click.echo(f"  segments         {len(found.segments)}")
     if found.tried:
         click.echo(f"  paths tried      {len(found.tried)}")
     click.echo(f"  poses            {click.format_filename(output)}")

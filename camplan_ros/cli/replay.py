@@ -9,11 +9,19 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from camplan_ros.cli.options import COMPILING, Refusal, out_option, params_option, refusing, show, view_option
-from camplan_ros.cli.progress import redraw_interval
+from camplan_ros.cli.options import (
+    COMPILING,
+    Refusal,
+    out_option,
+    params_option,
+    redraw_interval,
+    refusing,
+    require,
+    show,
+    view_option,
+)
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
-from camplan_ros.extras import require
 from camplan_ros.files.document import reading
 from camplan_ros.files.parameters import read_layers
 from camplan_ros.files.saving import check_outputs, save

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from camplan_ros.cli.options import FILE, refusing
+from camplan_ros.cli.options import FILE, refusing, require
 from camplan_ros.errors import CamplanError
-from camplan_ros.extras import require
 from camplan_ros.files.document import reading
 from camplan_ros.files.saving import check_outputs, save
 from camplan_ros.files.section import Section

@@ -24,14 +24,13 @@ from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.missions.task import Context, Goal
-from camplan_ros.motion.costs import HORIZON
+from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.gaze import Gimbal
 from camplan_ros.motion.kinds import vehicle_for
 from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.state import Gaze, Setpoint, Status, VehicleState
 from camplan_ros.world.fence import Fence
-from camplan_ros.world.movers import within_reach
-from camplan_ros.world.peers import Peers
+from camplan_ros.world.movers import Peers, within_reach
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 

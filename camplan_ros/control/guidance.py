@@ -18,8 +18,7 @@ from camplan_ros.motion.collision_check import MOVER
 from camplan_ros.motion.trajectory import Purpose, Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
 from camplan_ros.planning.band import extended
-from camplan_ros.planning.ceiling import Ceiling
-from camplan_ros.planning.finder import PathFinder, PathState
+from camplan_ros.planning.finder import Ceiling, PathFinder, PathState
 from camplan_ros.planning.speed_profile import CRAWL
 from camplan_ros.world.space import Space
 

@@ -18,9 +18,8 @@ from camplan_ros.missions.viewpoint import is_past_a_thin_shadow, viewpoint
 from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.kinds import vehicle_for
 from camplan_ros.motion.local_path import local_path_along, point_at
-from camplan_ros.motion.manoeuvre import Ending, Manoeuvre
+from camplan_ros.motion.manoeuvre import GoalCriteria, Manoeuvre, segments_of
 from camplan_ros.motion.rollout import arriving
-from camplan_ros.motion.segments import segments_of
 from camplan_ros.motion.trajectory import Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
 from camplan_ros.planning.band import straightened
@@ -54,7 +53,7 @@ def warm_up(kind: str, finder: str) -> None:
     current = _trajectories(space._replace(movers=movers), vehicle)
     if config.vehicle.wheeled:
         manoeuvre = Manoeuvre()
-        manoeuvre.begin(space, current.knot, _PATH, vehicle.limits, Ending(0.2, 0.0))
+        manoeuvre.begin(space, current.knot, _PATH, vehicle.limits, GoalCriteria(0.2, 0.0))
         manoeuvre.search_on(space, vehicle.limits)  # nothing has been seen, so it fails
         segments_of(ZERO, np.array([(0.1, 0.0, 0.1)]), vehicle.limits)[0].local_path_from(current.knot)
 

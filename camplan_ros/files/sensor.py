@@ -67,9 +67,7 @@ DEVICES = {
     ),
     # It reaches 40 m on a surface that sends back a tenth of the light.
     "mid360": Device(
-        {"kind": "livox", "beams": 20_000, "noise": 0.02},
-        _view(0.1, 40.0, 360, -7, 52),
-        {"max_range": 20.0},
+        {"kind": "livox", "beams": 20_000, "noise": 0.02}, _view(0.1, 40.0, 360, -7, 52), {"max_range": 20.0}
     ),
     # An OS1-32 with evenly spaced beams, in the mode 1024x10.
     "os1": Device(

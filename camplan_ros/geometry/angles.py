@@ -17,7 +17,7 @@ def wrapped(angle: float) -> float:
 
 @lean_kernel
 def turn_between(start: float, end: float) -> float:
-    """The short way from one direction to another."""
+    """The shortest turn from one direction to another."""
     return (end - start + math.pi) % math.tau - math.pi
 
 

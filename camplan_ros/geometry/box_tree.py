@@ -1,13 +1,16 @@
-"""An AABB tree over anything that has a box, laid out as the sphere index is."""
+"""An AABB tree over anything that has a box.
+
+The boxes are in depth-first order, so that a query needs no stack: it steps on, or skips a subtree.
+"""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.geometry.sphere_index import begin_box, split_into_leaves
-from camplan_ros.geometry.vectors import Vector
+from camplan_ros.geometry.vectors import Vector, bisect, bounds
 from camplan_ros.jit import Array, kernel, lean_kernel
 
 _LEAF_SIZE = 4
@@ -19,24 +22,81 @@ class BoxTree(NamedTuple):
     links: Array  # (M, 3): the box after this one's subtree; a leaf's first item and its end
 
 
-def build_tree(items: Array, bounds: Array) -> BoxTree:
-    """`bounds` is (N, 6): the lowest and the highest corner of each row of `items`."""
-    centers = np.column_stack([(bounds[:, :3] + bounds[:, 3:]) / 2, np.arange(len(bounds))])
-    links = np.zeros((2 * len(bounds), 3), np.int64)
-    links = links[: split_into_leaves(centers, links, _LEAF_SIZE)].copy()
-    order, boxes = centers[:, 3].astype(np.int64), np.empty((len(links), 6))
-    _fit_boxes(bounds[order], boxes, links)
-    return BoxTree(items[order], boxes, links)
+def build_tree(items: Array, corners: Array) -> BoxTree:
+    """`corners` is (N, 6): the lowest and the highest corner of each row of `items`."""
+    centers = np.column_stack([(corners[:, :3] + corners[:, 3:]) / 2, np.arange(len(corners))])
+    links = split_into_leaves(centers, _LEAF_SIZE)
+    order = centers[:, 3].astype(np.int64)
+    return BoxTree(items[order], fit_boxes(corners[order], False, links), links)
+
+
+@kernel
+def split_into_leaves(points: Array, leaf_size: int) -> Array:
+    """Reorder rows that begin with x, y and z. Returns the `links`, with only the leaves' items set."""
+    links, waiting = np.zeros((2 * len(points), 3), np.int64), np.empty((len(points) + 1, 2), np.int64)
+    waiting[0, 0], waiting[0, 1] = 0, len(points)
+    depth, count = min(len(points), 1), 0
+    while depth:
+        depth -= 1
+        first, end = waiting[depth, 0], waiting[depth, 1]
+        if end - first <= leaf_size:
+            links[count, 1], links[count, 2] = first, end
+        else:
+            low, high = bounds(points, first, end)
+            middle = bisect(points, first, end, low, high)
+            waiting[depth, 0], waiting[depth + 1, 0], waiting[depth + 1, 1] = middle, first, middle
+            depth += 2
+        count += 1
+    return links[:count].copy()
+
+
+@kernel
+def fit_boxes(items: Array, are_spheres: bool, links: Array) -> Array:
+    """The boxes round rows of two corners, or of a centre and a radius. It completes the `links`."""
+    boxes = np.empty((len(links), 6))
+    for box in range(len(links) - 1, -1, -1):
+        first, end, left = links[box, 1], links[box, 2], box + 1
+        right = box if first < end else links[left, 0]
+        links[box, 0] = box + 1 if first < end else links[right, 0]
+        for axis in range(3):
+            low = math.inf if first < end else min(boxes[left, axis], boxes[right, axis])
+            high = -math.inf if first < end else max(boxes[left, 3 + axis], boxes[right, 3 + axis])
+            for item in range(first, end):
+                low = min(low, items[item, axis] - items[item, 3] if are_spheres else items[item, axis])
+                high = max(high, items[item, axis] + items[item, 3] if are_spheres else items[item, 3 + axis])
+            boxes[box, axis], boxes[box, 3 + axis] = low, high
+    return boxes
 
 
 @lean_kernel
-def _fit_boxes(bounds: Array, boxes: Array, links: Array) -> None:
-    for box in range(len(boxes) - 1, -1, -1):
-        begin_box(boxes, links, box)
-        for item in range(links[box, 1], links[box, 2]):
-            for axis in range(3):
-                boxes[box, axis] = min(boxes[box, axis], bounds[item, axis])
-                boxes[box, 3 + axis] = max(boxes[box, 3 + axis], bounds[item, 3 + axis])
+def meets_box(
+    boxes: Array, box: int, origin: Vector, inverse: Vector, length: float, inflation: float
+) -> bool:
+    """Whether a ray, given by the `inverse_of` its direction, meets a box grown by `inflation`."""
+    enter, leave = 0.0, length
+    for axis in range(3):
+        low = (boxes[box, axis] - inflation - origin[axis]) * inverse[axis]
+        high = (boxes[box, 3 + axis] + inflation - origin[axis]) * inverse[axis]
+        enter, leave = max(enter, min(low, high)), min(leave, max(low, high))
+    return enter <= leave
+
+
+@lean_kernel
+def inverse_of(direction: Vector) -> Vector:
+    return _inverse(direction[0]), _inverse(direction[1]), _inverse(direction[2])
+
+
+@lean_kernel
+def _inverse(value: float) -> float:
+    return 1.0 / value if abs(value) > 1e-12 else 1e12
+
+
+@lean_kernel
+def squared_distance_to_box(boxes: Array, box: int, point: Vector) -> float:
+    outside = 0.0
+    for axis in range(3):
+        outside += max(boxes[box, axis] - point[axis], point[axis] - boxes[box, 3 + axis], 0.0) ** 2
+    return outside
 
 
 @lean_kernel

@@ -40,7 +40,7 @@ def icosphere(subdivisions: int) -> Array:
 
 
 def ordered_directions(subdivisions: int, thinned: bool) -> Array:
-    """RouteReply sorted by their angle from +x, the way to the other end; level ones first on a tie.
+    """Directions sorted by their angle from +x, which points at the other end; level ones first on a tie.
 
     `thinned` applies the density regions: the nearest third keeps all its directions, the middle
     third half of them and the last a quarter. Those of coarser levels stay, which keeps the spread even.

@@ -1,8 +1,11 @@
-"""Small vectors as tuples, which cost a kernel no allocation."""
+"""Small vectors as tuples, which cost a kernel no allocation; tables of them; and changes of frame."""
 
 from __future__ import annotations
 
 import math
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from camplan_ros.jit import Array, lean_kernel
 
@@ -147,3 +150,8 @@ def bisect(points: Array, first: int, end: int, low: Vector, high: Vector) -> in
             swap_rows(points, index, split)
             split += 1
     return split if first < split < end else (first + end) // 2
+
+
+def moved(a_from_b: Array, points: ArrayLike) -> Array:
+    """One point or (N, 3) `points` of frame b, in frame a. `a_from_b` is 4x4."""
+    return np.asarray(points) @ a_from_b[:3, :3].T + a_from_b[:3, 3]

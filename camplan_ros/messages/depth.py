@@ -13,7 +13,7 @@ from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
-from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD, is_optical
+from camplan_ros.messages.frames import OPTICAL_FROM_FORWARD, is_optical
 from camplan_ros.messages.message_queue import TimedMessage
 from camplan_ros.messages.scans import PosedScan, SensorQueue
 from camplan_ros.perception.scan import MAX_POINTS
@@ -162,10 +162,8 @@ class DepthQueue(SensorQueue):
         return lens
 
     def _placed(self, timed: TimedMessage, world_from_body: Array, sensor: SensorConfig) -> PosedScan:
-        lens, body_from_camera = (
-            self._intrinsics_for(timed.message),
-            self._body_from(timed.frame, timed.stamp, sensor),
-        )
+        lens = self._intrinsics_for(timed.message)
+        body_from_camera = self._body_from(timed.frame, timed.stamp, sensor)
         points, holes = points_of_depth(timed.message, lens)
         scan = self._scan_of(timed, points, lambda _: body_from_camera, view_of(lens, sensor))
         return scan._replace(holes=holes)

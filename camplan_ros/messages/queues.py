@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from camplan_ros.config import Config, SensorConfig
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import is_deskewed, spheres_of
 from camplan_ros.messages.depth import DepthQueue
@@ -17,10 +17,13 @@ from camplan_ros.messages.scans import PointCloudQueue, PosedScan
 from camplan_ros.messages.stamps import stamp_of
 from camplan_ros.world.snapshot import Spheres
 
+CLOUD, LASER = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/LaserScan"
+IMAGE, CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
+ODOMETRY = "nav_msgs/msg/Odometry"
 QUEUES: dict[str, type[MessageQueue[PosedScan]]] = {
-    "sensor_msgs/msg/PointCloud2": PointCloudQueue,
-    "sensor_msgs/msg/LaserScan": LaserQueue,
-    "sensor_msgs/msg/Image": DepthQueue,
+    CLOUD: PointCloudQueue,
+    LASER: LaserQueue,
+    IMAGE: DepthQueue,
 }
 
 

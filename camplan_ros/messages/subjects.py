@@ -1,25 +1,33 @@
-"""Messages about subjects, checked as they come."""
+"""Messages about subjects: checked as they come, and held until their frame can be placed at their stamp."""
 
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from camplan_ros.checks import checked_number, checked_position
-from camplan_ros.config import TargetConfig
+from camplan_ros.config import MountConfig, SensorConfig, TargetConfig
+from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import columns_of
+from camplan_ros.messages.frames import FrameLocator, Frames
+from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.stamps import checked_stamp, frame_name, stamp_of
-from camplan_ros.messages.transforms import Transform
+from camplan_ros.messages.transforms import NoTransformError, Transform
 from camplan_ros.missions.subjects import MAX_SUBJECTS
 
 _TARGET_NAME = "target"
 _UNTRACKED = "detection"  # the name of the one that is followed among those with no id
 _NEAR, _FASTEST = 1.0, 3.0  # metres, and metres a second, that it may seem to move
+_MOST_WAITING = 128
+_PATIENCE = 0.5  # seconds that odometry and tf have to catch up with an update
 
 
 class SubjectUpdate(NamedTuple):
@@ -125,3 +133,51 @@ def _found(detection: Any, class_id: str) -> _ScoredDetection | None:
         return None
     checked_position("A detection", position)
     return _ScoredDetection(0.0 if best is None else best.hypothesis.score, detection.id, position)
+
+
+class _Waiting(NamedTuple):
+    update: SubjectUpdate
+    deadline: float
+    refuse: Callable[[CamplanError], None]
+
+
+class SubjectQueue:
+    """Unlike a cloud, no update gives way to a newer one, which may tell of other subjects."""
+
+    def __init__(self, odometry: OdometryHistory, frames: Frames, mount: MountConfig) -> None:
+        self._odometry, self._placer = odometry, FrameLocator(odometry, frames, mount)
+        self._waiting: deque[_Waiting] = deque(maxlen=_MOST_WAITING)
+
+    def add(self, update: SubjectUpdate, now: float, refuse: Callable[[CamplanError], None]) -> None:
+        """`refuse` is told later if the update cannot be used."""
+        self._waiting.append(_Waiting(update, now + _PATIENCE, refuse))
+
+    def forget(self) -> None:
+        self._waiting.clear()
+
+    def hand_over(self, controller: Controller, now: float) -> bool:
+        """Give the Controller all that can be placed, in the world frame. Returns whether there was any."""
+        handed = False
+        for _ in range(len(self._waiting)):
+            update, deadline, refuse = waiting = self._waiting.popleft()
+            try:
+                places = moved(self._world_from(update, controller.config.sensor), update.positions)
+                for name, place, interest in zip(update.names, places, update.interests, strict=True):
+                    controller.observe_subject(name, place, update.stamp, interest=interest)
+                    handed = True
+            except NoTransformError as error:
+                if now < deadline:
+                    self._waiting.append(waiting)
+                else:
+                    refuse(CamplanError(error.or_else(f"send subjects in {self._odometry.world_frame!r}")))
+            except CamplanError as error:
+                refuse(error)
+        return handed
+
+    def _world_from(self, update: SubjectUpdate, sensor: SensorConfig) -> Array:
+        if update.frame == self._odometry.world_frame:
+            return np.eye(4)
+        world_from_body = self._odometry.world_from_body(update.stamp)
+        if world_from_body is None:
+            raise NoTransformError(f"No odometry places {update.frame!r} at its stamp. Publish it steadily.")
+        return self._placer.world_from(update.frame, update.stamp, world_from_body, sensor)

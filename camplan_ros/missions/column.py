@@ -12,7 +12,7 @@ from camplan_ros.geometry.vectors import Vector, add, norm, origin_of, row, sub,
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.movers import STAMP, UNTIL, VELOCITY
-from camplan_ros.world.seen import View, in_view, is_seen
+from camplan_ros.world.seen import FieldOfView, in_view, is_seen
 from camplan_ros.world.space import Space, ground_gap
 
 UNKNOWN_GAP = 1e3  # metres above the ground, past which no ground is known
@@ -105,7 +105,7 @@ def _was_in_view(space: Space, point: Vector) -> bool:
     for pose in space.seen.views.poses:
         offset = sub(point, origin_of(pose))
         azimuth, elevation = azimuth_and_elevation(turned_into(pose, offset))
-        depth, view = norm(offset), View(pose[3, 0], pose[3, 1], pose[3, 2])
+        depth, view = norm(offset), FieldOfView(pose[3, 0], pose[3, 1], pose[3, 2])
         if depth < space.radius + space.margin:  # The vehicle has been there.
             return True
         is_in_view = depth < min(pose[3, 3], _FARTHEST) and in_view(view, azimuth, elevation, 0.0)

@@ -6,8 +6,7 @@ import math
 
 import numpy as np
 
-from camplan_ros.geometry.transforms import moved
-from camplan_ros.geometry.vectors import as_vector
+from camplan_ros.geometry.vectors import as_vector, moved
 from camplan_ros.jit import Array
 from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context, Goal

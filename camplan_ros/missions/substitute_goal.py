@@ -8,7 +8,7 @@ from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.geometry.vectors import Vector, along, distance, dot, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.world.fence import fence_gap, inside_fence
-from camplan_ros.world.space import Space, gap_and_way_out, ground_gap
+from camplan_ros.world.space import Space, gap_and_normal, ground_gap
 
 _SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
 _STAND_OFF = 0.15  # metres on the margin at a substitute, where the vehicle may hover for long
@@ -45,7 +45,7 @@ class SubstituteGoal:
 def is_safe(space: Space, point: Vector, spare: float) -> bool:
     needed = space.margin + spare + 0.005
     return (
-        fence_gap(space.fence, point, 0.0) > -1e-6 and gap_and_way_out(space, point, 2 * needed)[0] >= needed
+        fence_gap(space.fence, point, 0.0) > -1e-6 and gap_and_normal(space, point, 2 * needed)[0] >= needed
     )
 
 

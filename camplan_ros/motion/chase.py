@@ -12,11 +12,18 @@ import numpy as np
 from camplan_ros.geometry.vectors import Vector, norm, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.missions.shot import Shot
-from camplan_ros.motion.costs import STEPS
-from camplan_ros.motion.evasion import copy_rows, unsafety
-from camplan_ros.motion.framing import BEARING, ENDS, FUTURE_COLUMNS, cost_of, foresee, velocity_for, watching
+from camplan_ros.motion.evasion import STEPS, SamplingProblem, collision_penalty, copy_rows
+from camplan_ros.motion.framing import (
+    BEARING,
+    FUTURE_COLUMNS,
+    cost_of,
+    predict_subject,
+    velocity_for,
+    watching,
+)
 from camplan_ros.motion.knots import STEP, Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath
+from camplan_ros.motion.rollout import ENDS
 from camplan_ros.planning.band import length_of
 from camplan_ros.planning.speed_profile import Limits, resampled
 from camplan_ros.world.space import Space
@@ -45,25 +52,13 @@ class Chase:
         self, space: Space, start: Knot, shot: Shot, path: Array, limits: Limits, commitment: float
     ) -> LocalPath:
         """Choose `dodge`, with the finder's `path` to a viewpoint among the tries. Returns how to steer."""
-        dice, self._rate = 2 * self._random.random((_TRIES, 7)) - 1, shot.rate
+        noise, self._rate = 2 * self._random.random((_TRIES, 7)) - 1, shot.rate
         later = space._replace(fence=space.fence.without_zone(shot.subject.place))  # it will have moved on
-        foresee(space, shot, start.position, self._futures)
+        predict_subject(space, shot, start.position, self._futures)
         local_path = NO_PATH._replace(pursuit=watching(row(self._futures, 2), start.position))
         by_path = _along_path(path, self._futures, limits.speed)
-        _choose(
-            space,
-            later,
-            start,
-            shot,
-            self._futures,
-            local_path,
-            limits,
-            commitment,
-            dice,
-            by_path,
-            self._manoeuvre,
-            self.dodge,
-        )
+        problem = SamplingProblem(space, start, local_path, limits, commitment)
+        _choose(problem, later, shot, self._futures, noise, by_path, self._manoeuvre, self.dodge)
         return local_path
 
 
@@ -81,29 +76,26 @@ def _along_path(path: Array, futures: Array, speed: float) -> Array:
 
 @kernel
 def _choose(
-    space: Space,
+    problem: SamplingProblem,
     later: Space,
-    start: Knot,
     shot: Shot,
     futures: Array,
-    local_path: LocalPath,
-    limits: Limits,
-    commitment: float,
-    dice: Array,
+    noise: Array,
     by_path: Array,
     best: Array,
     dodge: Array,
 ) -> None:
+    space, start, _, limits, commitment = problem
     trial, opening, least = np.zeros_like(best), np.zeros_like(dodge), math.inf
     opening[0, ENDS], movers = commitment + 1.0, np.asfortranarray(space.movers)
-    for attempt in range(len(dice)):
-        _vary(best, dice[attempt], attempt, shot, sub(start.position, shot.subject.place), trial)
+    for attempt in range(len(noise)):
+        _vary(best, noise[attempt], attempt, shot, sub(start.position, shot.subject.place), trial)
         if attempt == _BY_PATH:
             copy_rows(by_path, trial)
         cost = cost_of(later, movers, start, shot, futures, trial, limits, least)
         if cost < least:
             set_row(opening, 0, velocity_for(space, shot, futures, trial, 0, start, limits))
-            cost += unsafety(space, start, local_path, limits, commitment, opening)
+            cost += collision_penalty(problem, opening)
         if cost < least:
             least = cost - _WORTH_CHANGING
             copy_rows(trial, best)
@@ -111,7 +103,7 @@ def _choose(
 
 
 @lean_kernel
-def _vary(best: Array, dice: Array, attempt: int, shot: Shot, offset: Vector, trial: Array) -> None:
+def _vary(best: Array, noise: Array, attempt: int, shot: Shot, offset: Vector, trial: Array) -> None:
     """Make `trial`: `best` itself, the plain shot, staying put, a nudge of `best`, or something new."""
     bearing = math.atan2(offset[1], offset[0])
     wake = math.atan2(-shot.subject.velocity[1], -shot.subject.velocity[0])
@@ -124,24 +116,24 @@ def _vary(best: Array, dice: Array, attempt: int, shot: Shot, offset: Vector, tr
         return
     in_wake = attempt // len(_ROUND) % 2 == 1 and norm(shot.subject.velocity) > 0.0  # every other round
     for phase in range(2):
-        throws = dice[3 * phase], dice[3 * phase + 1], dice[3 * phase + 2]
+        draws = noise[3 * phase], noise[3 * phase + 1], noise[3 * phase + 2]
         if kind == _PLAIN:
             set_row(trial, phase, (bearing if math.isnan(shot.bearing) else shot.bearing, reach, shot.height))
         elif kind == _STAYING:
             set_row(trial, phase, (bearing, math.hypot(offset[0], offset[1]), offset[2]))
         elif kind == _NUDGED:
-            set_row(trial, phase, _moved(row(trial, phase), throws, 0.2 * abs(dice[6]), shot))
+            set_row(trial, phase, _moved(row(trial, phase), draws, 0.2 * abs(noise[6]), shot))
         elif kind == _NEW or phase == 0:
             around = wake if in_wake else bearing
-            set_row(trial, phase, _moved((around, reach, shot.height), throws, 1.0, shot))
+            set_row(trial, phase, _moved((around, reach, shot.height), draws, 1.0, shot))
     if kind == _NUDGED:
-        trial[0, ENDS] = max(trial[0, ENDS], 0.2) + 0.2 * dice[6]
+        trial[0, ENDS] = max(trial[0, ENDS], 0.2) + 0.2 * noise[6]
     elif kind in (_NEW, _NEW_OPENING):
-        trial[0, ENDS] = 0.9 + 0.7 * dice[6]
+        trial[0, ENDS] = 0.9 + 0.7 * noise[6]
 
 
 @lean_kernel
-def _moved(aim: Vector, throws: Vector, share: float, shot: Shot) -> Vector:
+def _moved(aim: Vector, draws: Vector, share: float, shot: Shot) -> Vector:
     bearing, reach, height = aim
-    reach = max(reach + 0.7 * shot.distance * share * throws[1], 0.1 * shot.distance)
-    return bearing + 1.4 * share * throws[0], reach, height + 0.35 * shot.distance * share * throws[2] ** 3
+    reach = max(reach + 0.7 * shot.distance * share * draws[1], 0.1 * shot.distance)
+    return bearing + 1.4 * share * draws[0], reach, height + 0.35 * shot.distance * share * draws[2] ** 3

@@ -7,11 +7,11 @@ import math
 from camplan_ros.geometry.vectors import distance, norm
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.motion.knots import Knot, knot_at
-from camplan_ros.motion.spline import between_knots, sample
+from camplan_ros.motion.rollout import between_knots, sample
 from camplan_ros.planning.speed_profile import CRAWL, GAP_PER_SPEED, Limits
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.fence import fence_gap
-from camplan_ros.world.footprint import footprint_gap, is_on_seen_floor
+from camplan_ros.world.flat import footprint_gap, is_on_seen_floor
 from camplan_ros.world.movers import distance_to_movers
 from camplan_ros.world.seen import may_enter
 from camplan_ros.world.space import Space, ground_gap, obstacle_gap

@@ -28,16 +28,16 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.missions.shot import Shot, misframing
-from camplan_ros.motion.costs import STEPS, danger_of, encounter, out_of_sight
+from camplan_ros.motion.evasion import STEPS, danger_of, encounter, out_of_sight
 from camplan_ros.motion.knots import STEP, Knot
 from camplan_ros.motion.local_path import FREELY, Pursuit
-from camplan_ros.motion.rollout import steered
+from camplan_ros.motion.rollout import ENDS, steered
 from camplan_ros.planning.speed_profile import GENTLE, Limits
 from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.sight import Subject, is_hidden, walked
-from camplan_ros.world.space import Space, gap_and_way_out
+from camplan_ros.world.space import Space, gap_and_normal
 
-BEARING, REACH, HEIGHT, ENDS = range(4)  # REACH is level, in metres
+BEARING, REACH, HEIGHT = range(3)  # the columns before ENDS; REACH is level, in metres
 FUTURE_COLUMNS = 9
 _AHEAD, _LEFT, _RIGHT = 0, 3, 6  # where the subject will be: if it keeps on; and if it turns either way
 _GAIN, _FENCE_GAIN = 1.0, 1.6  # per second
@@ -57,7 +57,7 @@ _TIGHTENING = 0.12  # metres
 
 
 @lean_kernel
-def foresee(space: Space, shot: Shot, vehicle: Vector, futures: Array) -> None:
+def predict_subject(space: Space, shot: Shot, vehicle: Vector, futures: Array) -> None:
     """Fill a row of `futures` for each step."""
     subject, speed = shot.subject, norm(shot.subject.velocity)
     travel = _travel_of(space, subject, speed * STEPS * STEP)
@@ -131,7 +131,7 @@ def cost_of(
         wanted = velocity_for(space, shot, futures, manoeuvre, step - 1, knot, limits)
         knot = steered(knot, wanted, watching(row(futures, step), before), limits)
         offset = sub(knot.position, row(futures, step))
-        rate = misframing(shot, offset, time) + _restlessness(shot, knot, offset, limits)
+        rate = misframing(shot, offset, time) + _effort_cost(shot, knot, offset, limits)
         if limits.wheels.fitted:
             rate += _LOOKING_AWAY * turn_between(knot.yaw, watching(ZERO, offset).facing) ** 2
         else:
@@ -139,12 +139,8 @@ def cost_of(
         rate += _BLINDNESS * out_of_sight(space, knot)
         if step % _LOOK_EVERY == 1 and not shot.insistent:
             # From nearer, a lost view is regained sooner.
-            rate += (
-                _LOOK_EVERY
-                * _lost_view(space, shot, futures, step, knot.position)
-                * norm(offset)
-                / shot.distance
-            )
+            lost = _lost_view(space, shot, futures, step, knot.position)
+            rate += _LOOK_EVERY * lost * norm(offset) / shot.distance
         spare = _spare_room(space, knot.position, start.position)
         rate += _CRAMPED * max(0.0, 1.0 - spare / _COMFORT) ** 2
         struck = encounter(movers, space.radius + space.margin, before, knot.position, time)[0]
@@ -156,11 +152,11 @@ def cost_of(
 
 
 @lean_kernel
-def _restlessness(shot: Shot, knot: Knot, offset: Vector, limits: Limits) -> float:
+def _effort_cost(shot: Shot, knot: Knot, offset: Vector, limits: Limits) -> float:
     x, y, _ = sub(knot.velocity, shot.subject.velocity)
     swing = (offset[0] * y - offset[1] * x) / shot.distance**2 - shot.rate
     cost = _EFFORT * dot(knot.acceleration, knot.acceleration) / limits.acceleration**2 + _SWINGING * swing**2
-    if math.isnan(shot.bearing):  # in the subject's wake, the way is free and the view is open
+    if math.isnan(shot.bearing):  # in the subject's wake, the path is free and the view is open
         travel = capped(shot.subject.velocity, 1.0)
         cost += _ABREAST * norm(travel) * (norm(travel) + dot(travel, unit(offset)))
     return cost
@@ -178,7 +174,7 @@ def _lost_view(space: Space, shot: Shot, futures: Array, step: int, eye: Vector)
 def _spare_room(space: Space, position: Vector, vehicle: Vector) -> float:
     """Metres beyond the margin. The spheres farther from the `vehicle` will be tighter when it gets there."""
     tightening = _TIGHTENING * min(1.0, distance(position, vehicle) / 2)
-    return gap_and_way_out(space, position, space.margin + _COMFORT)[0] - space.margin + tightening
+    return gap_and_normal(space, position, space.margin + _COMFORT)[0] - space.margin + tightening
 
 
 @lean_kernel

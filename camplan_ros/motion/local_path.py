@@ -23,7 +23,7 @@ class Pursuit(NamedTuple):
     """How a local path is to be driven."""
 
     gear: float  # on wheels, 1 forward, -1 in reverse, and 0 for either
-    facing: float  # on wheels, the yaw to keep; NaN to face along the way
+    facing: float  # on wheels, the yaw to keep; NaN to face along the path
     lookahead: float  # metres ahead that it steers for, at least
 
 

@@ -10,7 +10,7 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.angles import about_z, turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, along, as_vector, between, capped, sub
 from camplan_ros.jit import Array
-from camplan_ros.motion.costs import HORIZON
+from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.heading import LAG, Heading, turn_to_look
 from camplan_ros.motion.knots import Knot, flying
 from camplan_ros.motion.local_path import LocalPath, local_path_along, point_at

@@ -1,4 +1,7 @@
-"""Splines that start from the present setpoint and end at rest."""
+"""Splines that start from the present setpoint and end at rest.
+
+Between knots lies a quintic Hermite piece in the air, and a cubic one in the twist on wheels.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ from camplan_ros.motion.local_path import (
     point_at,
     progress_of,
 )
-from camplan_ros.motion.wheels import driven, halting, pursued
+from camplan_ros.motion.wheels import driven, halting, pursued, rolled, twist_curve
 from camplan_ros.planning.speed_profile import Limits
 
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
@@ -142,10 +145,8 @@ def arriving(start: Knot, end: Vector, limits: Limits, overshoot: bool) -> Array
     Unless `overshoot` is allowed, it never passes `end` on the way.
     """
     rest = flying(end, ZERO, ZERO)
-    spline, duration = (
-        np.empty((2, KNOT_COLUMNS)),
-        max(_SETTLING, distance(start.position, end) / limits.speed),
-    )
+    spline = np.empty((2, KNOT_COLUMNS))
+    duration = max(_SETTLING, distance(start.position, end) / limits.speed)
     for _ in range(24):
         if _is_gentle(start, rest, duration, limits) and (
             overshoot or not _overshoots(start, rest, duration)
@@ -160,10 +161,8 @@ def arriving(start: Knot, end: Vector, limits: Limits, overshoot: bool) -> Array
 @lean_kernel
 def _is_gentle(start: Knot, end: Knot, duration: float, limits: Limits) -> bool:
     """Whether a piece keeps within the limits, or at least within what it starts with."""
-    fastest, hardest = (
-        max(limits.speed, norm(start.velocity)),
-        max(limits.acceleration, norm(start.acceleration)),
-    )
+    fastest = max(limits.speed, norm(start.velocity))
+    hardest = max(limits.acceleration, norm(start.acceleration))
     before, samples = start.acceleration, 16
     for index in range(1, samples + 1):
         _, velocity, acceleration = interpolate(start[:3], end[:3], duration, duration * index / samples)
@@ -178,10 +177,27 @@ def _is_gentle(start: Knot, end: Knot, duration: float, limits: Limits) -> bool:
 def _overshoots(start: Knot, end: Knot, duration: float) -> bool:
     onward, most = unit(sub(end.position, start.position)), -math.inf
     for index in range(1, 12):
-        most = max(
-            most,
-            dot(
-                sub(interpolate(start[:3], end[:3], duration, duration * index / 12)[0], end.position), onward
-            ),
-        )
+        position = interpolate(start[:3], end[:3], duration, duration * index / 12)[0]
+        most = max(most, dot(sub(position, end.position), onward))
     return most > 0.002
+
+
+@lean_kernel
+def between_knots(start: Knot, end: Knot, duration: float, time: float, wheeled: bool) -> Knot:
+    if wheeled:
+        return rolled(start, twist_curve(start, end, duration), time)
+    position, velocity, acceleration = interpolate(start[:3], end[:3], duration, time)
+    return flying(position, velocity, acceleration)
+
+
+@lean_kernel
+def sample(spline: Array, time: float, wheeled: bool) -> Knot:
+    """The state at `time`. Outside the spline's times, its first or last knot holds."""
+    if time <= spline[0, 0]:
+        return knot_at(spline, 0)
+    for index in range(1, len(spline)):
+        began, ends = spline[index - 1, 0], spline[index, 0]
+        if time < ends:
+            start, end = knot_at(spline, index - 1), knot_at(spline, index)
+            return between_knots(start, end, ends - began, time - began, wheeled)
+    return knot_at(spline, len(spline) - 1)

@@ -10,7 +10,7 @@ from camplan_ros.geometry.vectors import ZERO, Vector
 from camplan_ros.jit import Array
 from camplan_ros.motion.knots import Knot, knot_at
 from camplan_ros.motion.local_path import NO_PATH, LocalPath
-from camplan_ros.motion.spline import sample
+from camplan_ros.motion.rollout import sample
 from camplan_ros.planning.speed_profile import Limits
 
 

@@ -14,8 +14,7 @@ from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
 from camplan_ros.motion.chase import Chase
-from camplan_ros.motion.costs import HORIZON
-from camplan_ros.motion.evasion import Evasion
+from camplan_ros.motion.evasion import HORIZON, Evasion
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath
 from camplan_ros.motion.rollout import NO_DODGE, following

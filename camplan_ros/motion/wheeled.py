@@ -11,20 +11,18 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped, level
 from camplan_ros.jit import Array
-from camplan_ros.motion.costs import HORIZON
+from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
-from camplan_ros.motion.manoeuvre import ALIGNED, Ending, Manoeuvre
-from camplan_ros.motion.pursuit import SHARES, options_along, works_out
-from camplan_ros.motion.settling import Settling
+from camplan_ros.motion.manoeuvre import ALIGNED, GoalCriteria, Manoeuvre
+from camplan_ros.motion.pursuit import SHARES, Settling, options_along, works_out
 from camplan_ros.motion.trajectory import Purpose, Trajectory
 from camplan_ros.motion.vehicle import AT_REST, Candidates, Plan, Vehicle
 from camplan_ros.motion.wheels import STEADY, posed, rolled, twist_of
 from camplan_ros.motion.yaw_prediction import YawPrediction
 from camplan_ros.state import VehicleState
-from camplan_ros.world.flat import Flattener
-from camplan_ros.world.footprint import footprint_gap
+from camplan_ros.world.flat import Flattener, footprint_gap
 from camplan_ros.world.space import Space
 
 _SPARE = 0.025  # metres on the margin at which steering stops, which leaves room to manoeuvre
@@ -194,9 +192,9 @@ class Wheeled(Vehicle):
             plan.path, current.knot, current.at_rest, self._config.target.tolerance
         )
 
-    def _ending(self, plan: Plan) -> Ending:
+    def _ending(self, plan: Plan) -> GoalCriteria:
         is_goal = as_vector(plan.path[-1]) == self._goal
-        return Ending(self._config.target.tolerance, self._final_yaw if is_goal else math.nan)
+        return GoalCriteria(self._config.target.tolerance, self._final_yaw if is_goal else math.nan)
 
     def _yaw_to_park_at(self, current: Trajectory, plan: Plan) -> float | None:
         """The final heading, if it has yet to turn to that and is slow enough to."""

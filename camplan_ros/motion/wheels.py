@@ -34,7 +34,7 @@ THERE = 0.02  # metres from the end of a local path
 _RESPONSE = 0.15  # seconds in which an error in speed decays
 _SPIN_UP, _SPIN_GAIN = 0.4, 4.0  # seconds from rest to the full yaw rate; per second, close to the aim
 _HEADROOM, _CORNERING = 0.97, 0.65  # shares of the acceleration: in all; and to the side
-_ON_THE_WAY, _ASKEW = 0.5, 1.1  # radians off the way: it drives at full speed; it only turns
+_ON_PATH, _ASKEW = 0.5, 1.1  # radians off the path: it drives at full speed; it only turns
 _BEHIND = -0.35  # the cosine of the angle to a velocity that is better reached in reverse
 _LEAN = 0.25  # metres a second of wanted velocity that weigh as much as a wanted heading
 _ALL_BUT_STILL = 0.03  # metres a second
@@ -126,10 +126,8 @@ def moved_onto(spline: Array, knot: Knot, anchor: Knot) -> Array:
 def pursued(knot: Knot, local_path: LocalPath, progress: float, limits: Limits, share: float) -> Knot:
     """One step of pure pursuit: on the arc to a point of the `local_path` ahead."""
     aim, soon = aim_along(local_path, knot, progress)[0], progress + _RESPONSE * norm(knot.velocity)
-    apart, allowed = (
-        distance(aim, knot.position),
-        min(point_at(local_path, progress)[1], point_at(local_path, soon)[1]),
-    )
+    apart = distance(aim, knot.position)
+    allowed = min(point_at(local_path, progress)[1], point_at(local_path, soon)[1])
     returning = min(off_path(local_path, knot.position, progress), limits.speed)
     speed = share * max(allowed, returning) if apart > THERE else 0.0
     wanted = scale(unit(sub(aim, knot.position)), speed)
@@ -161,7 +159,7 @@ def _driven(knot: Knot, wanted: Vector, pursuit: Pursuit, lookahead: float, limi
 
 @lean_kernel
 def _sliding(wanted: Vector, turn: float, limits: Limits) -> Vector:
-    """The twist of an omnidirectional base. With no `turn` asked for, it turns to look along its way."""
+    """The twist of an omnidirectional base. With no `turn` asked for, it turns to look along its path."""
     if math.isnan(turn):
         turn = math.atan2(wanted[1], wanted[0]) * min(1.0, norm(wanted) / 0.1)
     share = limits.wheels.reverse_speed / -wanted[0] if -wanted[0] > limits.wheels.reverse_speed else 1.0
@@ -176,11 +174,8 @@ def _curving(forward: float, leading: Vector, gear: float, lookahead: float, lim
     bend = min(bend, 1 / max(wheels.turning_radius, 1e-9))
     speed = min(norm(leading), wheels.yaw_rate / bend, math.sqrt(_CORNERING * limits.acceleration / bend))
     speed = speed if gear > 0.0 else min(speed, wheels.reverse_speed)
-    askew = (
-        0.0
-        if wheels.turning_radius
-        else _clamped((abs(off) - _ON_THE_WAY) / (_ASKEW - _ON_THE_WAY), 0.0, 1.0)
-    )
+    off_path_share = _clamped((abs(off) - _ON_PATH) / (_ASKEW - _ON_PATH), 0.0, 1.0)
+    askew = 0.0 if wheels.turning_radius else off_path_share
     speed *= 1.0 - askew
     soon = gear * forward + _clamped(speed - gear * forward, -0.1, STEP * limits.acceleration) * 2 / 3
     rate = max(bend * max(soon, 0.0), askew * abs(_spin(off, limits)))

@@ -16,7 +16,7 @@ import numpy as np
 from camplan_ros.files.obstacles import Box, Capsule, Cylinder, SceneGround, Solid
 from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
-from camplan_ros.offline.solids import solid_table, to_solids
+from camplan_ros.offline.world import solid_table, to_solids
 
 _FINEST = 0.03  # how far a sphere may stick out, as a share of the reach
 _NEAR = 15.0  # metres from the straight line within which that holds

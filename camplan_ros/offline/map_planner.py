@@ -19,7 +19,7 @@ from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.offline.bezier import ROUNDING, GearSegment, car_segments, lifted, rounded
 from camplan_ros.offline.curve import Curve
-from camplan_ros.offline.plan import Plan, check_duration, driven_plan, timed_plan
+from camplan_ros.offline.plan import OfflinePlan, check_duration, driven_plan, timed_plan
 from camplan_ros.offline.world import KnownWorld
 from camplan_ros.routers.config_space import (
     ConfigSpace,
@@ -32,8 +32,7 @@ from camplan_ros.routers.config_space import (
 )
 from camplan_ros.routers.fence_walls import FenceWalls
 from camplan_ros.routers.registry import build_router
-from camplan_ros.routers.router import Progress, unreported
-from camplan_ros.routers.shortening import eased
+from camplan_ros.routers.router import Progress, eased, unreported
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
 
@@ -92,7 +91,7 @@ class MapPlanner:
             )
         return route
 
-    def plan(self, route: Array, look_at: Numbers | None = None) -> Plan:
+    def plan(self, route: Array, look_at: Numbers | None = None) -> OfflinePlan:
         """Raises NoPathError if the timed poses fail their check."""
         if self.cspace.steering.radius:
             floor = self._ends[0, 2]
@@ -120,7 +119,7 @@ class MapPlanner:
     def _fenced_cspace(self) -> ConfigSpace:
         vehicle, clearance = self._config.vehicle, self.world.reach + ROUNDING
         spanned = self._prior.bounds
-        if vehicle.wheeled or self._config.fence.keep_out:  # which can need a way round beyond the map
+        if vehicle.wheeled or self._config.fence.keep_out:  # which can need a detour beyond the map
             spanned = np.vstack([spanned, self._ends])
         extent = replace(self._level, tree=PriorMap.of_points(spanned * (1, 1, not self._level.flat)).tree)
         fencing = FenceWalls.of(

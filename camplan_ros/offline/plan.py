@@ -16,9 +16,8 @@ from camplan_ros.jit import Array
 from camplan_ros.offline.bezier import GearSegment
 from camplan_ros.offline.curve import Curve
 from camplan_ros.offline.smoothing import smoothed
-from camplan_ros.offline.solids import to_solids
 from camplan_ros.offline.timing import SpeedProfile, stations_in_traffic
-from camplan_ros.offline.world import TICK, KnownWorld
+from camplan_ros.offline.world import TICK, KnownWorld, to_solids
 
 LONGEST = 3600.0  # seconds
 _FOR_WAITING = 0.5  # the share of the acceleration that is set aside for giving way
@@ -29,7 +28,7 @@ _LOOKS_A_REACH = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class OfflinePlan:
     """Poses in the world frame, a tick apart. Metres, seconds and radians."""
 
     positions: Array  # (N, 3)
@@ -57,7 +56,7 @@ def best_plan(
     by: str = "length",
     look_at: Numbers | None = None,
     progress: Progress = lambda items, _: items,
-) -> Plan:
+) -> OfflinePlan:
     """The plan of least "length" or "turning" along one of the (N, 3) `paths`. Raises NoPathError."""
     pulls = (True, False) if world.traffic.movers else (True,)
     tried = [smoothed(path, world, taut) for path in progress(paths, "Searching") for taut in pulls]
@@ -80,18 +79,18 @@ def best_plan(
     raise NoPathError("No path was found that keeps the margin once it is timed. Lower safety.margin.")
 
 
-def timed_plan(curve: Curve, world: KnownWorld, look_at: Numbers | None = None) -> Plan | None:
+def timed_plan(curve: Curve, world: KnownWorld, look_at: Numbers | None = None) -> OfflinePlan | None:
     """Along that curve; or None if no timing of it passes the check."""
     views, turn_rate = views_along(curve, look_at), _turn_rate(world)
     for stations in _timings(curve, views, world, world.config.vehicle.max_speed):
         positions = curve.at(stations)
         if (clearances := checked_clearances(positions, world)) is not None:
             seen = _views_at(stations, curve, views)
-            return Plan(positions, orientations(seen, turn_rate * TICK), clearances, [curve])
+            return OfflinePlan(positions, orientations(seen, turn_rate * TICK), clearances, [curve])
     return None
 
 
-def driven_plan(segments: Sequence[GearSegment], world: KnownWorld) -> Plan | None:
+def driven_plan(segments: Sequence[GearSegment], world: KnownWorld) -> OfflinePlan | None:
     """A car's, which stops between its segments; or None if it fails the check."""
     vehicle, places, sights = world.config.vehicle, [], []
     for curve, backwards in segments:
@@ -104,7 +103,7 @@ def driven_plan(segments: Sequence[GearSegment], world: KnownWorld) -> Plan | No
     if (clearances := checked_clearances(positions, world)) is None:
         return None
     curves = [segment.curve for segment in segments]
-    return Plan(positions, orientations(seen, _turn_rate(world) * TICK), clearances, curves)
+    return OfflinePlan(positions, orientations(seen, _turn_rate(world) * TICK), clearances, curves)
 
 
 def _turn_rate(world: KnownWorld) -> float:

@@ -14,8 +14,7 @@ from scipy.interpolate import PPoly
 
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import Curve
-from camplan_ros.offline.solids import to_solids
-from camplan_ros.offline.world import TICK, KnownWorld
+from camplan_ros.offline.world import TICK, KnownWorld, to_solids
 
 _SLOWEST_TO_LOOK = 0.02  # m/s: a view that flips, straight up or down, would ask for a standstill
 _IN_BENDS = 0.9  # the share of the acceleration that a bend may take

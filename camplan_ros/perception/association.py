@@ -10,11 +10,10 @@ import numpy as np
 from camplan_ros.geometry.lattice import NO_KEY, Table, cell_of, key_of, lookup, new_table, store
 from camplan_ros.geometry.vectors import Vector, distance, level, norm, row, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.clusters import NOBODY
 from camplan_ros.perception.outline import ROUND, center_of, outline_of
-from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.segments import NOBODY
 from camplan_ros.perception.tracks import is_alongside, is_round, may_be_two, outside, position_sigma
-from camplan_ros.perception.voxel_filter import FLUSH, place_of
+from camplan_ros.perception.voxel_filter import FLUSH, VOXEL, place_of
 
 _LARGEST = 8.0  # metres from the middle to the end of anything that is tracked
 _TOUCHING, _KNEE = 0.2, 0.8  # metres
@@ -50,12 +49,12 @@ def assign(
             if claims[rival] == segment and rival != owner and moving[rival]:
                 _take_share(tracks, rival, points, owners, first, end)
         if 0 <= owner < len(tracks) and moving[owner] and tracks[owner].radius <= ROUND:
-            heir = _best_claimant(np.where(moving, NOBODY, claims), misfits, segment)
-            heir = count if heir == NOBODY else heir
+            taker = _best_claimant(np.where(moving, NOBODY, claims), misfits, segment)
+            taker = count if taker == NOBODY else taker
             shed = _shed_excess(
-                tracks[owner], owner, points[first:end], owners[first:end], intruding[first:end], heir
+                tracks[owner], owner, points[first:end], owners[first:end], intruding[first:end], taker
             )
-            count += shed and heir == count
+            count += shed and taker == count
     return owners, count
 
 
@@ -123,29 +122,24 @@ def _take_share(tracks: Array, rival: int, points: Array, owners: Array, first: 
 
 
 @lean_kernel
-def _shed_excess(track: Any, owner: int, points: Array, owners: Array, intruding: Array, heir: int) -> bool:
-    """Give the track `heir` what lies well beside a narrow one: something else has come close to it.
+def _shed_excess(track: Any, owner: int, points: Array, owners: Array, intruding: Array, taker: int) -> bool:
+    """Give the track `taker` what lies well beside a narrow one: something else has come close to it.
 
     If that is most of it, the track is more likely off its prediction, unless it is a wall coming into view.
     """
-    reach, inside, beside, stirring, farthest = (
-        track.radius + _TOUCHING / 2 + position_sigma(track),
-        0,
-        0,
-        0,
-        0.0,
-    )
+    reach = track.radius + _TOUCHING / 2 + position_sigma(track)
+    inside, beside, moving, farthest = 0, 0, 0, 0.0
     for index in range(len(points)):
         apart = _level_distance(track, row(points, index))
         if owners[index] == owner and apart > reach:
-            beside, stirring, farthest = beside + 1, stirring + intruding[index], max(farthest, apart)
+            beside, moving, farthest = beside + 1, moving + intruding[index], max(farthest, apart)
         inside += owners[index] == owner and apart <= reach
-    wall = inside > 0 and farthest > reach + ROUND / 2 and stirring < 0.15 * beside
+    wall = inside > 0 and farthest > reach + ROUND / 2 and moving < 0.15 * beside
     if not (wall or (is_round(track) and 0.15 < beside / max(inside + beside, 1) < 0.8)):
         return False
     for index in range(len(points)):
         if owners[index] == owner and _level_distance(track, row(points, index)) > reach:
-            owners[index] = heir
+            owners[index] = taker
     return True
 
 

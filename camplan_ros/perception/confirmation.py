@@ -1,39 +1,36 @@
-"""When a track counts as moving, and for how long it is kept out of sight."""
+"""When a track counts as moving, for how long it is kept out of sight, and which voxels were its trail."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from camplan_ros.geometry.vectors import (
-    Vector,
-    distance,
-    norm,
-    origin_of,
-    row,
-    set_row,
-)
-from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.perception.motion_evidence import (
-    CLEARLY,
-    CONVINCING,
-    PROVEN,
-    SLOW,
-    stands_clear,
-)
+import numpy as np
+
+from camplan_ros.geometry.vectors import Vector, distance, norm, origin_of, row, set_row
+from camplan_ros.jit import Array, kernel, lean_kernel
+from camplan_ros.perception.motion_evidence import CLEARLY, CONVINCING, PROVEN, SLOW, stands_clear
+from camplan_ros.perception.occupancy import EMPTY
 from camplan_ros.perception.outline import ROUND
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sightlines import depth_beyond
 from camplan_ros.perception.tracks import (
+    has_passed_over,
     has_travelled,
-    is_adrift,
+    is_driving,
+    is_in_lane,
     is_sizeable,
+    moves_steadily,
     outside,
 )
+from camplan_ros.perception.voxel_filter import place_of
 
 STILL_AFTER, HANDED_OVER = 3.0, 3.6  # seconds since it shown motion: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
 _PARTING = 0.1  # metres outside a mover
+_UNDERFOOT = 0.3  # metres
+_TRAIL = 1.8  # seconds for which a voxel may be a trail
+_JUST_STARTED = 12  # scans with motion, for which any voxel may
 
 
 @lean_kernel
@@ -53,26 +50,26 @@ def is_proven(track: Any, now: float) -> bool:
 
 @lean_kernel
 def weigh_evidence(track: Any, points: Array, moved: bool, scan: Scan, floor: float, now: float) -> None:
-    error = scan.sight.tilt_error * distance(row(points, 0), origin_of(scan.sight.world_from_sensor))
+    error = scan.setup.tilt_error * distance(row(points, 0), origin_of(scan.setup.world_from_sensor))
     travels = has_travelled(track, error, now)
     if track.motion_count < PROVEN and now - track.moved_at > _SUSPECTED:
         track.motion_count = track.drifts = 0
     if moved and (travels or track.detections < 3 or is_proven(track, now)):
         track.motion_count, track.moved_at = track.motion_count + 1, now
-    elif track.motion_count < PROVEN and is_adrift(track, floor) and stands_clear(track, points, scan):
+    elif track.motion_count < PROVEN and moves_steadily(track, floor) and stands_clear(track, points, scan):
         track.drifts, track.moved_at = track.drifts + 1, now
-    track.travelled |= travels and track.detections >= 3 and is_sizeable(track, scan.sight.planar)
+    track.travelled |= travels and track.detections >= 3 and is_sizeable(track, scan.setup.planar)
 
 
 @lean_kernel
-def inherit(track: Any, elders: Array, moved: bool, now: float) -> None:
+def inherit(track: Any, parents: Array, moved: bool, now: float) -> None:
     """What parts from a mover moves too, at first as that did, if it has `moved` or is just as high."""
-    for elder in elders:
+    for parent in parents:
         is_alike = (
-            abs(track.half_height - elder.half_height) < 0.2 * elder.half_height and track.radius <= ROUND
+            abs(track.half_height - parent.half_height) < 0.2 * parent.half_height and track.radius <= ROUND
         )
-        if (moved or is_alike) and is_proven(elder, now) and outside(elder, row(track.state, 0)) < _PARTING:
-            set_row(track.state, 1, row(elder.state, 1))
+        if (moved or is_alike) and is_proven(parent, now) and outside(parent, row(track.state, 0)) < _PARTING:
+            set_row(track.state, 1, row(parent.state, 1))
             track.motion_count, track.moved_at, track.travelled = CONVINCING, now, True
 
 
@@ -86,6 +83,26 @@ def survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
     track.misses += depth_beyond(scan, center) > CLEARLY
     if norm(row(track.state, 1)) < SLOW:
         set_row(track.state, 1, (0.0, 0.0, 0.0))
-        near = distance(center, scan.sight.body) < 3.0
+        near = distance(center, scan.setup.body) < 3.0
         return track.misses < 3 and now - track.seen_at < (_WAITING if near else _COASTING)
     return track.misses < 3 and now - track.seen_at < _COASTING
+
+
+@kernel
+def erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
+    movers, count = np.empty(len(tracks), np.int64), 0
+    for index in range(len(tracks)):
+        movers[count], count = index, count + is_proven(tracks[index], now)
+    for number in nearby if count else nearby[:0]:
+        voxel = voxels[number]
+        recent = now - voxel.born < _TRAIL
+        for index in movers[:count] if voxel.obstacle or (recent and voxel.track) else movers[:0]:
+            track = tracks[index]
+            # Beams cannot clear what is underfoot: the ground is too close behind.
+            height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
+            starting = track.motion_count < _JUST_STARTED
+            trodden = (recent or starting) and has_passed_over(track, place_of(voxel), height)
+            lane = _TRAIL / 2 * norm(row(track.state, 1))
+            trodden |= is_driving(track) and is_in_lane(track, place_of(voxel), 0.0, lane)
+            if trodden or (recent and voxel.track == track.number):
+                voxel.state = EMPTY

@@ -1,8 +1,8 @@
 """Decides which cells' lowest points could be ground, whatever returns come from below it.
 
 Ground rises no faster than STEEPEST, so a low cell rules out the high ones near it. Reflections off
-puddles and cars would rule out the road. So only witnesses count: cells that are bare, have level
-company, are not seen through higher ones, and are not outvoted by those that they would rule out.
+puddles and cars would rule out the road. So only seeds count: cells that are bare, have level
+neighbours, are not seen through higher ones, and are not outvoted by those that they would rule out.
 """
 
 from __future__ import annotations
@@ -22,40 +22,40 @@ _CAMBER = 0.05  # rise over run, of ground that can hold a puddle
 _SUSPECT = 0.15  # rise over run, from a low cell to others, at which they vote on it
 _KNOWN_WITHIN = 4.0  # metres
 _LEVEL_WITH = 0.2  # metres
-_COMPANY = 2  # cells, of the 24 about a witness
-_MAJORITY = 1.5  # higher cells to each one that is not, to outvote a witness
+_NEIGHBORS = 2  # cells, of the 24 about a seed
+_MAJORITY = 1.5  # higher cells to each one that is not, to outvote a seed
 
 
-class Cells(NamedTuple):
+class GroundCells(NamedTuple):
     """Heights are from the sensor's, which is over the middle cell."""
 
     possible: Array  # its lowest point could be ground
     likely: Array  # and is bare, and not under the road
     ceiling: Array  # the height above which no ground can lie
-    road: Array  # the lowest level of the witnesses about it; what is under ground and under this is mirrored
+    road: Array  # the lowest level of the seeds about it; what is under ground and under this is mirrored
     deepest: Array  # the height below which no ground can lie
-    known: Array  # it is near a witness
+    known: Array  # it is near a seed
 
 
 @kernel
-def ground_candidates(lowest: Array, bare: Array, footed: Array) -> Cells:
+def ground_candidates(lowest: Array, bare: Array, footed: Array) -> GroundCells:
     """`lowest` is each cell's lowest height, or inf.
 
     A `bare` cell holds nothing more. In a `footed` one, something rises from that height.
     """
     size = len(lowest)
-    witnesses, ceiling = _with_company(lowest, bare), _with_company(lowest, lowest < math.inf)
-    _drop_reflections(witnesses, ceiling, footed)
-    road = witnesses.copy()
+    seeds, ceiling = _with_neighbors(lowest, bare), _with_neighbors(lowest, lowest < math.inf)
+    _drop_reflections(seeds, ceiling, footed)
+    road = seeds.copy()
     flatten_to_slope(road, _CAMBER * GROUND_CELL)
     for i in range(size):
         for j in range(size):  # The foot of a hedge rules out its top, but goes no lower than the road.
             ceiling[i, j] = max(ceiling[i, j], road[i, j]) if road[i, j] < math.inf else ceiling[i, j]
-            ceiling[i, j] = witnesses[i, j] if bare[i, j] else ceiling[i, j]
+            ceiling[i, j] = seeds[i, j] if bare[i, j] else ceiling[i, j]
     ceiling[size // 2, size // 2] = min(ceiling[size // 2, size // 2], 0.0)
     flatten_to_slope(ceiling, RISE)
-    depths = _depths_below(witnesses, ceiling, RISE)
-    cells = Cells(np.empty_like(bare), np.empty_like(bare), ceiling, road, depths, np.empty_like(bare))
+    depths = _depths_below(seeds, ceiling, RISE)
+    cells = GroundCells(np.empty_like(bare), np.empty_like(bare), ceiling, road, depths, np.empty_like(bare))
     for i in range(size):
         for j in range(size):
             cells.known[i, j] = abs(road[i, j] + depths[i, j]) < _KNOWN_WITHIN * (STEEPEST + _CAMBER)
@@ -68,38 +68,36 @@ def ground_candidates(lowest: Array, bare: Array, footed: Array) -> Cells:
 
 
 @kernel
-def _depths_below(witnesses: Array, ceiling: Array, rise: float) -> Array:
-    """How deep ground can lie, at this `rise` a cell, given the `witnesses` under sensor and `ceiling`."""
-    depths = np.empty_like(witnesses)
+def _depths_below(seeds: Array, ceiling: Array, rise: float) -> Array:
+    """How deep ground can lie, at this `rise` a cell, given the `seeds` under sensor and `ceiling`."""
+    depths = np.empty_like(seeds)
     for i in range(len(depths)):
         for j in range(len(depths)):
-            depths[i, j] = (
-                -witnesses[i, j] if witnesses[i, j] < min(ceiling[i, j] + _SLACK, 0.0) else math.inf
-            )
+            depths[i, j] = -seeds[i, j] if seeds[i, j] < min(ceiling[i, j] + _SLACK, 0.0) else math.inf
     flatten_to_slope(depths, rise)
     return depths
 
 
 @kernel
-def _with_company(lowest: Array, chosen: Array) -> Array:
+def _with_neighbors(lowest: Array, chosen: Array) -> Array:
     """The heights of the `chosen` cells that have others near their height; inf for the rest."""
     heights = np.full_like(lowest, np.inf)
     for i in range(BORDER, len(lowest) - BORDER):
         for j in range(BORDER, len(lowest) - BORDER):
-            company = -1
+            neighbors = -1
             for a in range(i - 2, i + 3 if chosen[i, j] else 0):
                 for b in range(j - 2, j + 3):
-                    company += chosen[a, b] & (abs(lowest[a, b] - lowest[i, j]) < _LEVEL_WITH)
-                if company >= _COMPANY:
+                    neighbors += chosen[a, b] & (abs(lowest[a, b] - lowest[i, j]) < _LEVEL_WITH)
+                if neighbors >= _NEIGHBORS:
                     heights[i, j] = lowest[i, j]
                     break
     return heights
 
 
 @kernel
-def _drop_reflections(witnesses: Array, others: Array, footed: Array) -> None:
-    """Take from both the heights that lie too deep for the `witnesses` about them, and seem mirrored."""
-    voters, depths = witnesses.copy(), _depths_below(witnesses, witnesses, _SUSPECT * GROUND_CELL)
+def _drop_reflections(seeds: Array, others: Array, footed: Array) -> None:
+    """Take from both the heights that lie too deep for the `seeds` about them, and seem mirrored."""
+    voters, depths = seeds.copy(), _depths_below(seeds, seeds, _SUSPECT * GROUND_CELL)
     for i in range(BORDER, len(voters) - BORDER):
         for j in range(BORDER, len(voters) - BORDER):
             too_deep = -depths[i, j] - others[i, j] - _SLACK
@@ -110,7 +108,7 @@ def _drop_reflections(witnesses: Array, others: Array, footed: Array) -> None:
             elif _is_seen_through(voters, i, j) or _is_outvoted(
                 voters, i, j, 1 + int(too_deep / (BORDER * RISE))
             ):
-                witnesses[i, j] = math.inf
+                seeds[i, j] = math.inf
 
 
 @lean_kernel
@@ -122,7 +120,7 @@ def _is_seen_through(voters: Array, i: int, j: int) -> bool:
         share = step / steps
         height = voters[middle + round(share * (i - middle)), middle + round(share * (j - middle))]
         above += max(share * voters[i, j] + _SLACK, voters[i, j] + _LEVEL_WITH) < height < 0.0
-    return above >= _COMPANY
+    return above >= _NEIGHBORS
 
 
 @lean_kernel

@@ -9,10 +9,10 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
-from camplan_ros.perception.directions import column_of, set_column
-from camplan_ros.perception.ground_cells import BORDER, RISE, Cells, flatten_to_slope, ground_candidates
+from camplan_ros.perception.ground_cells import BORDER, RISE, GroundCells, flatten_to_slope, ground_candidates
+from camplan_ros.perception.occupancy import EMPTY, SOLID
+from camplan_ros.perception.range_image import column_of, set_column
 from camplan_ros.perception.voxel_filter import place_of
-from camplan_ros.perception.voxels import EMPTY, SOLID
 from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
 
 _BAND = 0.1  # metres above the local plane that still count as ground
@@ -152,7 +152,7 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
 
 
 @kernel
-def _planes(lowest: Array, solid: Array, cells: Cells, sensor: Vector) -> Array:
+def _planes(lowest: Array, solid: Array, cells: GroundCells, sensor: Vector) -> Array:
     """A plane for each cell that has ground about it; else NaN.
 
     The likely cells come first: the foot of a wall lies above the ground, or in a puddle below it.
@@ -199,7 +199,7 @@ def _any_above(points: Array, count: int, plane: Vector) -> bool:
 
 @kernel
 def _classify(
-    voxels: Array, nearby: Array, places: Array, planes: Array, cells: Cells, heights: Array
+    voxels: Array, nearby: Array, places: Array, planes: Array, cells: GroundCells, heights: Array
 ) -> Array:
     """Which voxels are ground, or under it. Each cell's height is set to clear them."""
     on_ground = np.empty(len(places), np.bool_)

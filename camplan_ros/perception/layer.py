@@ -10,13 +10,13 @@ from camplan_ros.jit import Array
 from camplan_ros.perception.clusters import Clusterer
 from camplan_ros.perception.ground_fit import fit_ground
 from camplan_ros.perception.memory import CAPACITY, VoxelMemory
+from camplan_ros.perception.occupancy import EMPTY
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sensor_set import SensorSet
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.tracker import Tracker
 from camplan_ros.perception.visibility import Visibility
 from camplan_ros.perception.voxel_filter import MOST_HITS, thin
-from camplan_ros.perception.voxels import EMPTY
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS
 
@@ -25,7 +25,7 @@ _MOST_SPHERES = 30_000
 _FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
 
 
-class Layer:
+class VoxelLayer:
     """The two are kept apart, since a laser must not clear what lies above or below its plane."""
 
     def __init__(self, cluster: Clusterer) -> None:
@@ -57,7 +57,7 @@ class Layer:
         """True if what stands still may have changed."""
         memory, sensors = self._memory, self._sensors
         sensors.add(sensor, scan)
-        eye, reach = as_vector(scan.sight.world_from_sensor[:3, 3]), sensors.reach
+        eye, reach = as_vector(scan.setup.world_from_sensor[:3, 3]), sensors.reach
         self._untidy_scans += 1
         tidy = self._untidy_scans > _TIDY_EVERY or memory.count + min(len(scan.beams), MOST_HITS) > CAPACITY
         if tidy:
@@ -68,14 +68,14 @@ class Layer:
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         self._tracker.erase_trails(memory.voxels, nearby)
         memory.weigh(scan, sensors.clearable(sensor, memory.voxels, nearby))
-        if scan.sight.planar:
+        if scan.setup.planar:
             on_ground = np.zeros(len(nearby), bool)
         else:
             fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans)
             self.ground, self.known_ground, on_ground = fit
-        self._tracked, self._lift = self._tracker.movers(), scan.sight.lift
-        self.visibility.update(scan, config, reach, sensor, sensors.leader)
-        return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.sight.planar
+        self._tracked, self._lift = self._tracker.movers(), scan.setup.lift
+        self.visibility.update(scan, config, reach, sensor, sensors.primary)
+        return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.setup.planar
 
     def forget_the_farthest(self, eye: Vector, reach: float) -> None:
         """Keep memory bounded: drop the ground that is out of reach, then obstacles from afar inwards."""

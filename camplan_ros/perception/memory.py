@@ -7,23 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import (
-    NO_KEY,
-    Table,
-    clear,
-    lookup,
-    new_table,
-    store,
-    table_of,
-)
+from camplan_ros.geometry.lattice import NO_KEY, Table, clear, lookup, new_table, store, table_of
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, dot, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.occupancy import update_occupancy
-from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.scan import Scan
-from camplan_ros.perception.voxel_filter import place_of
-from camplan_ros.perception.voxels import (
+from camplan_ros.perception.occupancy import (
     EMPTY,
     HIT_EVIDENCE,
     NEIGHBORS,
@@ -31,7 +19,10 @@ from camplan_ros.perception.voxels import (
     SOLID,
     VOXEL_RECORD,
     neighbor,
+    update_occupancy,
 )
+from camplan_ros.perception.scan import Scan
+from camplan_ros.perception.voxel_filter import VOXEL, place_of
 
 CAPACITY, _USUAL_VOXELS = 600_000, 60_000
 _MOST_EVIDENCE = 8.0

@@ -28,9 +28,8 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.capsule_fit import fit_capsule
-from camplan_ros.perception.directions import column_of, new_columns, set_column
-from camplan_ros.perception.outline import ROUND
+from camplan_ros.perception.outline import ROUND, fit_capsule
+from camplan_ros.perception.range_image import column_of, new_columns, set_column
 from camplan_ros.perception.scan import DROPPED, Scan
 from camplan_ros.perception.sightlines import (
     bin_in_sight,
@@ -58,7 +57,7 @@ _LOOKING_BACK = (0.1, 0.3, 0.6, 1.1, 2.0)  # seconds to the scans that a hit is 
 _FARTHER = 1.6  # times the range at which a thing was bulky, within which beams cannot miss it
 
 
-class History:
+class ScanHistory:
     """The recent scans, without their points."""
 
     def __init__(self) -> None:
@@ -97,7 +96,7 @@ def _look_back(numbers: Array, offsets: Array, eye: Vector, past: Scan, verdicts
 
     So what flickers in one place never does. Returns the undecided `numbers`, whose `offsets` move up.
     """
-    bins, depths = bins_in_sight(past.sight, eye, offsets, len(numbers))
+    bins, depths = bins_in_sight(past.setup, eye, offsets, len(numbers))
     nearest, seen_to, count = past.image.nearest.ravel(), past.depths.ravel(), 0
     for index in range(len(numbers)):
         direction, depth, offset = bins[index], depths[index], column_of(offsets, index)
@@ -188,19 +187,19 @@ def has_intruded(track: Any, points: Array, first: int, end: int, verdicts: Arra
 @lean_kernel
 def has_left(track: Any, scan: Scan, points: Array, bulky: int, now: float) -> bool:
     """Whether a point where it was is empty now. This is all that shows of a thing that recedes."""
-    fresh = now - track.witness[0, 3] < _LOOKING_BACK[-1]
-    behind = dot(sub(row(track.state, 0), row(track.witness, 0)), row(track.state, 1)) > SLOW * CLEARLY
-    gone = fresh and behind and outside(track, row(track.witness, 0)) > CLEARLY / 2
-    column, line, depth = bin_in_sight(scan, row(track.witness, 0)) if gone else (-1, -1, 0.0)
-    offset = sub(row(track.witness, 0), origin_of(scan.sight.world_from_sensor))
+    fresh = now - track.landmark[0, 3] < _LOOKING_BACK[-1]
+    behind = dot(sub(row(track.state, 0), row(track.landmark, 0)), row(track.state, 1)) > SLOW * CLEARLY
+    gone = fresh and behind and outside(track, row(track.landmark, 0)) > CLEARLY / 2
+    column, line, depth = bin_in_sight(scan, row(track.landmark, 0)) if gone else (-1, -1, 0.0)
+    offset = sub(row(track.landmark, 0), origin_of(scan.setup.world_from_sensor))
     left = column >= 0 and (
-        _shows_empty(scan.depths[column, line], depth, track.witness[0, 4])
-        or closely_passed(scan, offset, depth) > CLEARLY + scan.sight.tilt_error * depth
+        _shows_empty(scan.depths[column, line], depth, track.landmark[0, 4])
+        or closely_passed(scan, offset, depth) > CLEARLY + scan.setup.tilt_error * depth
     )
     if bulky >= 0 and (not fresh or (left and track.motion_count >= 1)):
-        set_row(track.witness, 0, row(points, bulky))
-        track.witness[0, 3] = now
-        track.witness[0, 4] = distance(row(points, bulky), origin_of(scan.sight.world_from_sensor))
+        set_row(track.landmark, 0, row(points, bulky))
+        track.landmark[0, 3] = now
+        track.landmark[0, 4] = distance(row(points, bulky), origin_of(scan.setup.world_from_sensor))
     return left
 
 
@@ -216,7 +215,7 @@ def stands_clear(track: Any, points: Array, scan: Scan) -> bool:
         and fit_capsule(points, 0, len(points), center, track.half_width - _MARGIN, 0.0)[1] < _SMOOTH
     ):
         return False  # as leaves are not
-    offset = sub(center, origin_of(scan.sight.world_from_sensor))
+    offset = sub(center, origin_of(scan.setup.world_from_sensor))
     (left, up), blur = left_and_up(unit(offset)), 2.5 * BIN * norm(offset)
     height = max(track.radius, track.half_height) + blur
     flanks = _clear_sides(scan, center, left, track.radius + blur if upright else height)

@@ -1,54 +1,84 @@
-"""Confirms the voxels that a scan bears out, and weakens those that it sees through."""
+"""The voxels of the memory: a scan confirms those that it bears out, and weakens those it sees through.
+
+A voxel needs enough returns to rule out rain, dust and speckle, at a constant rate of false alarms.
+Those fall at random, and a scan's specks show how densely. A wire's returns fall in the same voxels.
+"""
 
 from __future__ import annotations
 
 import math
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import (
-    NO_KEY,
-    Table,
-)
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, sub
+from camplan_ros.geometry.lattice import NO_KEY, Table, cell_from, key_of, lookup
+from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.clutter import returns_needed
-from camplan_ros.perception.directions import column_of, new_columns, set_column
-from camplan_ros.perception.pooling import VOXEL
-from camplan_ros.perception.range_image import SHELL, SHELLS
-from camplan_ros.perception.scan import DROPPED, Scan, Sight, gap_to_body
+from camplan_ros.perception.range_image import SHELL, SHELLS, column_of, new_columns, set_column
+from camplan_ros.perception.scan import DROPPED, Scan, ScanSetup, gap_to_body
 from camplan_ros.perception.sightlines import bins_in_sight, closely_passed, passed_by
-from camplan_ros.perception.voxel_filter import place_of
-from camplan_ros.perception.voxels import (
-    EMPTY,
-    HIT_EVIDENCE,
-    NEIGHBORS,
-    PENDING,
-    SOLID,
-    neighbor,
+from camplan_ros.perception.voxel_filter import VOXEL, place_of
+from camplan_ros.world.seen import FieldOfView
+
+EMPTY, PENDING, SOLID = 0, 1, 2
+
+VOXEL_RECORD = np.dtype(
+    [
+        ("key", np.int64),
+        *((axis, np.float64) for axis in "xyz"),  # the mean of its returns
+        ("born", np.float64),  # the stamp of its first hit
+        ("track", np.int32),  # the track that gave that hit, or 0
+        ("bulky_within", np.float32),  # the range from which beams cannot miss it
+        ("error", np.float32),  # metres by which the best of its hits may be misplaced
+        ("returns", np.float32),
+        ("evidence", np.float32),
+        ("last_hit", np.int32),  # a scan's number
+        ("nearest", np.float32),  # the least distance that the vehicle's body has had from it
+        ("fitted_nearest", np.float32),  # the same, when its sphere was fitted
+        ("drift", np.float32, 3),  # how far its mean has moved since then
+        ("state", np.uint8),
+        ("lasting", np.bool_),  # it has been hit again after a while
+        ("obstacle", np.bool_),  # solid and not ground, so that a sphere covers it
+        ("patched", np.bool_),  # that sphere is its own, until its tile is fitted again
+    ],
+    align=True,
 )
 
+HIT_EVIDENCE = 3.0  # that one hit adds
+NEIGHBORS = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:])  # the six faces first
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
+_EXPOSURE = 24  # scans for which a speck may wait for others, doubled where beams lie closest
+_FALSE_ALARMS = 2e-4  # a scan and shell
+_NARROWEST = 0.1  # steradians of view
+_MOST_NEEDED = 200
+_DEPTHS = (np.arange(SHELLS) + 0.5) * SHELL
+
+
+@lean_kernel
+def neighbor(table: Table, key: int, which: int, steps: int) -> int:
+    """The number of the voxel so many `steps` in the direction of one of the NEIGHBORS, or NO_KEY."""
+    (x, y, z), (i, j, k) = cell_from(key), row(NEIGHBORS, which)
+    return lookup(table, key_of((int(x + steps * i), int(y + steps * j), int(z + steps * k))))
 
 
 def update_occupancy(voxels: Array, table: Table, nearby: Array, scan: Scan, scan_number: int) -> None:
     """Of the voxels that are numbered in `nearby`. The scan's hits must be in them already."""
-    pending, missed, offsets = _sort_out(voxels, nearby, scan.sight, scan_number)
+    pending, missed, offsets = _sort_out(voxels, nearby, scan.setup, scan_number)
     _weaken(voxels, missed, offsets, scan)
-    eye = as_vector(scan.sight.world_from_sensor[:3, 3])
-    _confirm(voxels, pending, table, eye, returns_needed(scan.image.specks, scan.sight.fov))
+    eye = as_vector(scan.setup.world_from_sensor[:3, 3])
+    _confirm(voxels, pending, table, eye, returns_needed(scan.image.specks, scan.setup.fov))
 
 
 @kernel
-def _sort_out(voxels: Array, nearby: Array, sight: Sight, scan_number: int) -> tuple[Array, Array, Array]:
+def _sort_out(voxels: Array, nearby: Array, setup: ScanSetup, scan_number: int) -> tuple[Array, Array, Array]:
     """The pending voxels that the scan hit; all that it missed; and their offsets from the sensor."""
     pending, missed, offsets = np.empty_like(nearby), np.empty_like(nearby), new_columns(len(nearby))
-    sensor, pending_count, missed_count = origin_of(sight.world_from_sensor), 0, 0
+    sensor, pending_count, missed_count = origin_of(setup.world_from_sensor), 0, 0
     for number in nearby:
         voxel = voxels[number]
-        from_body, age = gap_to_body(sight, place_of(voxel)), scan_number - voxel.last_hit
+        from_body, age = gap_to_body(setup, place_of(voxel)), scan_number - voxel.last_hit
         voxel.nearest = min(voxel.nearest, max(from_body, 0.0))
         if ((age > 0) & (from_body < 0.0)) | ((age > PENDING_SCANS) & (voxel.state == PENDING)):
             voxel.state = EMPTY
@@ -62,8 +92,8 @@ def _sort_out(voxels: Array, nearby: Array, sight: Sight, scan_number: int) -> t
 
 @kernel
 def _weaken(voxels: Array, missed: Array, offsets: Array, scan: Scan) -> None:
-    sensor, seen_to = origin_of(scan.sight.world_from_sensor), scan.depths.ravel()
-    bins, depths = bins_in_sight(scan.sight, sensor, offsets, len(missed))
+    sensor, seen_to = origin_of(scan.setup.world_from_sensor), scan.depths.ravel()
+    bins, depths = bins_in_sight(scan.setup, sensor, offsets, len(missed))
     for index, number in enumerate(missed):
         if bins[index] == DROPPED:
             continue
@@ -118,3 +148,31 @@ def _miss_weight(voxel: Any, depth: float, beyond: float, densely: bool) -> floa
     else:
         weight = min(1.5, (5.0 if densely else 2.0) / depth) if voxel.lasting else 1.5
     return weight * (0.4 if beyond == math.inf else 1.0)
+
+
+@kernel
+def returns_needed(specks: Array, view: FieldOfView) -> Array:
+    """For each SHELL of range, the new returns that confirm a voxel: in itself, or in the 27 about it."""
+    band = math.sin(min(view.highest, math.pi / 2)) - math.sin(max(view.lowest, -math.pi / 2))
+    needed = np.full((SHELLS + 1, 2), 3.0)
+    density = specks / (max(2 * view.half_width * band, _NARROWEST) * _DEPTHS**2 * SHELL)
+    for shell in range(SHELLS):
+        depth, beside = _DEPTHS[shell], min(shell + 1, SHELLS - 1)  # The least range may cut this one short.
+        by_chance = _EXPOSURE * max(density[shell], density[beside]) * VOXEL**3
+        least = 6 if depth < 1.5 else 4 if depth < 3.0 else 3  # speckle is densest near the sensor
+        for column, voxels in enumerate((1, 27)):
+            others = _unlikely_count(
+                voxels * by_chance, _FALSE_ALARMS / max(specks[shell], specks[beside], 1.0)
+            )
+            needed[shell, column] = max(least, 1 + others)
+    return needed
+
+
+@lean_kernel
+def _unlikely_count(mean: float, chance: float) -> int:
+    """The least count that a Poisson variable of this `mean` reaches with no more than that `chance`."""
+    count, term, tail = 0, math.exp(-mean), 1.0
+    while tail > chance and count < _MOST_NEEDED:
+        count, tail = count + 1, tail - term
+        term *= mean / count
+    return count

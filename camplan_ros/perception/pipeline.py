@@ -9,27 +9,32 @@ import numpy as np
 
 from camplan_ros.checks import checked_number, checked_spheres
 from camplan_ros.config import Config, SensorConfig
-from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.geometry.sphere_index import RADIUS, build_index
 from camplan_ros.jit import Array
-from camplan_ros.perception.blindness import is_covered, known_places, with_blind_range, with_blind_sectors
+from camplan_ros.perception.blindness import (
+    is_covered,
+    known_places,
+    with_blind_range,
+    with_blind_sectors,
+    with_holes,
+)
 from camplan_ros.perception.clusters import clusterer
-from camplan_ros.perception.coverage import Coverage
 from camplan_ros.perception.deskew import Sweep
-from camplan_ros.perception.feeds import Feeds
-from camplan_ros.perception.health import SensorHealth
-from camplan_ros.perception.holes import with_holes
-from camplan_ros.perception.layer import Layer
+from camplan_ros.perception.health import Coverage, SensorHealth
+from camplan_ros.perception.layer import VoxelLayer
 from camplan_ros.perception.scan import Scan, checked_points, read_scan
 from camplan_ros.perception.seen_floor import SeenFloor
 from camplan_ros.perception.sensor_set import SensorSet
 from camplan_ros.perception.sightlines import count_passed
-from camplan_ros.perception.steps import Steps
+from camplan_ros.perception.steps import StepDetector
 from camplan_ros.perception.visibility import Visibility
-from camplan_ros.world.movers import NO_MOVERS
+from camplan_ros.world.movers import MOVER_COLUMNS, NO_MOVERS, SPREAD, STAMP, UNTIL, VELOCITY
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
 _SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
+_SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
+_SPREAD = 0.2  # metres a second
 
 
 class Perception:
@@ -43,15 +48,17 @@ class Perception:
         self._coverages: dict[str, Coverage] = {}
         self._compile()
         self.reset()
-        self._layers[config.sensor.vertical_fov == 0] = Layer(self._cluster)  # ahead of the first scan
+        self._layers[config.sensor.vertical_fov == 0] = VoxelLayer(self._cluster)  # ahead of the first scan
 
     def reset(self) -> None:
         """Forget everything, but for which sources must keep sending."""
         silent = tuple(report._replace(stamp=-np.inf) for report in self.snapshot.sensors)
         self.snapshot = Snapshot.empty()._replace(sensors=silent)
         self._overdue: dict[str, int] = {}
-        self._layers: dict[bool, Layer] = defaultdict(lambda: Layer(self._cluster))  # by whether planar
-        self._floor, self._steps, self._feeds = SeenFloor(), Steps(), Feeds()
+        self._layers: dict[bool, VoxelLayer] = defaultdict(
+            lambda: VoxelLayer(self._cluster)
+        )  # by whether planar
+        self._floor, self._steps, self._sources = SeenFloor(), StepDetector(), SphereSources()
         self._sensors = SensorSet()  # of both layers, which share the floor
 
     def observe(
@@ -80,7 +87,7 @@ class Perception:
             health = self._healths.setdefault(sensor, SensorHealth(sensor))
             coverage = self._coverages.setdefault(sensor, Coverage(sensor))
             usable, fault = health.check(
-                points, coverage.limited(scan), self._layers[scan.sight.planar].voxels
+                points, coverage.limited(scan), self._layers[scan.setup.planar].voxels
             )
             if usable:
                 scan = self._as_far_as_seen(scan, coverage, holes)
@@ -94,7 +101,7 @@ class Perception:
         """Take in all the spheres that a `source` knows at `stamp`. Raises CamplanError."""
         stamp, spheres = checked_number("stamp", stamp), checked_spheres(centers, radii, velocities)
         if self._is_news(source, stamp):
-            self._gather_spheres(reindex=self._feeds.take(source, spheres, stamp))
+            self._gather_spheres(reindex=self._sources.take(source, spheres, stamp))
             self._report(SensorReport(source, stamp, scans=False))
         return self.snapshot
 
@@ -122,14 +129,14 @@ class Perception:
     def _gather_spheres(self, reindex: bool) -> None:
         layers = self._layers.values()
         if reindex:
-            still = [self._steps.spheres, *(layer.still for layer in layers), *self._feeds.still]
+            still = [self._steps.spheres, *(layer.still for layer in layers), *self._sources.still]
             self.snapshot = self.snapshot._replace(spheres=build_index(np.concatenate(still)))
-        moving = [NO_MOVERS, *(layer.moving for layer in layers), *self._feeds.moving]
+        moving = [NO_MOVERS, *(layer.moving for layer in layers), *self._sources.moving]
         self.snapshot = self.snapshot._replace(movers=np.concatenate(moving))
 
     def _as_far_as_seen(self, scan: Scan, coverage: Coverage, holes: Array | None) -> Scan:
         """`scan`, claiming no open space where its silence has another cause."""
-        layer = self._layers[scan.sight.planar]
+        layer = self._layers[scan.setup.planar]
         if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.known_ground)):
             layer.visibility, self._floor = Visibility(), SeenFloor()
         scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
@@ -137,12 +144,12 @@ class Perception:
         return scan if holes is None else with_holes(scan, holes, layer.voxels, ground)
 
     def _take_in(self, scan: Scan, stamp: float, sensor: str) -> None:
-        layer, vehicle = self._layers[scan.sight.planar], self.config.vehicle
+        layer, vehicle = self._layers[scan.setup.planar], self.config.vehicle
         changed = layer.take_in(scan, stamp, self.config, sensor)
-        if vehicle.wheeled and not scan.sight.planar:
+        if vehicle.wheeled and not scan.setup.planar:
             changed |= self._steps.update(scan, float(vehicle.max_step))
         self._gather_spheres(reindex=changed)
-        if not scan.sight.planar:
+        if not scan.setup.planar:
             self.snapshot = self.snapshot._replace(ground=layer.ground, seen=layer.visibility.seen)
         if vehicle.wheeled:
             self._sensors.add(sensor, scan)
@@ -162,4 +169,33 @@ class Perception:
         count_passed(scan, wall)
         SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)
-        layer.forget_the_farthest((0.0, 0.0, 0.0), scan.sight.reach)
+        layer.forget_the_farthest((0.0, 0.0, 0.0), scan.setup.reach)
+
+
+class SphereSources:
+    """From the user's own detector, or a simulator's truth. Each source's latest replace its last."""
+
+    def __init__(self) -> None:
+        self._still: dict[str, Array] = {}
+        self._moving: dict[str, Array] = {}
+
+    @property
+    def still(self) -> list[Array]:
+        return list(self._still.values())
+
+    @property
+    def moving(self) -> list[Array]:
+        return list(self._moving.values())
+
+    def take(self, source: str, spheres: Array, stamp: float) -> bool:
+        """Take (M, 7) centres, radii and velocities. True if what stands still has changed."""
+        speeds = np.linalg.norm(spheres[:, VELOCITY:], axis=1)
+        still = np.zeros((np.count_nonzero(speeds < _SLOW), 5))
+        still[:, : RADIUS + 1] = spheres[speeds < _SLOW, : RADIUS + 1]
+        still[:, RADIUS] += speeds[speeds < _SLOW]  # where it may creep within a second
+        moving = np.empty((len(spheres) - len(still), MOVER_COLUMNS))
+        moving[:, :SPREAD] = spheres[speeds >= _SLOW]
+        moving[:, SPREAD], moving[:, STAMP], moving[:, UNTIL] = _SPREAD, stamp, np.inf
+        changed = source not in self._still or not np.array_equal(still, self._still[source])
+        self._still[source], self._moving[source] = still, moving
+        return changed

@@ -1,4 +1,4 @@
-"""Marks the floor over which each scan shows a wheeled vehicle's way to be clear."""
+"""Marks the floor over which each scan shows a wheeled vehicle's path to be clear."""
 
 from __future__ import annotations
 
@@ -11,10 +11,9 @@ from camplan_ros.geometry.angles import azimuth_and_elevation, quick_atan2
 from camplan_ros.geometry.lattice import Cell, cell_of
 from camplan_ros.geometry.vectors import Vector, distance, level, origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.scan import Scan, Sight, gap_to_body
+from camplan_ros.perception.scan import Scan, ScanSetup, gap_to_body
 from camplan_ros.perception.sensor_set import SensorSet
-from camplan_ros.perception.viewpoints import Viewpoints
-from camplan_ros.perception.visibility import moved_window, window_width
+from camplan_ros.perception.visibility import Viewpoints, moved_window, window_width
 from camplan_ros.perception.voxel_filter import RAISED
 from camplan_ros.world.body import LOWEST_TOP, Body, distance_to_body, reach_of
 from camplan_ros.world.ground import Ground, floor_at
@@ -31,37 +30,35 @@ class SeenFloor:
 
     def __init__(self) -> None:
         self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
-        self._is_laser_led: bool | None = None
+        self._laser_is_primary: bool | None = None
 
     def update(self, scan: Scan, ground: Ground, config: Config, sensors: SensorSet, sensor: str) -> None:
-        """Under a leader that sees in 3D, a laser clears only the floor that is too near for it to show."""
-        sight, leader = scan.sight, sensors.sight_of(sensors.leader)
-        starting, self._is_laser_led = leader.planar is not self._is_laser_led, leader.planar
+        """If the primary sensor sees in 3D, a laser clears only the floor that is too near for that one."""
+        setup, primary = scan.setup, sensors.setup_of(sensors.primary)
+        starting, self._laser_is_primary = primary.planar is not self._laser_is_primary, primary.planar
         if starting:
             self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
-        half = math.ceil((window_width(sensors.reach, config) + reach_of(sight.shape)) / _CELL)
-        x, y, _ = cell_of(sight.body, _CELL)
+        half = math.ceil((window_width(sensors.reach, config) + reach_of(setup.shape)) / _CELL)
+        x, y, _ = cell_of(setup.body, _CELL)
         corner = x - half, y - half, 0
         cells = moved_window(self.seen, corner, (2 * half + 1, 2 * half + 1, 1))
-        ranges = _clear_ranges(scan.points, sight, ground)
-        if sight.planar and not leader.planar:
-            ranges = np.minimum(ranges, _blind_range(leader))
+        ranges = _clear_ranges(scan.points, setup, ground)
+        if setup.planar and not primary.planar:
+            ranges = np.minimum(ranges, _blind_range(primary))
         _mark(cells, corner, scan, ground, ranges, starting)
-        if sensor != sensors.leader:
+        if sensor != sensors.primary:
             self.seen = self.seen._replace(cells=cells, corner=corner)
             return
-        pose, views = (
-            sight.world_from_sensor,
-            self._viewpoints.add(sensor, sight, float(config.safety.margin)),
-        )
-        self.seen = SeenSpace(cells, corner, sight.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
+        pose = setup.world_from_sensor
+        views = self._viewpoints.add(sensor, setup, float(config.safety.margin))
+        self.seen = SeenSpace(cells, corner, setup.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
 
 
-def _blind_range(sight: Sight) -> float:
+def _blind_range(setup: ScanSetup) -> float:
     """Metres within which the body's top is under the sensor's view, however the vehicle turns."""
-    pose, (_, lowest, highest) = sight.world_from_sensor, sight.fov
+    pose, (_, lowest, highest) = setup.world_from_sensor, setup.fov
     dip = (-lowest if pose[2, 2] > 0.0 else highest) - math.asin(min(max(pose[2, 0], -1.0), 1.0))
-    above = max(pose[2, 3] - sight.body[2] - sight.shape.height, 0.0)
+    above = max(pose[2, 3] - setup.body[2] - setup.shape.height, 0.0)
     return above / math.tan(min(max(dip, 0.02), 1.5))
 
 
@@ -71,15 +68,15 @@ def _bearing_of(offset: Vector) -> int:
 
 
 @kernel
-def _clear_ranges(points: Array, sight: Sight, ground: Ground) -> Array:
+def _clear_ranges(points: Array, setup: ScanSetup, ground: Ground) -> Array:
     """For each bearing in the world, the level range of the first return that the body would hit."""
-    ranges = np.full(_BEARINGS, sight.sure_reach)
+    ranges = np.full(_BEARINGS, setup.sure_reach)
     for index in range(len(points)):
         point = row(points, index)
-        if sight.planar or RAISED < point[2] - floor_at(ground, point, sight.body) < max(
-            sight.shape.height, LOWEST_TOP
+        if setup.planar or RAISED < point[2] - floor_at(ground, point, setup.body) < max(
+            setup.shape.height, LOWEST_TOP
         ):
-            offset = sub(point, origin_of(sight.world_from_sensor))
+            offset = sub(point, origin_of(setup.world_from_sensor))
             bearing, level = _bearing_of(offset), math.sqrt(offset[0] ** 2 + offset[1] ** 2)
             for beside in (bearing - 1, bearing, (bearing + 1) % _BEARINGS):
                 ranges[beside] = min(ranges[beside], level)
@@ -88,16 +85,16 @@ def _clear_ranges(points: Array, sight: Sight, ground: Ground) -> Array:
 
 @lean_kernel
 def _mark(cells: Array, corner: Cell, scan: Scan, ground: Ground, ranges: Array, starting: bool) -> None:
-    sight = scan.sight
+    setup = scan.setup
     for i in range(cells.shape[0]):
         for j in range(cells.shape[1]):
             if not cells[i, j, 0]:
-                center = (corner[0] + i + 0.5) * _CELL, (corner[1] + j + 0.5) * _CELL, sight.body[2]
-                offset = sub(center, origin_of(sight.world_from_sensor))
+                center = (corner[0] + i + 0.5) * _CELL, (corner[1] + j + 0.5) * _CELL, setup.body[2]
+                offset = sub(center, origin_of(setup.world_from_sensor))
                 clear = offset[0] ** 2 + offset[1] ** 2 < ranges[_bearing_of(offset)] ** 2
                 cells[i, j, 0] = (
                     (clear and _is_in_view(scan, ground, center))
-                    or gap_to_body(sight, center) < -_CELL
+                    or gap_to_body(setup, center) < -_CELL
                     or (starting and _is_granted(scan, center))
                 )
 
@@ -105,12 +102,12 @@ def _mark(cells: Array, corner: Cell, scan: Scan, ground: Ground, ranges: Array,
 @lean_kernel
 def _is_in_view(scan: Scan, ground: Ground, place: Vector) -> bool:
     """Whether the sensor looks over `place` at some height that the body would take up."""
-    sight, floor = scan.sight, floor_at(ground, place, scan.sight.body)
+    setup, floor = scan.setup, floor_at(ground, place, scan.setup.body)
     for share in (1.0, 0.6, 0.2):
-        point = place[0], place[1], floor + share * sight.shape.height
-        offset = turned_into(sight.world_from_sensor, sub(point, origin_of(sight.world_from_sensor)))
+        point = place[0], place[1], floor + share * setup.shape.height
+        offset = turned_into(setup.world_from_sensor, sub(point, origin_of(setup.world_from_sensor)))
         azimuth, elevation = azimuth_and_elevation(offset)
-        if in_view(sight.fov, azimuth, elevation, 0.0) and scan.depths[bin_of(azimuth, elevation)] > 0.0:
+        if in_view(setup.fov, azimuth, elevation, 0.0) and scan.depths[bin_of(azimuth, elevation)] > 0.0:
             return True
     return False
 
@@ -118,14 +115,14 @@ def _is_in_view(scan: Scan, ground: Ground, place: Vector) -> bool:
 @lean_kernel
 def _is_granted(scan: Scan, place: Vector) -> bool:
     """At the start there is room to turn on the spot, and to set off unless the view ahead is blocked."""
-    sight, shape = scan.sight, scan.sight.shape
-    (x, y, _), offset = sub(place, sight.body), level(sub(place, origin_of(sight.world_from_sensor)))
-    azimuth, elevation = azimuth_and_elevation(turned_into(sight.world_from_sensor, offset))
+    setup, shape = scan.setup, scan.setup.shape
+    (x, y, _), offset = sub(place, setup.body), level(sub(place, origin_of(setup.world_from_sensor)))
+    azimuth, elevation = azimuth_and_elevation(turned_into(setup.world_from_sensor, offset))
     if (
-        x * sight.facing[0] + y * sight.facing[1] > shape.ahead
+        x * setup.facing[0] + y * setup.facing[1] > shape.ahead
         and scan.depths[bin_of(azimuth, elevation)] == 0.0
     ):
         return False
     run_up = Body(shape.ahead + _RUN_UP, 0.0, shape.side, shape.rounding, shape.height)
-    turning = distance(place, sight.body) < reach_of(shape) + _CELL
-    return turning or distance_to_body(run_up, sight.body, sight.facing, place) < 2 * _CELL
+    turning = distance(place, setup.body) < reach_of(shape) + _CELL
+    return turning or distance_to_body(run_up, setup.body, setup.facing, place) < 2 * _CELL

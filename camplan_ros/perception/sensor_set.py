@@ -8,9 +8,8 @@ from collections import deque
 import numpy as np
 
 from camplan_ros.jit import Array
-from camplan_ros.perception.occupancy import PENDING_SCANS
-from camplan_ros.perception.scan import Scan, Sight
-from camplan_ros.perception.voxels import PENDING
+from camplan_ros.perception.occupancy import PENDING, PENDING_SCANS
+from camplan_ros.perception.scan import Scan, ScanSetup
 
 _MOST_BEHIND = 100  # scans of the others, after which a sensor counts as silent
 _AHEAD = math.radians(10)  # how far inside its view the heading must lie, for a sensor to look ahead
@@ -21,32 +20,32 @@ class SensorSet:
 
     def __init__(self) -> None:
         self._count = 0
-        self._sights: dict[str, Sight] = {}
+        self._setups: dict[str, ScanSetup] = {}
         self._numbers: dict[str, deque[int]] = {}
 
     def add(self, sensor: str, scan: Scan) -> None:
         self._count += 1
-        self._sights[sensor] = scan.sight
+        self._setups[sensor] = scan.setup
         self._numbers.setdefault(sensor, deque(maxlen=PENDING_SCANS + 1)).append(self._count)
         for name in [name for name, each in self._numbers.items() if each[-1] < self._count - _MOST_BEHIND]:
-            del self._sights[name], self._numbers[name]
+            del self._setups[name], self._numbers[name]
 
     @property
     def reach(self) -> float:
         """Metres that the farthest-seeing sensor reaches."""
-        return max(sight.reach for sight in self._sights.values())
+        return max(setup.reach for setup in self._setups.values())
 
     @property
-    def leader(self) -> str:
+    def primary(self) -> str:
         """The sensor that the vehicle looks with, as it turns its nose.
 
         Of those that face ahead, it is the widest; but any that sees in 3D comes before a laser.
         """
-        names = sorted(self._sights)
-        return names[0] if len(names) == 1 else max(names, key=lambda name: _merit(self._sights[name]))
+        names = sorted(self._setups)
+        return names[0] if len(names) == 1 else max(names, key=lambda name: _rank(self._setups[name]))
 
-    def sight_of(self, sensor: str) -> Sight:
-        return self._sights[sensor]
+    def setup_of(self, sensor: str) -> ScanSetup:
+        return self._setups[sensor]
 
     def clearable(self, sensor: str, voxels: Array, nearby: Array) -> Array:
         """Those of `nearby` that this sensor's scan may weaken.
@@ -57,16 +56,16 @@ class SensorSet:
         if not others:
             return nearby
         last_hit = voxels["last_hit"][nearby]
-        vouched = np.isin(last_hit, [numbers[-1] for numbers in others])
+        confirmed = np.isin(last_hit, [numbers[-1] for numbers in others])
         earlier = [number for each in others for number in each if number < self._count - PENDING_SCANS]
         awaited = (voxels["state"][nearby] == PENDING) & np.isin(last_hit, earlier)
-        return nearby[~(vouched | awaited)]
+        return nearby[~(confirmed | awaited)]
 
 
-def _merit(sight: Sight) -> tuple[bool, bool, bool, float, float]:
-    x, y, z = (*sight.facing, 0.0) @ sight.world_from_sensor[:3, :3]
-    half_width, lowest, highest = sight.fov
+def _rank(setup: ScanSetup) -> tuple[bool, bool, bool, float, float]:
+    x, y, z = (*setup.facing, 0.0) @ setup.world_from_sensor[:3, :3]
+    half_width, lowest, highest = setup.fov
     ahead = half_width > 3.13 or abs(math.atan2(y, x)) <= max(half_width - _AHEAD, half_width / 2)
-    # The vehicle's own tilt must not change the leader, so a view need only come near to level.
+    # The vehicle's own tilt must not change the primary sensor, so a view need only come near to level.
     level = lowest - 3 * _AHEAD <= math.atan2(z, math.hypot(x, y)) <= highest + 3 * _AHEAD
-    return ahead and level, ahead, not sight.planar, half_width, highest - lowest
+    return ahead and level, ahead, not setup.planar, half_width, highest - lowest

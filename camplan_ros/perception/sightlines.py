@@ -7,41 +7,40 @@ import numpy as np
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.geometry.vectors import Vector, add, along, norm, origin_of, row, scale, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.directions import column_of, flat_bin, in_single, polar_of
-from camplan_ros.perception.range_image import bracketing_depth
-from camplan_ros.perception.scan import DROPPED, Scan, Sight
+from camplan_ros.perception.range_image import bracketing_depth, column_of, flat_bin, in_single, polar_of
+from camplan_ros.perception.scan import DROPPED, Scan, ScanSetup
 from camplan_ros.world.seen import BIN, bin_of, in_view
 
 
 @lean_kernel
-def _would_show(sight: Sight, depth: float, azimuth: float, elevation: float) -> bool:
-    in_range = (sight.min_range + 0.1 < depth) & (depth < 0.97 * sight.sure_reach)
-    return in_range & in_view(sight.fov, azimuth, elevation, BIN)
+def _would_show(setup: ScanSetup, depth: float, azimuth: float, elevation: float) -> bool:
+    in_range = (setup.min_range + 0.1 < depth) & (depth < 0.97 * setup.sure_reach)
+    return in_range & in_view(setup.fov, azimuth, elevation, BIN)
 
 
 @lean_kernel
 def bin_in_sight(scan: Scan, point: Vector) -> tuple[int, int, float]:
     """The bin in which something at `point` would surely show, or -1 twice; and its depth."""
-    pose = scan.sight.world_from_sensor
+    pose = scan.setup.world_from_sensor
     offset = turned_into(pose, sub(point, origin_of(pose)))
     depth, (azimuth, elevation) = norm(offset), azimuth_and_elevation(offset)
-    if not _would_show(scan.sight, depth, azimuth, elevation):
+    if not _would_show(scan.setup, depth, azimuth, elevation):
         return -1, -1, depth
     column, line = bin_of(azimuth, elevation)
     return column, line, depth
 
 
 @kernel
-def bins_in_sight(sight: Sight, origin: Vector, offsets: Array, count: int) -> tuple[Array, Array]:
+def bins_in_sight(setup: ScanSetup, origin: Vector, offsets: Array, count: int) -> tuple[Array, Array]:
     """The same for `count` columns of `offsets` from a nearby `origin`. A bin is flattened, or DROPPED."""
-    bins, depths, pose = np.empty(count, np.int16), np.empty(count, np.float32), sight.world_from_sensor
+    bins, depths, pose = np.empty(count, np.int16), np.empty(count, np.float32), setup.world_from_sensor
     xs, ys, zs = in_single(row(pose, 0)), in_single(row(pose, 1)), in_single(row(pose, 2))
     shift = in_single(sub(origin, origin_of(pose)))
     for index in range(count):
         x, y, z = add(column_of(offsets, index), shift)
         depth, azimuth, elevation = polar_of(along(along(scale(xs, x), ys, y), zs, z))
         direction, depths[index] = flat_bin(azimuth, elevation), depth
-        bins[index] = direction if _would_show(sight, depth, azimuth, elevation) else DROPPED
+        bins[index] = direction if _would_show(setup, depth, azimuth, elevation) else DROPPED
     return bins, depths
 
 
@@ -64,7 +63,7 @@ def count_passed(scan: Scan, points: Array) -> int:
 @lean_kernel
 def closely_passed(scan: Scan, offset: Vector, depth: float) -> float:
     """How far the beams next to an `offset` in sight went past it. The ground behind hides less from them."""
-    azimuth, elevation = azimuth_and_elevation(turned_into(scan.sight.world_from_sensor, offset))
+    azimuth, elevation = azimuth_and_elevation(turned_into(scan.setup.world_from_sensor, offset))
     return passed_by(bracketing_depth(scan.image.fine, azimuth, elevation), depth)
 
 

@@ -27,19 +27,19 @@ _RADIUS = 0.08  # metres, of the sphere on each
 _MOST_STEPS, _FARTHEST = 5_000, 50.0  # and metres
 
 
-class Steps:
+class StepDetector:
     def __init__(self) -> None:
         self._steps = np.empty((0, _COLUMNS))
         self.spheres = np.empty((0, 5))
 
     def update(self, scan: Scan, most: float) -> bool:
         """Wheels climb `most` metres. True if the spheres have changed."""
-        x, y = ((math.floor(value / _CELL) - _SIZE // 2) * _CELL for value in scan.sight.body[:2])
+        x, y = ((math.floor(value / _CELL) - _SIZE // 2) * _CELL for value in scan.setup.body[:2])
         before, corner = self.spheres, (x, y, 0.0)
-        lowest, highest, runners_up, spreads = _extremes(scan.points, scan.sight.body, corner)
+        lowest, highest, runners_up, spreads = _extremes(scan.points, scan.setup.body, corner)
         noise = float(np.quantile(spreads, 0.75)) if len(spreads) >= _FEWEST_CELLS else 0.0
         feet = _feet(lowest, highest, runners_up, max(most, min(_SIGMAS * noise, RAISED)))
-        self._steps = _weighed(self._steps, corner, feet, highest, scan.sight.body)
+        self._steps = _weighed(self._steps, corner, feet, highest, scan.setup.body)
         self._steps = self._steps[-_MOST_STEPS:]
         tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
         self.spheres = np.column_stack([tops, np.full(len(tops), _RADIUS), np.zeros(len(tops))])
@@ -86,13 +86,13 @@ def _feet(lowest: Array, highest: Array, runners_up: Array, most: float) -> Arra
     feet = np.full((_SIZE, _SIZE), np.nan)
     for i in range(2, _SIZE - 2):
         for j in range(2, _SIZE - 2):
-            if highest[i, j, 2] > -math.inf and _has_company(highest, runners_up[i, j], i, j, most):
+            if highest[i, j, 2] > -math.inf and _has_neighbor(highest, runners_up[i, j], i, j, most):
                 feet[i, j] = _foot(lowest, highest, i, j, most)
     return feet
 
 
 @lean_kernel
-def _has_company(highest: Array, runner_up: float, i: int, j: int, most: float) -> bool:
+def _has_neighbor(highest: Array, runner_up: float, i: int, j: int, most: float) -> bool:
     """Whether another return in or next to a cell is nearly as high as its highest. A speck stands alone."""
     for a in range(i - 1, i + 2):
         for b in range(j - 1, j + 2):

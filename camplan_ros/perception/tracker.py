@@ -22,24 +22,24 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.association import adopt_feet, assign
-from camplan_ros.perception.clusters import Clusterer
+from camplan_ros.perception.clusters import Clusterer, grouped, segments_of
 from camplan_ros.perception.confirmation import (
     HANDED_OVER,
     STILL_AFTER,
+    erase_trails,
     inherit,
     is_proven,
     moved_within,
     survives_a_miss,
     weigh_evidence,
 )
-from camplan_ros.perception.detections import correct
-from camplan_ros.perception.footprint import edges_of, keep_edges
+from camplan_ros.perception.detections import correct, edges_of, keep_edges
 from camplan_ros.perception.memory import VoxelMemory
 from camplan_ros.perception.motion_evidence import (
     ATTACHED,
     INTRUDING,
     SLOW,
-    History,
+    ScanHistory,
     has_intruded,
     has_left,
     is_detached,
@@ -48,18 +48,18 @@ from camplan_ros.perception.motion_evidence import (
 )
 from camplan_ros.perception.outline import outline_of
 from camplan_ros.perception.scan import Scan
-from camplan_ros.perception.segments import grouped, segments_of
 from camplan_ros.perception.sightlines import bin_in_sight
-from camplan_ros.perception.track_spheres import MOST_LEVELS, fit_footprint, write_spheres
 from camplan_ros.perception.tracks import (
     MOST_CIRCLES,
+    MOST_LEVELS,
     TRACK_RECORD,
     begin,
+    fit_footprint,
     is_sizeable,
     keep_level,
     predict,
+    write_spheres,
 )
-from camplan_ros.perception.trails import erase_trails
 from camplan_ros.perception.voxel_filter import HIT
 from camplan_ros.world.ground import Ground, height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, index_at
@@ -73,7 +73,7 @@ class Tracker:
         self._cluster, self._tracks = cluster, np.zeros(_MOST_TRACKS, TRACK_RECORD)
         self._count = self._numbered = 0
         self._now = -math.inf
-        self._histories: dict[str, History] = {}  # by sensor: another's scans may all look elsewhere
+        self._histories: dict[str, ScanHistory] = {}  # by sensor: another's scans may all look elsewhere
 
     def update(
         self,
@@ -88,9 +88,9 @@ class Tracker:
         """Follow the hits that are new to the `memory`, and set their `track` and `moving`."""
         new = memory.new_among(hits, index_at(self.movers(), stamp), stamp)
         elapsed, self._now = max(stamp - self._now, 0.0), max(stamp, self._now)
-        history = self._histories.setdefault(sensor, History())
+        history = self._histories.setdefault(sensor, ScanHistory())
         if history.scans:
-            tracks, eye = self._tracks[: self._count], as_vector(scan.sight.world_from_sensor[:3, 3])
+            tracks, eye = self._tracks[: self._count], as_vector(scan.setup.world_from_sensor[:3, 3])
             moving = _predict(tracks, elapsed, self._now)
             points, starts = segments_of(
                 hits, new, build_index(_balls(tracks)), scan.image.row_gap, self._cluster
@@ -101,17 +101,9 @@ class Tracker:
             points, starts = grouped(hits, numbers, owners, count)
             suspects = _hits_of_suspects(tracks, points, starts, verdicts, self._now)
             verdicts[memory.beside_still(hits, suspects, stamp)] = ATTACHED
+            counts = self._count, self._numbered
             self._count, self._numbered = _follow(
-                self._tracks,
-                self._count,
-                self._numbered,
-                points,
-                starts,
-                hits,
-                verdicts,
-                scan,
-                ground,
-                self._now,
+                self._tracks, *counts, points, starts, hits, verdicts, scan, ground, self._now
             )
             adopt_feet(hits, new)
         history.remember(scan, self._now)
@@ -172,7 +164,7 @@ def _follow(
     now: float,
 ) -> tuple[int, int]:
     """Correct the `old` tracks, drop the lost and begin the new. Returns their count and the last number."""
-    count, eye = 0, origin_of(scan.sight.world_from_sensor)
+    count, eye = 0, origin_of(scan.setup.world_from_sensor)
     for group in range(len(starts) - 1):
         first = starts[group]
         moves = group < old and moved_within(tracks[group], STILL_AFTER, now)
@@ -203,7 +195,7 @@ def _follow(
         )
         if is_body or is_proven(track, now):
             weigh_evidence(track, points[first:end], moved, scan, floor, now)
-        if is_body and group >= old and is_sizeable(track, scan.sight.planar):
+        if is_body and group >= old and is_sizeable(track, scan.setup.planar):
             inherit(track, tracks[:count], moved, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]

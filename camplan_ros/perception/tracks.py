@@ -1,4 +1,4 @@
-"""One tracked thing: an upright cylinder under a constant-velocity Kalman filter."""
+"""One tracked thing: an upright cylinder under a constant-velocity Kalman filter, and its spheres."""
 
 from __future__ import annotations
 
@@ -8,25 +8,19 @@ from typing import Any
 import numpy as np
 
 from camplan_ros.geometry.kalman import corrected, predicted
-from camplan_ros.geometry.vectors import (
-    Vector,
-    along,
-    dot,
-    norm,
-    row,
-    set_row,
-    sub,
-    unit,
-)
-from camplan_ros.jit import lean_kernel
+from camplan_ros.geometry.sphere_index import RADIUS
+from camplan_ros.geometry.vectors import Vector, along, bisect, bounds, dot, norm, row, set_row, sub, unit
+from camplan_ros.geometry.welzl import enclosing_ball
+from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.outline import ROUND, Outline, center_of
+from camplan_ros.world.movers import SPREAD, STAMP, UNTIL, VELOCITY
 
 MOST_CIRCLES = EDGES = 16
 NORMALS = np.array([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(EDGES) * math.tau / EDGES])
 LEVEL, VERTICAL = 0, 1  # the rows of `uncertainty`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
-_CREEPING, _ADRIFT, _DRIVING = 0.2, 0.4, 2.0  # metres a second
+_CREEPING, _STEADY_PACE, _DRIVING = 0.2, 0.4, 2.0  # metres a second
 _JUST_NOW = 2.0  # seconds
 _SMALLEST = 0.3  # metres of radius and half height together
 _LANE_SPARE = 0.25  # metres
@@ -44,7 +38,7 @@ TRACK_RECORD = np.dtype(
         ("radius", np.float64),
         ("circles", np.float64, (MOST_CIRCLES, 3)),  # its footprint: x and y from the centre, and radius
         ("circle_count", np.int64),
-        ("witness", np.float64, (1, 5)),  # a point of its surface, when it was there, and its range
+        ("landmark", np.float64, (1, 5)),  # a point of its surface, when it was there, and its range
         ("born_at", np.float64),
         ("seen_at", np.float64),
         ("moved_at", np.float64),  # when it last took or left space
@@ -59,6 +53,7 @@ TRACK_RECORD = np.dtype(
     ],
     align=True,
 )
+MOST_LEVELS = 6
 
 
 @lean_kernel
@@ -69,7 +64,7 @@ def begin(track: Any, outline: Outline, now: float) -> None:
     set_row(track.uncertainty, VERTICAL, (0.15**2, 0.0, 1.0))
     track.half_width, track.half_height = outline.half_width, outline.half_height
     track.radius = max(outline.half_width, outline.half_depth)
-    track.seen_at, track.moved_at, track.witness[0, 3] = now, -math.inf, -math.inf
+    track.seen_at, track.moved_at, track.landmark[0, 3] = now, -math.inf, -math.inf
     track.born_at, track.detections, track.travelled = now, 1, False
     track.motion_count = track.drifts = track.misses = track.circle_count = track.steady = track.long_for = 0
 
@@ -106,13 +101,13 @@ def is_upright(track: Any) -> bool:
 
 
 @lean_kernel
-def is_adrift(track: Any, ground: float) -> bool:
+def moves_steadily(track: Any, ground: float) -> bool:
     """Whether a ball or a walker has kept its size and a pace. It may be too slow to be seen taking space."""
     is_ball = is_aloft(track, ground) and track.half_height > 0.6 * track.radius
     has_the_shape = (
         track.radius > _SLIVER and 2 * track.half_height < _TALLEST if is_upright(track) else is_ball
     )
-    return has_the_shape and is_round(track) and norm(row(track.state, 1)) > _ADRIFT
+    return has_the_shape and is_round(track) and norm(row(track.state, 1)) > _STEADY_PACE
 
 
 @lean_kernel
@@ -192,3 +187,46 @@ def has_passed_over(track: Any, point: Vector, height: float) -> bool:
 def position_sigma(track: Any) -> float:
     """One sigma of its level place, in metres."""
     return math.sqrt(track.uncertainty[LEVEL, 0])
+
+
+@kernel
+def fit_footprint(track: Any, points: Array, first: int, end: int) -> None:
+    """One circle for a round thing, and Welzl circles along a long one. It flattens the points."""
+    if track.radius <= ROUND:
+        set_row(track.circles, 0, (0.0, 0.0, track.radius))
+        track.circle_count = 1
+        return
+    points[first:end, 2] = 0.0
+    ends, depth, count = np.empty(end - first + 1, np.int64), 1, 0
+    ends[0], largest = end, max(ROUND, track.radius / 3)
+    while depth:
+        center, radius = enclosing_ball(points, first, ends[depth - 1])
+        if radius <= largest or count + depth >= MOST_CIRCLES:
+            x, y, _ = sub(center, row(track.state, 0))
+            set_row(track.circles, count, (x, y, max(radius + 0.05, 0.3)))
+            first, depth, count = ends[depth - 1], depth - 1, count + 1
+        else:
+            low, high = bounds(points, first, ends[depth - 1])
+            ends[depth], depth = bisect(points, first, ends[depth - 1], low, high), depth + 1
+    track.circle_count = count
+
+
+@lean_kernel
+def write_spheres(track: Any, now: float, movers: Array, count: int) -> int:
+    """Stack spheres on each circle, into `movers` from row `count`. Returns the new count."""
+    center, vague = row(track.state, 0), min(0.6 * position_sigma(track), 0.45)
+    for circle in range(track.circle_count):
+        x, y, radius = row(track.circles, circle)
+        half = max(0.0, track.half_height - radius * (1.0 if track.circle_count == 1 else 0.5))
+        levels = 1 if half < 0.25 * radius else min(math.ceil(2 * half / (1.2 * radius)) + 1, MOST_LEVELS)
+        spacing = 2 * half / max(levels - 1, 1)
+        padded = radius + half if levels == 1 else math.hypot(radius, spacing / 2)
+        for level in range(levels):
+            z = center[2] + spacing * (level - (levels - 1) / 2)
+            set_row(movers, count, (center[0] + x, center[1] + y, z))
+            movers[count, RADIUS] = vague + padded
+            set_row(movers, count, row(track.state, 1), VELOCITY)
+            movers[count, SPREAD] = min(0.1 + 0.6 * math.sqrt(track.uncertainty[LEVEL, 2]), 1.0)
+            movers[count, STAMP], movers[count, UNTIL] = now, math.inf
+            count += 1
+    return count

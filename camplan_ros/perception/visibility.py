@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.lattice import Cell, cell_of
 from camplan_ros.geometry.vectors import Vector, add, distance, origin_of, row, scale, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.directions import (
+from camplan_ros.perception.range_image import (
     column_of,
     flat_bin,
     in_single,
@@ -18,14 +19,15 @@ from camplan_ros.perception.directions import (
     polar_of,
     set_column,
 )
-from camplan_ros.perception.scan import Scan, Sight
-from camplan_ros.perception.viewpoints import Viewpoints
+from camplan_ros.perception.scan import Scan, ScanSetup
 from camplan_ros.world.body import reach_of
-from camplan_ros.world.seen import SEEN_CELL, SeenSpace, View, in_view
+from camplan_ros.world.seen import SEEN_CELL, FieldOfView, SeenSpace, ViewHistory, in_view
 
 _START_BUBBLE = 0.2  # metres that the vehicle may move any way at the start
 _SLOPE_INSET = math.radians(5)  # a path keeps this far inside the view's upper and lower edge
 _PITCH_SCANS = 50  # a vehicle tilts to accelerate; over this many scans only the mount's pitch remains
+_MOST = 128
+_MOVED, _TURNED = 0.25, 0.15  # metres and radians from one viewpoint to the next
 
 
 class Visibility:
@@ -34,30 +36,30 @@ class Visibility:
     def __init__(self) -> None:
         self.seen = SeenSpace.nothing()
         self._started, self._viewpoints = False, Viewpoints()
-        self._leader, self._scans, self._pitch = "", 0, 0.0
+        self._primary, self._scans, self._pitch = "", 0, 0.0
 
-    def update(self, scan: Scan, config: Config, reach: float, sensor: str, leader: str) -> None:
-        """`reach` is the farthest of any sensor. Only the `leader` says where the vehicle can look."""
-        sight, width = scan.sight, window_width(reach, config)
+    def update(self, scan: Scan, config: Config, reach: float, sensor: str, primary: str) -> None:
+        """`reach` is the farthest of any sensor. Only the `primary` says where the vehicle can look."""
+        setup, width = scan.setup, window_width(reach, config)
         across, up = math.ceil(width / SEEN_CELL), math.ceil(min(width, 4.0) / SEEN_CELL)
-        x, y, z = cell_of(sight.body, SEEN_CELL)
+        x, y, z = cell_of(setup.body, SEEN_CELL)
         x, y, z = x - across, y - across, z - up
         cells = moved_window(self.seen, (x, y, z), (2 * across + 1, 2 * across + 1, 2 * up + 1))
-        _mark(cells.reshape(len(cells), -1), cells.shape[2], (x, y, z), sight, scan.depths.ravel())
+        _mark(cells.reshape(len(cells), -1), cells.shape[2], (x, y, z), setup, scan.depths.ravel())
         if not self._started:
-            _mark_bubble(cells, (x, y, z), sight.body)
+            _mark_bubble(cells, (x, y, z), setup.body)
         cells[across, across, up] = self._started = True
-        views = self._viewpoints.add(sensor, sight, float(config.safety.margin))
-        if sensor != leader:
+        views = self._viewpoints.add(sensor, setup, float(config.safety.margin))
+        if sensor != primary:
             self.seen = self.seen._replace(cells=cells, corner=(x, y, z), views=views)
             return
-        self._leader, self._scans = sensor, self._scans + 1 if sensor == self._leader else 1
+        self._primary, self._scans = sensor, self._scans + 1 if sensor == self._primary else 1
         self.seen = SeenSpace(
-            cells, (x, y, z), sight.fov, sight.world_from_sensor, scan.depths, self._slopes(scan), views
+            cells, (x, y, z), setup.fov, setup.world_from_sensor, scan.depths, self._slopes(scan), views
         )
 
     def _slopes(self, scan: Scan) -> tuple[float, float]:
-        view, forward_z = scan.sight.fov, scan.sight.world_from_sensor[2, 0]
+        view, forward_z = scan.setup.fov, scan.setup.world_from_sensor[2, 0]
         self._pitch += (math.asin(min(max(forward_z, -1), 1)) - self._pitch) / min(self._scans, _PITCH_SCANS)
         inset = min(_SLOPE_INSET, (view.highest - view.lowest) / 4)
         edges = [
@@ -103,31 +105,58 @@ def _mark_bubble(cells: Array, corner: Cell, body: Vector) -> None:
 
 
 @kernel
-def _mark(slices: Array, layers: int, corner: Cell, sight: Sight, clear: Array) -> None:
+def _mark(slices: Array, layers: int, corner: Cell, setup: ScanSetup, clear: Array) -> None:
     """Mark the cells where the view would hold the whole body, with no return before them.
 
     Each of the `slices` is the window at one x, flattened. `clear` is how far each bin was seen.
     """
-    pose, size = sight.world_from_sensor, slices.shape[1]
+    pose, size = setup.world_from_sensor, slices.shape[1]
     offsets, bins, depths = new_columns(size), np.empty(size, np.int16), np.empty(size, np.float32)
     for cell in range(size):
         offset = sub(_center_of(corner, 0, cell // layers, cell % layers), origin_of(pose))
         set_column(offsets, cell, turned_into(pose, offset))
     for i in range(len(slices)):
-        _look_at(sight, offsets, scale(row(pose, 0), i * SEEN_CELL), bins, depths)
+        _look_at(setup, offsets, scale(row(pose, 0), i * SEEN_CELL), bins, depths)
         cells = slices[i]
         for cell in range(size):
             cells[cell] |= depths[cell] < clear[np.uint16(bins[cell])]
 
 
 @lean_kernel
-def _look_at(sight: Sight, offsets: Array, shift: Vector, bins: Array, depths: Array) -> None:
+def _look_at(setup: ScanSetup, offsets: Array, shift: Vector, bins: Array, depths: Array) -> None:
     """Fill in the bin and depth of each column of `offsets`; inf where the view would not hold the body."""
-    view, radius, shift = View(*in_single(sight.fov)), reach_of(sight.shape), in_single(shift)
+    view, radius, shift = FieldOfView(*in_single(setup.fov)), reach_of(setup.shape), in_single(shift)
     widest_inset = 0.7 * min(view.half_width, (view.highest - view.lowest) / 2)
-    radius, most_inset, farthest = in_single((radius, widest_inset, sight.sure_reach - radius - SEEN_CELL))
+    radius, most_inset, farthest = in_single((radius, widest_inset, setup.sure_reach - radius - SEEN_CELL))
     for index in range(len(bins)):
         depth, azimuth, elevation = polar_of(add(column_of(offsets, index), shift))
         inside = in_view(view, azimuth, elevation, min(radius / depth, most_inset))
         depths[index] = depth if inside & (depth < farthest) else np.float32(math.inf)
         bins[index] = flat_bin(azimuth, elevation)
+
+
+class Viewpoints:
+    """From where the sensors have looked, for the places that the seen cells are too coarse for."""
+
+    def __init__(self) -> None:
+        self._kept: deque[Array] = deque(maxlen=_MOST)
+        self._last: dict[str, Array] = {}  # that was kept, for each sensor
+        self._start: tuple[float, float, float] | None = None
+
+    def add(self, sensor: str, setup: ScanSetup, margin: float) -> ViewHistory:
+        viewpoint, (x, y, z), body = setup.world_from_sensor.copy(), setup.body, setup.shape
+        viewpoint[3] = *setup.fov, setup.sure_reach
+        if body.height:  # Wheels plan in the plane z = 0.
+            viewpoint[2, 3] = z = 0.0
+        self._start = self._start or (x, y, z)
+        poses, last = np.array([viewpoint, *self._kept]), self._last.get(sensor)
+        if last is None or _differ(viewpoint, last):
+            self._last[sensor] = viewpoint
+            self._kept.appendleft(viewpoint)
+        flank, blind = body.side + body.rounding + margin / 2, setup.min_range - reach_of(body)
+        return ViewHistory(poses, flank, self._start, reach_of(body) + margin, blind)
+
+
+def _differ(one: Array, other: Array) -> bool:
+    has_turned = one[3, 0] < 3.0 and one[:3, 0] @ other[:3, 0] < math.cos(_TURNED)
+    return bool(has_turned) or math.dist(one[:3, 3], other[:3, 3]) > _MOVED

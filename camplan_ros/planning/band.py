@@ -11,11 +11,11 @@ import numpy as np
 from camplan_ros.geometry.vectors import Vector, along, between, distance, row, set_row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.world.fence import fence_gap, inside_fence
-from camplan_ros.world.space import Space, free_length, gap_and_way_out, is_free
+from camplan_ros.world.space import Space, free_length, gap_and_normal, is_free
 
 _ELASTIC_WAYPOINTS = 24  # the rest of the path stays as it was found
 _FENCE_INSET = 0.15  # metres
-_SHORT = 0.1  # metres that a straight way ends before what blocks it
+_SHORT = 0.1  # metres that a straight path ends before what blocks it
 _SPARE = 0.25  # metres
 _PIECES = 4  # of a segment, where a short cut may join it
 _PASSES = 3  # more make it hug an obstacle so closely that the vehicle has to slow down
@@ -83,27 +83,27 @@ def _respace(space: Space, path: Array, vehicle: Vector, spacing: float, band: A
 
 @lean_kernel
 def _relax(space: Space, band: Array, index: int, comfort: float) -> None:
-    """Move one waypoint downhill in `_strain`."""
+    """Move one waypoint downhill in `_energy`."""
     before, here, after = row(band, index - 1), row(band, index), row(band, index + 1)
     behind, ahead = distance(before, here), distance(here, after)
     taut = between(before, after, behind / max(behind + ahead, 1e-9))
-    gap, away = gap_and_way_out(space, here, comfort)
+    gap, away = gap_and_normal(space, here, comfort)
     wanted = inside_fence(
         space.fence, along(taut, away, 2.0 * (comfort - gap) ** 3 / comfort**2), _FENCE_INSET
     )
     if distance(wanted, here) < 0.002:
         return
-    strain = _strain(space, here, taut, gap, comfort)
+    energy = _energy(space, here, taut, gap, comfort)
     for share in (0.8, 0.3, 0.08):
         moved = between(here, wanted, share)
-        eased = _strain(space, moved, taut, gap_and_way_out(space, moved, comfort)[0], comfort) < strain
+        eased = _energy(space, moved, taut, gap_and_normal(space, moved, comfort)[0], comfort) < energy
         if eased and (_passable(space, before, moved, after) or not _passable(space, before, here, after)):
             set_row(band, index, moved)
             return
 
 
 @lean_kernel
-def _strain(space: Space, point: Vector, taut: Vector, gap: float, comfort: float) -> float:
+def _energy(space: Space, point: Vector, taut: Vector, gap: float, comfort: float) -> float:
     crowding, straying = comfort - gap, max(0.0, -fence_gap(space.fence, point, _FENCE_INSET))
     return distance(point, taut) ** 2 + crowding**4 / comfort**2 + 4.0 * straying**2
 

@@ -13,6 +13,7 @@ from camplan_ros.planning.band import extended, free_part, straightened, tighten
 from camplan_ros.planning.search import FLAT_LEVELS, DualSearch
 from camplan_ros.planning.speed_profile import Limits, comfortable_gap, travel_time
 from camplan_ros.planning.thesis import ThesisSearch
+from camplan_ros.world.ground import Ground
 from camplan_ros.world.space import Space
 
 _URGENT_RAYS, _SPARE_RAYS = 450, 200  # a tick: with no path, and with one
@@ -20,11 +21,13 @@ _CLEARLY_QUICKER = 0.98  # a new path must take this share of the time,
 _WORTH_CHANGING = 0.15  # less these seconds
 _WORTH_MOVING = 0.3  # metres nearer to a goal that cannot be reached
 _COMMITTED = 0.4  # seconds of travel that a new path shares with the old
-_RUN_UP = 5.0  # metres before a blockage from which the way round it is sought
+_RUN_UP = 5.0  # metres before a blockage from which the detour is sought
 _SAME_GOAL = 1.0  # metres
 _LEFT_BEHIND = 3.0  # metres from its start at which a search for a better path begins again
 _SHOWN_TICKS = 25
 _RELAXING = 3  # rounds that a new path gets before it is timed
+_FIRST_HEADROOM, _MOST_HEADROOM = 3.0, 40.0  # metres above both ends, and above the ground
+_PER_DETOUR = 0.15  # metres more for each metre flown that brought the goal no nearer
 
 
 class PathState(Enum):
@@ -154,3 +157,36 @@ class PathFinder:
 
 def _reaches(path: Array, goal: Vector) -> bool:
     return as_vector(path[-1]) == goal
+
+
+class Ceiling:
+    """Keeps paths low at first: above what has been seen of a tall thing, there always seems to be room.
+
+    It rises as the detour grows long, and by leaps when there is none.
+    """
+
+    def __init__(self) -> None:
+        self._headroom, self._height = _FIRST_HEADROOM, -math.inf
+        self._base = -math.inf
+        self._last: Vector | None = None
+        self._ground: Ground | None = None
+        self._summit = -math.inf
+
+    def over(self, space: Space, vehicle: Vector, goal: Vector) -> Space:
+        """`space`, with its fence no higher than the ceiling."""
+        last = self._last or vehicle
+        self._base = max(self._base if self._last else vehicle[2], goal[2])
+        detour = math.dist(last, vehicle) - math.dist(last, goal) + math.dist(vehicle, goal)
+        self._last, self._headroom = vehicle, self._headroom + _PER_DETOUR * detour
+        if space.ground is not self._ground:
+            self._ground, self._summit = space.ground, float(space.ground.heights.max())
+        self._height = max(self._base, self._summit) + space.radius + self._headroom
+        low, high = space.fence.low[2], space.fence.high[2]
+        return space._replace(fence=space.fence.between_heights(low, min(high, max(self._height, low))))
+
+    def lift(self, space: Space) -> bool:
+        """False if that can open no further path."""
+        if self._headroom >= _MOST_HEADROOM or self._height >= space.fence.high[2]:
+            return False
+        self._headroom *= 4
+        return True

@@ -2,6 +2,8 @@
 
 It is A* over poses, with the true footprint. A car also tries to finish with a Dubins or a Reeds-Shepp
 curve (Sánchez et al., section 4). The search can stop after any number of poses, and go on at the next tick.
+
+A pose is a Vector of x, y and yaw. A move is one of metres forward, metres left and radians, made evenly.
 """
 
 from __future__ import annotations
@@ -11,13 +13,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.geometry.angles import turn_between
+from camplan_ros.geometry.angles import turn_between, turned
 from camplan_ros.geometry.lattice import NO_KEY, Table, clear, key_of, lookup, new_table, store
-from camplan_ros.geometry.steering import MOST_ARCS, shortest
-from camplan_ros.geometry.vectors import Vector, row, set_row
+from camplan_ros.geometry.steering import MOST_ARCS, along_arc, shortest
+from camplan_ros.geometry.vectors import Vector, add, norm, row, scale, set_row
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.planning.moves import STEERING_SPARE, cost_of_move, moved, moves_of, stride_of
 from camplan_ros.planning.speed_profile import Wheels
+from camplan_ros.world.body import Body, reach_of
+from camplan_ros.world.fence import fence_gap
+from camplan_ros.world.flat import footprint_gap, is_on_seen_floor
 from camplan_ros.world.space import Space
 
 _MOST_POSES = 16_000
@@ -27,9 +31,16 @@ _CURVE_EVERY = 4  # poses
 _ALONG = 0.3  # radians off the path's direction with which a car may join it
 _UNFINISHED, _FAILED = -1, -2
 _POSES, _EXPANDED, _BEST = range(3)  # the tallies
+STEERING_SPARE = 1.1  # a car's arcs are this much wider than its tightest, so that it can correct them
+SPINNING = 10  # the gear of a turn on the spot to the left
+_NOTCH = math.radians(10)
+_SAMPLING = 0.06  # metres that any part of the body moves between checks
+_ROOM, _CRAMPED = 0.1, 2.0  # metres on the margin that are wanted; and the cost of each metre with none
+_NEAR = 0.5  # metres from the start, within which even a forward move needs seen floor
+_REVERSING, _CHANGING = 1.6, 3.0  # costs: for each metre; and in strides, for a stop to change gear
 
 
-class Aim(NamedTuple):
+class SearchGoal(NamedTuple):
     """To be within `tolerance` of the `guide` at its row `first` or a later one."""
 
     guide: Array  # (N, 3) poses along the path, evenly spaced
@@ -67,7 +78,7 @@ class ManoeuvreSearch:
         """The row of the guide at which the search got nearest to its aim."""
         return _nearest_row(self._aim, row(self._tree.poses, self._tree.tallies[_BEST]))[0]
 
-    def begin(self, start: Vector, aim: Aim) -> None:
+    def begin(self, start: Vector, aim: SearchGoal) -> None:
         tree, self._aim, self.gave_up = self._tree, aim, False
         tree.poses[0], tree.priority[0], tree.remaining[0], tree.parent[0] = start, 0.0, math.inf, -1
         tree.tallies[:], tree.curves[:] = (1, 0, 0), 0.0
@@ -87,13 +98,13 @@ class ManoeuvreSearch:
         return np.array(moves[::-1]).reshape(-1, 3)
 
 
-def joining(guide: Array, spacing: float, first: int, stride: float, wheels: Wheels) -> Aim:
-    return Aim(guide, spacing, first, stride, _ALONG if wheels.turning_radius else math.pi)
+def joining(guide: Array, spacing: float, first: int, stride: float, wheels: Wheels) -> SearchGoal:
+    return SearchGoal(guide, spacing, first, stride, _ALONG if wheels.turning_radius else math.pi)
 
 
 @lean_kernel
 def _grow(
-    space: Space, tree: _Tree, aim: Aim, wheels: Wheels, moves: Array, stride: float, poses: int
+    space: Space, tree: _Tree, aim: SearchGoal, wheels: Wheels, moves: Array, stride: float, poses: int
 ) -> int:
     """Returns the last pose of a manoeuvre, or _UNFINISHED or _FAILED."""
     for _ in range(poses):
@@ -120,7 +131,7 @@ def _most_promising(tree: _Tree) -> int:
 
 
 @lean_kernel
-def _nearest_row(aim: Aim, pose: Vector) -> tuple[int, float]:
+def _nearest_row(aim: SearchGoal, pose: Vector) -> tuple[int, float]:
     nearest, least = 0, math.inf
     for index in range(len(aim.guide)):
         squared = (aim.guide[index, 0] - pose[0]) ** 2 + (aim.guide[index, 1] - pose[1]) ** 2
@@ -130,14 +141,14 @@ def _nearest_row(aim: Aim, pose: Vector) -> tuple[int, float]:
 
 
 @lean_kernel
-def _has_met(aim: Aim, tree: _Tree, node: int) -> bool:
+def _has_met(aim: SearchGoal, tree: _Tree, node: int) -> bool:
     index, apart = _nearest_row(aim, row(tree.poses, node))
     turn = abs(turn_between(tree.poses[node, 2], aim.guide[index, 2]))
     return node > 0 and index >= aim.first and apart <= aim.tolerance and turn <= aim.turn
 
 
 @lean_kernel
-def _try_move(space: Space, tree: _Tree, aim: Aim, parent: int, move: Vector, stride: float) -> None:
+def _try_move(space: Space, tree: _Tree, aim: SearchGoal, parent: int, move: Vector, stride: float) -> None:
     start, new = row(tree.poses, 0), tree.tallies[_POSES]
     x, y, yaw = pose = moved(row(tree.poses, parent), move)
     cell = 0.7 * stride
@@ -162,7 +173,9 @@ def _try_move(space: Space, tree: _Tree, aim: Aim, parent: int, move: Vector, st
 
 
 @lean_kernel
-def _finds_a_curve(space: Space, tree: _Tree, aim: Aim, wheels: Wheels, node: int, stride: float) -> bool:
+def _finds_a_curve(
+    space: Space, tree: _Tree, aim: SearchGoal, wheels: Wheels, node: int, stride: float
+) -> bool:
     """Put the cheapest safe curve from a pose to the aim into `tree.curves[0]`, if there is one."""
     least, arcs, radius = math.inf, tree.curves[1], STEERING_SPARE * wheels.turning_radius
     for index in (aim.first, (aim.first + len(aim.guide) - 1) // 2, len(aim.guide) - 1):
@@ -184,4 +197,64 @@ def _cost_of_curve(space: Space, tree: _Tree, node: int, arcs: Array, stride: fl
         if move[0] and cost < math.inf:
             cost += cost_of_move(space, pose, move, last, stride, row(tree.poses, 0))
             pose, last = moved(pose, move), move
+    return cost
+
+
+def stride_of(body: Body, wheels: Wheels) -> float:
+    """The length of a move, in metres."""
+    return max(0.08, 0.4 * (body.side + body.rounding), 0.13 * wheels.turning_radius)
+
+
+def moves_of(stride: float, wheels: Wheels) -> Array:
+    gears = (1, -1) if wheels.reverse_speed else (1,)
+    if wheels.sideways:
+        slides = [(x, y) for x in (0, *gears) for y in (0, 1, -1) if x or y]
+        moves = [(*scale((x, y, 0.0), stride / math.hypot(x, y)),) for x, y in slides]
+    else:
+        turn = stride / (STEERING_SPARE * wheels.turning_radius) if wheels.turning_radius else _NOTCH
+        moves = [(gear * stride, 0.0, side * turn) for gear in gears for side in (0, 1, -1)]
+        # Beside a wall, any tighter turn would swing the tail into it.
+        moves += [(4 * stride, 0.0, side * min(_NOTCH / 2, turn)) for side in (1, -1)]
+    if not wheels.turning_radius:
+        moves += [(0.0, 0.0, notches * _NOTCH) for notches in (1, -1, 3, -3, 9, -9)]
+    return np.array(moves, float)
+
+
+@lean_kernel
+def moved(pose: Vector, move: Vector) -> Vector:
+    forward, left, turn = move
+    if forward and turn:
+        return along_arc(pose, turn / forward, forward)
+    return add(pose, turned((forward, left, turn), pose[2]))
+
+
+@lean_kernel
+def gear_of(move: Vector) -> int:
+    """Moves in one gear follow each other with no stop. Spins have two of their own, and slides eight."""
+    forward, left, turn = move
+    if forward == 0.0 and left == 0.0:
+        return SPINNING if turn > 0.0 else -SPINNING
+    return int(np.sign(forward) + 3 * np.sign(left))
+
+
+@lean_kernel
+def cost_of_move(
+    space: Space, pose: Vector, move: Vector, last: Vector, stride: float, start: Vector
+) -> float:
+    """In metres of plain driving, after the move `last`; inf if it is not safe. The vehicle is at `start`."""
+    sweep = math.hypot(move[0], move[1]) + reach_of(space.body) * abs(move[2])
+    cost, steps = sweep * (_REVERSING if move[0] < 0.0 else 1.0), math.ceil(sweep / _SAMPLING)
+    cost += _CHANGING * stride if norm(last) and gear_of(move) != gear_of(last) else 0.0
+    vehicle = start[0], start[1], 0.0
+    for step in range(steps, 0, -1):
+        x, y, yaw = moved(pose, scale(move, step / steps))
+        spare = footprint_gap(space, (x, y, 0.0), yaw, space.margin + _ROOM) - space.margin
+        if spare < 0.0 or fence_gap(space.fence, (x, y, 0.0), 0.0) < min(
+            0.0, fence_gap(space.fence, vehicle, 0.0)
+        ):
+            return math.inf
+        will_be_seen = move[0] > 0.0 and move[1] == 0.0 and math.hypot(x - start[0], y - start[1]) > _NEAR
+        if not (will_be_seen or is_on_seen_floor(space, (x, y, 0.0), yaw, vehicle, start[2])):
+            return math.inf
+        cost += sweep / steps * _CRAMPED * (1.0 - spare / _ROOM)
     return cost

@@ -1,6 +1,6 @@
 """The discrete determined path finder, made dependable.
 
-As in the thesis, rays leave a waypoint in the order of an icosphere about the way to the other end,
+As in the thesis, rays leave a waypoint in the order of an icosphere about the line to the other end,
 impatience grows when they fail, and two searches run towards each other (section 3.3). Unlike there,
 a ray that hits still yields a waypoint, the most promising waypoint casts next, no cell is visited
 twice, and the search can stop after any number of rays and go on at the next tick.
@@ -15,20 +15,10 @@ import numpy as np
 
 from camplan_ros.geometry.icosphere import icosphere, ordered_directions, ordered_fan
 from camplan_ros.geometry.lattice import Table, cell_of, clear, key_of, new_table, store
-from camplan_ros.geometry.vectors import (
-    Vector,
-    along,
-    distance,
-    left_and_up,
-    row,
-    scale,
-    set_row,
-    sub,
-    unit,
-)
+from camplan_ros.geometry.vectors import Vector, along, distance, left_and_up, row, scale, set_row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.world.fence import inside_fence
-from camplan_ros.world.space import Space, free_length, gap_and_way_out, is_free
+from camplan_ros.world.space import Space, free_length, gap_and_normal, is_free
 
 RAYS_SHOWN = 64
 _MOST_WAYPOINTS = 4096
@@ -46,7 +36,7 @@ class Impatience(NamedTuple):
 
     directions: Array
     cell: float
-    extra: float  # on the margin: roomy ways are tried first
+    extra: float  # on the margin: roomy paths are tried first
     most_rays: int
     sweeping: bool = False  # its directions go from coarse to fine, and each waypoint waits for the rest
 
@@ -64,7 +54,7 @@ FLAT_LEVELS = (
 )
 
 
-class Trees(NamedTuple):
+class SearchTrees(NamedTuple):
     """The waypoints of both sides, a row each."""
 
     places: Array
@@ -86,16 +76,11 @@ class DualSearch:
 
     def __init__(self, levels: tuple[Impatience, ...] = _LEVELS, count: int = _MOST_WAYPOINTS) -> None:
         self._levels = levels
-        self._trees = Trees(
-            np.zeros((count, 3)),
-            np.zeros(count),
-            np.zeros(count),
-            np.zeros(count, np.int64),
-            np.zeros(count, np.int64),
-            np.zeros(count, np.int64),
-            new_table(count),
-            np.zeros(4, np.int64),
-            np.zeros((RAYS_SHOWN, 6)),
+        places, (travelled, priority) = np.zeros((count, 3)), np.zeros((2, count))
+        parent, side, cast = np.zeros((3, count), np.int64)
+        tallies, rays = np.zeros(4, np.int64), np.zeros((RAYS_SHOWN, 6))
+        self._trees = SearchTrees(
+            places, travelled, priority, parent, side, cast, new_table(count), tallies, rays
         )
         self._impatience, self._longest = 0, math.inf
         self.gave_up = False
@@ -152,7 +137,9 @@ class DualSearch:
 
 
 @lean_kernel
-def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: int) -> tuple[int, int, int]:
+def _grow(
+    space: Space, trees: SearchTrees, level: Impatience, longest: float, until: int
+) -> tuple[int, int, int]:
     """Let the sides take turns until `until` rays are cast. Gives the waypoints where they meet."""
     size = space.radius + space.margin
     while trees.tallies[_RAYS] < until:
@@ -175,13 +162,13 @@ def _grow(space: Space, trees: Trees, level: Impatience, longest: float, until: 
 
 
 @lean_kernel
-def _nearest_approach(space: Space, trees: Trees) -> tuple[int, Vector]:
+def _nearest_approach(space: Space, trees: SearchTrees) -> tuple[int, Vector]:
     """The waypoint of the start's side whose ray at the goal ends nearest to it, and that end."""
     best, best_end, goal = _FROM_START, row(trees.places, _FROM_START), row(trees.places, _FROM_GOAL)
     least, roomy = math.inf, space.margin + _STAND_OFF
     for waypoint in range(trees.tallies[_WAYPOINTS]):
         origin = row(trees.places, waypoint)
-        if trees.side[waypoint] == _FROM_START and gap_and_way_out(space, origin, 2 * roomy)[0] >= roomy:
+        if trees.side[waypoint] == _FROM_START and gap_and_normal(space, origin, 2 * roomy)[0] >= roomy:
             direction, length = unit(sub(goal, origin)), distance(origin, goal)
             free = free_length(space, origin, direction, length, _STAND_OFF, False)
             if length - free + 0.01 * trees.travelled[waypoint] < least:
@@ -191,14 +178,14 @@ def _nearest_approach(space: Space, trees: Trees) -> tuple[int, Vector]:
 
 
 @lean_kernel
-def _is_full(trees: Trees, side: int) -> bool:
+def _is_full(trees: SearchTrees, side: int) -> bool:
     goals = trees.tallies[_GOAL_WAYPOINTS]
     count = goals if side == _FROM_GOAL else trees.tallies[_WAYPOINTS] - goals
     return count + _RAYS_PER_TURN > len(trees.places) // 2
 
 
 @lean_kernel
-def _most_promising(trees: Trees, side: int) -> int:
+def _most_promising(trees: SearchTrees, side: int) -> int:
     best, least = -1, math.inf
     for waypoint in range(trees.tallies[_WAYPOINTS]):
         if trees.priority[waypoint] < least and trees.side[waypoint] == side:
@@ -207,7 +194,7 @@ def _most_promising(trees: Trees, side: int) -> int:
 
 
 @lean_kernel
-def _nearest_opposite(trees: Trees, waypoint: int) -> int:
+def _nearest_opposite(trees: SearchTrees, waypoint: int) -> int:
     best, least = 0, math.inf
     for other in range(trees.tallies[_WAYPOINTS]):
         if trees.side[other] != trees.side[waypoint]:
@@ -218,14 +205,14 @@ def _nearest_opposite(trees: Trees, waypoint: int) -> int:
 
 
 @lean_kernel
-def _joins(space: Space, trees: Trees, near: int, far: int, extra: float, longest: float) -> bool:
+def _joins(space: Space, trees: SearchTrees, near: int, far: int, extra: float, longest: float) -> bool:
     start, end = row(trees.places, near), row(trees.places, far)
     short = trees.travelled[near] + distance(start, end) + trees.travelled[far] <= longest
     return short and is_free(space, start, end, extra)
 
 
 @lean_kernel
-def _fan_out(space: Space, trees: Trees, level: Impatience, waypoint: int, longest: float) -> None:
+def _fan_out(space: Space, trees: SearchTrees, level: Impatience, waypoint: int, longest: float) -> None:
     """Cast a waypoint's next rays, and add a waypoint on each."""
     size, side, origin = space.radius + space.margin, trees.side[waypoint], row(trees.places, waypoint)
     cell, other_end = level.cell * size, row(trees.places, 1 - side)
@@ -247,14 +234,14 @@ def _fan_out(space: Space, trees: Trees, level: Impatience, waypoint: int, longe
 
 
 @lean_kernel
-def _note_ray(trees: Trees, start: Vector, end: Vector) -> None:
+def _note_ray(trees: SearchTrees, start: Vector, end: Vector) -> None:
     set_row(trees.rays, trees.tallies[_RAYS] % RAYS_SHOWN, start)
     set_row(trees.rays, trees.tallies[_RAYS] % RAYS_SHOWN, end, 3)
     trees.tallies[_RAYS] += 1
 
 
 @lean_kernel
-def _add_waypoint(trees: Trees, parent: int, place: Vector, cell: float, longest: float) -> None:
+def _add_waypoint(trees: SearchTrees, parent: int, place: Vector, cell: float, longest: float) -> None:
     side, new = trees.side[parent], trees.tallies[_WAYPOINTS]
     step = distance(place, row(trees.places, parent))
     travelled, remaining = trees.travelled[parent] + step, distance(place, row(trees.places, 1 - side))

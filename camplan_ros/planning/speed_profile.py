@@ -11,7 +11,7 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector, between, distance, dot, norm, row, set_row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.planning.band import length_of
-from camplan_ros.world.space import Space, gap_and_way_out
+from camplan_ros.world.space import Space, gap_and_normal
 
 SPEED = 3  # the column after x, y and z
 CRAWL = 0.5  # metres a second that the bare margin allows
@@ -75,7 +75,7 @@ def set_speeds(space: Space, points: Array, spacing: float, limits: Limits, erro
     """
     gentle, roomy = GENTLE * limits.acceleration, space.margin + error + GAP_PER_SPEED * limits.speed
     for index in range(len(points) - 2, -1, -1):
-        gap = gap_and_way_out(space, row(points, index), roomy)[0]
+        gap = gap_and_normal(space, row(points, index), roomy)[0]
         narrow = CRAWL + max(0.0, gap - space.margin - error) / GAP_PER_SPEED
         turning = math.sqrt(gentle / max(_curvature(points, index, spacing), 1e-9))
         braking = math.sqrt(points[index + 1, SPEED] ** 2 + 2 * gentle * spacing)

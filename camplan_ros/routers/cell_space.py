@@ -7,8 +7,7 @@ import math
 import numpy as np
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.box_tree import BoxTree, list_overlapping, overlaps
-from camplan_ros.geometry.sphere_index import squared_distance_to_box
+from camplan_ros.geometry.box_tree import BoxTree, list_overlapping, overlaps, squared_distance_to_box
 from camplan_ros.geometry.vectors import Vector, add, along, as_vector, distance, row, sub, unit
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.routers.config_space import ConfigSpace, is_edge_free, is_state_free

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.routers.config_space import LINEAR, ConfigSpace, Steering
 from camplan_ros.world.fence import Fence

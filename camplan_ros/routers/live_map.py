@@ -9,9 +9,8 @@ from scipy.spatial import cKDTree
 
 from camplan_ros.geometry.box_tree import BoxTree
 from camplan_ros.geometry.sphere_index import RADIUS
-from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
-from camplan_ros.geometry.vectors import Vector, along, as_vector, level, row, to_world
+from camplan_ros.geometry.vectors import Vector, along, as_vector, level, moved, row, to_world
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.routers.config_space import ConfigSpace, is_route_free
 from camplan_ros.routers.fence_walls import FenceWalls
@@ -20,7 +19,7 @@ from camplan_ros.routers.route_request import RouteRequest
 from camplan_ros.routers.router import Router
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.seen import SEEN_CELL, is_seen
-from camplan_ros.world.space import Space, gap_and_way_out
+from camplan_ros.world.space import Space, gap_and_normal
 
 _REVISED_EVERY = 0.9  # seconds
 _SAME_LEVEL = 0.25  # metres
@@ -152,7 +151,7 @@ def tightest_place(request: RouteRequest, places: Array) -> tuple[Array, float]:
     """Where, of (N, 3) `places`, the vehicle would be nearest to what it has seen; and that gap."""
     space = request.space
     in_world = moved(np.linalg.inv(request.map_from_world), places) * (1, 1, not space.flat)
-    gaps = [gap_and_way_out(space, as_vector(place), 1.0)[0] for place in in_world]
+    gaps = [gap_and_normal(space, as_vector(place), 1.0)[0] for place in in_world]
     return places[np.argmin(gaps)], min(gaps)
 
 
@@ -166,7 +165,7 @@ def _are_openings(
         if is_seen(space.seen, place) and _is_seen_all_round(space, place, flat):
             mapped = level(to_world(map_from_world, place)) if flat else to_world(map_from_world, place)
             on_surface = nearest_triangle(tree, mapped, near)[0] < near
-            found[index] = on_surface and gap_and_way_out(space, place, 2 * space.margin)[0] >= space.margin
+            found[index] = on_surface and gap_and_normal(space, place, 2 * space.margin)[0] >= space.margin
     return found
 
 

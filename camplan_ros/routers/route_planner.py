@@ -8,15 +8,13 @@ from functools import cache
 import numpy as np
 
 from camplan_ros.config import Config
-from camplan_ros.geometry.transforms import moved
 from camplan_ros.geometry.triangle_tree import nearest_triangle
-from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.geometry.vectors import Vector, as_vector, moved
 from camplan_ros.jit import Array
 from camplan_ros.routers.config_space import ConfigSpace, densified, is_edge_free, is_route_free, route_length
 from camplan_ros.routers.live_map import LiveMap, tightest_place
 from camplan_ros.routers.route_request import RouteReply, RouteRequest
-from camplan_ros.routers.router import Router
-from camplan_ros.routers.shortening import eased
+from camplan_ros.routers.router import Router, eased
 from camplan_ros.world.prior_map import PriorMap
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space

@@ -23,7 +23,7 @@ REACH = 20.0  # from the middle of the scan; beyond it a lidar's points are too 
 CELL = 0.2
 HEIGHT = 1.5  # of the flight, above the floor
 HEADROOM = 1.0  # of the fence, above and below the start and the goal
-SLACK = 0.3  # kept along the way, beyond the vehicle's margin; the ends have twice as much
+SLACK = 0.3  # kept along the path, beyond the vehicle's margin; the ends have twice as much
 DETOUR = 3.0  # a path must exist this near the straight line
 SHORTEST = 4.0
 
@@ -37,7 +37,7 @@ def scene_across(
         start = start or (_farther(ends, goal) if goal else ends[0])
         goal = goal or _farther(ends, start)
     if config.fence == FenceConfig():
-        # A scan has no roof and a floor full of holes: unfenced, the easy way is over or under it.
+        # A scan has no roof and a floor full of holes: unfenced, the easy path is over or under it.
         low, high = sorted((start[2], goal[2]))
         config = replace(config, fence=FenceConfig(min_z=low - HEADROOM, max_z=high + HEADROOM))
     return Scene(

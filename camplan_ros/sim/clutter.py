@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from camplan_ros.files.obstacles import SceneGround
-from camplan_ros.files.vehicle import Props, VehicleModel
+from camplan_ros.files.scene import Props, VehicleModel
 from camplan_ros.files.weather import Particles, Puddles
 from camplan_ros.jit import Array
 from camplan_ros.sim.worlds import SolidWorld, TrueWorld

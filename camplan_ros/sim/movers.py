@@ -11,7 +11,7 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 
 from camplan_ros.files.obstacles import Box, Capsule, Cylinder, Numbers, SceneGround, Solid
-from camplan_ros.files.subject import SceneSubject
+from camplan_ros.files.scene import SceneSubject
 from camplan_ros.jit import Array
 
 PlaceAt = Callable[[float], Sequence[float] | Array]

@@ -11,12 +11,11 @@ import numpy as np
 
 from camplan_ros.config import SensorConfig
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.obstacles import Numbers
 from camplan_ros.files.scene import Scene
 from camplan_ros.files.sensor import SensorModel
 from camplan_ros.files.weather import Particles
-from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
+from camplan_ros.messages.poses import pose_of, turn_of
 from camplan_ros.sim.clutter import OwnParts, WetGround, to_particles
 from camplan_ros.sim.worlds import TrueWorld
 
@@ -52,10 +51,9 @@ class SimSensor:
     def __init__(self, model: SensorModel, view: SensorConfig, random: np.random.Generator) -> None:
         self.model, self.view, self._random = model, model.view(view), random
         self._fixed_pattern = pattern_of(model, self.view, 0.0) if repeats(model) else None
-        self.body_from_sensor = _pose(model.position or (0, 0, 0), model.roll, model.pitch, model.yaw)
-        self._true_mount = self.body_from_sensor @ _pose(
-            model.mount_error.position, *model.mount_error.angles
-        )
+        error, xyzw = model.mount_error, turn_of(model.roll, model.pitch, model.yaw)
+        self.body_from_sensor = pose_of(model.position or (0, 0, 0), xyzw)
+        self._true_mount = self.body_from_sensor @ pose_of(error.position, turn_of(*error.angles))
         self._own_parts: OwnParts | None = None
         self._wet_ground: WetGround | None = None
         self._particles: list[tuple[Particles, np.random.Generator]] = []
@@ -152,14 +150,6 @@ class SimSensor:
 def _turned(pose: Array, beams: Array) -> Array:
     # Not a matrix product: BLAS would leave threads spinning on the cores that the planner needs.
     return np.einsum("ij,nj->ni", pose[:3, :3], beams)
-
-
-def _pose(position: Numbers, roll: float, pitch: float, yaw: float) -> Array:
-    """Turned about the fixed x, y and z axes, in that order."""
-    about_x, about_y = np.roll(about_z(roll), 1, (0, 1)), np.roll(about_z(pitch), 2, (0, 1))
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = about_z(yaw) @ about_y @ about_x, position
-    return pose
 
 
 class Pattern(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from camplan_ros.files.scene import Scene
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.sim.movers import Mover, PlaceAt, SimSubject, TargetReport, subject_path
 from camplan_ros.sim.placement import movers, solids

@@ -9,12 +9,12 @@ import numpy as np
 
 from camplan_ros.config import VehicleConfig
 from camplan_ros.files.obstacles import SceneGround
-from camplan_ros.files.vehicle import OdometryDrift
+from camplan_ros.files.scene import OdometryDrift
 from camplan_ros.files.weather import Wind
 from camplan_ros.geometry.angles import about_z
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
-from camplan_ros.sim.footprint import Footprint
+from camplan_ros.sim.worlds import Footprint
 from camplan_ros.state import Setpoint, VehicleState
 
 GRAVITY = 9.81

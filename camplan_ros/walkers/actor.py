@@ -15,8 +15,8 @@ from PIL import ImageColor
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.jit import Array
+from camplan_ros.walkers.animation.locomotion import WalkPath
 from camplan_ros.walkers.animation.rotations import unit
-from camplan_ros.walkers.animation.timed_path import WalkPath
 from camplan_ros.walkers.mannequin import Rod, StickFigure
 from camplan_ros.walkers.solids import COLORS, band
 

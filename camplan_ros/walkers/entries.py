@@ -27,20 +27,11 @@ def document(values: object, keys: Sequence[str]) -> Section:
     return Section(values, "", ("version", *keys))
 
 
-def listed(parent: Section, key: str, keys: Sequence[str], most: int = MAX_ENTRIES) -> list[Section]:
-    entries = parent.values.get(key)
-    if entries is None:
-        return []
-    if not isinstance(entries, list) or len(entries) > most:
-        parent.refuse(key, f"a list of up to {most} entries, with a dash before each")
-    return [Section(entry, parent.name_of(f"{key}[{index}]"), keys) for index, entry in enumerate(entries)]
-
-
 def labelled(
     scene: Section, noun: str, keys: Sequence[str], most: int = MAX_ENTRIES
 ) -> Iterator[tuple[str, Section]]:
     """The entries under the noun's plural, each with what messages call it: `the cave 'tunnel'`."""
-    for index, entry in enumerate(listed(scene, f"{noun}s", ("name", *keys), most)):
+    for index, entry in enumerate(scene.sections(f"{noun}s", ("name", *keys), most)):
         name = entry.values.get("name", "")
         if isinstance(name, (list, dict)) or not re.fullmatch(f".{{0,{_LONGEST_NAME}}}", str(name)):
             entry.refuse("name", f"one line of up to {_LONGEST_NAME} characters")

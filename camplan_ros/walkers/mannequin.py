@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import stations_of
-from camplan_ros.walkers.animation.timed_path import WalkPath
+from camplan_ros.walkers.animation.locomotion import WalkPath
 from camplan_ros.walkers.bodies import WalkerBody
 
 SHIRT, SLEEVES, TROUSERS, SKIN = "#d9412f", "#f0704f", "#27406e", "#f2c29b"
@@ -110,7 +110,7 @@ class _Gait:
     """At each time: the `strides` taken, the `share` of its height, and from 0 to 1 what else it is doing."""
 
     def __init__(self, path: WalkPath, body: WalkerBody) -> None:
-        self._course, self._height = path, body.height
+        self._path, self._height = path, body.height
         blur = _CHANGE / (path.times[1] - path.times[0])
         shares = {posture.name: posture.height for posture in body.postures}
         lowest = minimum_filter1d([float(shares.get(name, 1)) for name in path.postures], int(2 * blur) + 1)
@@ -127,7 +127,7 @@ class _Gait:
 
     def placed(self, offsets: Array, strides: Array | None = None) -> Array:
         """In the world frame, from the body's frame as it is now or after that many strides."""
-        poses = np.column_stack([self._course.positions, self._course.headings])
+        poses = np.column_stack([self._path.positions, self._path.headings])
         if strides is not None:
             poses = np.column_stack([np.interp(strides, self.strides, axis) for axis in poses.T])
         (x, y, z), cos, sin = self._height * offsets.T, np.cos(poses[:, 3]), np.sin(poses[:, 3])
@@ -143,7 +143,7 @@ class _Gait:
         return self.placed(offsets + lift, self.strides + under_way * (held - self.strides))
 
     def vector(self, x: Array | float, y: Array | float, z: Array | float) -> Array:
-        return self.placed(_vectors(x, y, z + 0 * self.share)) - self._course.positions
+        return self.placed(_vectors(x, y, z + 0 * self.share)) - self._path.positions
 
     def limb(self, root: Array, target: Array, bone: float, bends_to: Array) -> list[Array]:
         """The root, the middle joint and the tip of two equal bones that reach for a target."""

@@ -13,7 +13,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.section import Section
 from camplan_ros.jit import Array
-from camplan_ros.walkers.entries import MAX_CORNERS, document, labelled, listed, outline, place_text, places
+from camplan_ros.walkers.entries import MAX_CORNERS, document, labelled, outline, place_text, places
 from camplan_ros.walkers.terrain import Barrier, HillLayer, Land, Landscape, Passage, Tree, disc
 
 WIDEST = 1_000.0  # metres across the ground
@@ -54,7 +54,7 @@ def parse_terrain(values: object) -> Landscape:
 
 def _layers(scene: Section, ground: Polygon) -> Iterator[HillLayer]:
     for label, hill in labelled(scene, "hill", ("layers",)):
-        entries = listed(hill, "layers", ("height", "outline"), most=20)
+        entries = hill.sections("layers", ("height", "outline"), most=20)
         if not entries:
             hill.refuse("layers", "a list from the bottom up, each entry with a `height` and an `outline`")
         below = HillLayer("the ground", ground, 0.0, 0.0)

@@ -17,11 +17,10 @@ from camplan_ros.geometry.angles import wrapped
 from camplan_ros.jit import Array
 from camplan_ros.offline.curve import Curve, along, stations_of
 from camplan_ros.offline.timing import SpeedProfile
-from camplan_ros.walkers.animation.timed_path import WalkPath
+from camplan_ros.walkers.animation.locomotion import WalkPath
 from camplan_ros.walkers.bodies import Posture
 from camplan_ros.walkers.obstacle_map import ObstacleMap, Part
-from camplan_ros.walkers.roadmap import by_roadmap, ladder_curve, level_curve
-from camplan_ros.walkers.routes import GraphPath
+from camplan_ros.walkers.routes import GraphPath, by_roadmap, ladder_curve, level_curve
 
 TICK = 0.02
 LONGEST = 900.0

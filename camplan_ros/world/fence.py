@@ -87,7 +87,7 @@ def _overstep(fence: Fence, local: Vector, axis: int, inset: float) -> float:
 
 @lean_kernel
 def nearest_zone(fence: Fence, point: Vector) -> tuple[float, Vector]:
-    """The distance to the nearest keep-out zone, negative inside it, and the way out."""
+    """The distance to the nearest keep-out zone, negative inside it, and the outward normal."""
     nearest, away = math.inf, ZERO
     for zone in range(len(fence.zones)):
         x, y = point[0] - fence.zones[zone, 0], point[1] - fence.zones[zone, 1]

@@ -20,7 +20,7 @@ _STANDING = 0.02  # metres of level travel, which have no flanks
 _STOREY = 0.4  # metres above or below a viewpoint that count as its own height
 
 
-class View(NamedTuple):
+class FieldOfView(NamedTuple):
     """A sensor's field of view, in radians about its x axis."""
 
     half_width: float
@@ -28,7 +28,7 @@ class View(NamedTuple):
     highest: float
 
 
-class Views(NamedTuple):
+class ViewHistory(NamedTuple):
     """From where the sensors have looked. Distances are in metres."""
 
     poses: Array  # (N, 4, 4), the newest first; the last row of each holds its View and its range
@@ -41,11 +41,11 @@ class Views(NamedTuple):
 class SeenSpace(NamedTuple):
     cells: Array  # a window on the world's lattice; true where seen
     corner: Cell  # the window's first cell
-    fov: View
+    fov: FieldOfView
     world_from_sensor: Array  # at the latest scan
     depths: Array  # how far that scan saw in each bin
     slopes: tuple[float, float]  # the least and greatest z of a unit heading that the sensor can look along
-    views: Views
+    views: ViewHistory
     everything: bool = False  # all space counts as seen
     cell: float = SEEN_CELL
 
@@ -56,15 +56,9 @@ class SeenSpace(NamedTuple):
 
     @staticmethod
     def nothing() -> SeenSpace:
-        return SeenSpace(
-            np.zeros((1, 1, 1), bool),
-            (0, 0, 0),
-            View(0.0, 0.0, 0.0),
-            np.eye(4),
-            np.zeros((COLUMNS, ROWS)),
-            (0.0, 0.0),
-            Views(np.empty((0, 4, 4)), 0.0, ZERO, 0.0, 0.0),
-        )
+        cells, depths = np.zeros((1, 1, 1), bool), np.zeros((COLUMNS, ROWS))
+        views = ViewHistory(np.empty((0, 4, 4)), 0.0, ZERO, 0.0, 0.0)
+        return SeenSpace(cells, (0, 0, 0), FieldOfView(0.0, 0.0, 0.0), np.eye(4), depths, (0.0, 0.0), views)
 
 
 @lean_kernel
@@ -74,7 +68,7 @@ def bin_of(azimuth: float, elevation: float) -> tuple[int, int]:
 
 
 @lean_kernel
-def in_view(view: View, azimuth: float, elevation: float, inset: float) -> bool:
+def in_view(view: FieldOfView, azimuth: float, elevation: float, inset: float) -> bool:
     """Whether a direction lies `inset` radians or more inside the edges of the view."""
     across = (view.half_width > 3.13) | (abs(azimuth) <= view.half_width - inset)
     return across & (view.lowest + inset <= elevation) & (elevation <= view.highest - inset)
@@ -120,7 +114,7 @@ def unviewed_flank(seen: SeenSpace, point: Vector, vehicle: Vector) -> Vector:
 
 
 @lean_kernel
-def _was_faced(views: Views, point: Vector) -> bool:
+def _was_faced(views: ViewHistory, point: Vector) -> bool:
     for pose in views.poses:
         offset = sub(point, origin_of(pose))
         is_level = abs(offset[2]) < _STOREY + norm(offset) / 2 and norm(offset) < pose[3, 3]
@@ -133,7 +127,7 @@ def _was_faced(views: Views, point: Vector) -> bool:
 def ray_in_sight(seen: SeenSpace, origin: Vector, direction: Vector, length: float, backwards: bool) -> float:
     """How much of `length` the vehicle could see before it got there.
 
-    It can turn to face any heading, but a way too steep for its view has to be seen already.
+    It can turn to face any heading, but a path too steep for its view has to be seen already.
     `backwards` says that it will travel the ray from its far end.
     """
     slope = -direction[2] if backwards else direction[2]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from camplan_ros.geometry.sphere_index import RADIUS, inverse_of, meets_box, ray_to_sphere
+from camplan_ros.geometry.box_tree import inverse_of, meets_box
+from camplan_ros.geometry.sphere_index import RADIUS, ray_to_sphere
 from camplan_ros.geometry.vectors import Vector, along, distance, norm, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.world.ground import ray_to_ground

@@ -50,9 +50,7 @@ class Snapshot(NamedTuple):
     def obstacles(self) -> Spheres:
         still = self.spheres.table
         table = np.zeros((len(still) + len(self.movers), VELOCITY + 3))
-        table[: len(still), :VELOCITY], table[len(still) :] = (
-            still[:, :VELOCITY],
-            self.movers[:, : VELOCITY + 3],
-        )
+        table[: len(still), :VELOCITY] = still[:, :VELOCITY]
+        table[len(still) :] = self.movers[:, : VELOCITY + 3]
         table.flags.writeable = False
         return Spheres(table[:, :3], table[:, RADIUS], table[:, VELOCITY:])

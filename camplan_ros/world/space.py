@@ -43,11 +43,9 @@ class Space(NamedTuple):
         return Space(snapshot.spheres, movers, snapshot.ground, seen, fence, body, radius, margin, 1.0)
 
     def for_vertical_flight(self) -> Space:
-        """Without the ground, the floor of the fence, or the need to have seen the way."""
-        seen, fence = (
-            self.seen._replace(everything=True),
-            self.fence.between_heights(-math.inf, self.fence.high[2]),
-        )
+        """Without the ground, the floor of the fence, or the need to have seen the path."""
+        seen = self.seen._replace(everything=True)
+        fence = self.fence.between_heights(-math.inf, self.fence.high[2])
         return self._replace(ground=Ground.unknown(), seen=seen, fence=fence, optimism=0.0, vertical=True)
 
     def obstacles_alone(self) -> Space:
@@ -58,7 +56,7 @@ class Space(NamedTuple):
 
 @lean_kernel
 def obstacle_gap(space: Space, point: Vector, enough: float) -> tuple[float, Vector]:
-    """The gap between the body at `point` and still spheres or zones, up to `enough`; and the way out."""
+    """The gap between the body at `point` and still spheres or zones, up to `enough`; and the normal."""
     nearest, away = nearest_surface(space.spheres, point, space.radius + enough)
     zone, out_of_zone = nearest_zone(space.fence, point)
     return (zone - space.radius, out_of_zone) if zone < nearest else (nearest - space.radius, away)
@@ -70,7 +68,7 @@ def ground_gap(space: Space, point: Vector) -> float:
 
 
 @lean_kernel
-def gap_and_way_out(space: Space, point: Vector, enough: float) -> tuple[float, Vector]:
+def gap_and_normal(space: Space, point: Vector, enough: float) -> tuple[float, Vector]:
     """As `obstacle_gap`, with the ground included."""
     (gap, away), below = obstacle_gap(space, point, enough), ground_gap(space, point)
     return (below, UP) if below < gap else (gap, away)

@@ -11,7 +11,7 @@ from numba.core.dispatcher import Dispatcher
 
 from camplan_ros import CamplanError, Config, ConfigError, Navigator, Status, VehicleState
 from camplan_ros.geometry.icosphere import icosphere
-from camplan_ros.motion.move_eye import cubic_hermite, next_velocity
+from camplan_ros.motion.thesis_camera import cubic_hermite, next_velocity
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.sim.camera_runs import is_hidden
 

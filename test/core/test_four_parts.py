@@ -6,7 +6,7 @@ from driving import CAR, SMALL, WIDE_OMNI
 from flying import Loop, box
 
 from camplan_ros import Status
-from camplan_ros.motion.spline import sample
+from camplan_ros.motion.rollout import sample
 from camplan_ros.perception import pipeline
 
 KINDS = {

@@ -12,11 +12,10 @@ from camplan_ros.motion.collision_check import static_risk
 from camplan_ros.motion.heading import Heading
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import local_path_along
-from camplan_ros.motion.rollout import NO_DODGE, arriving, following
-from camplan_ros.motion.spline import sample
+from camplan_ros.motion.rollout import NO_DODGE, arriving, following, sample
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.world.ground import Ground
-from camplan_ros.world.seen import View
+from camplan_ros.world.seen import FieldOfView
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
@@ -29,7 +28,7 @@ def open_space(*spheres):
     """All within 10 m has been seen."""
     empty = Snapshot.empty()
     seen = empty.seen._replace(
-        cells=np.ones((80, 80, 80), bool), fov=View(math.pi, -1.0, 1.0), corner=(-40, -40, -40)
+        cells=np.ones((80, 80, 80), bool), fov=FieldOfView(math.pi, -1.0, 1.0), corner=(-40, -40, -40)
     )
     return Space.of(empty._replace(spheres=build_index(np.array(spheres)), seen=seen), Config())
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from camplan_ros import CamplanError, Config
 from camplan_ros.files.scene import Scene
 from camplan_ros.perception.clusters import clusterer
-from camplan_ros.perception.cover import cover
 from camplan_ros.perception.pipeline import Perception
+from camplan_ros.perception.spheres import cover
 from camplan_ros.sim.sensor import SimSensor
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.world.ground import height_at

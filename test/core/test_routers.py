@@ -14,7 +14,7 @@ from camplan_ros.geometry.vectors import ZERO
 from camplan_ros.routers.config_space import ConfigSpace, Steering, densified, route_length
 from camplan_ros.routers.fence_walls import FenceWalls
 from camplan_ros.routers.registry import ROUTERS, build_router
-from camplan_ros.routers.shortening import eased, shortened
+from camplan_ros.routers.router import eased, shortened
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.prior_map import PriorMap
 

@@ -9,12 +9,11 @@ from scipy.spatial.transform import Rotation
 from camplan_ros import Config
 from camplan_ros.geometry.angles import azimuth_and_elevation
 from camplan_ros.perception.clusters import clusterer
-from camplan_ros.perception.layer import Layer
-from camplan_ros.perception.pooling import VOXEL
+from camplan_ros.perception.layer import VoxelLayer
 from camplan_ros.perception.range_image import depths_round
 from camplan_ros.perception.scan import DROPPED, read_scan
 from camplan_ros.perception.sightlines import bin_in_sight, bins_in_sight
-from camplan_ros.perception.voxel_filter import thin
+from camplan_ros.perception.voxel_filter import VOXEL, thin
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.seen import COLUMNS, ROWS, bin_of
 
@@ -47,7 +46,7 @@ def test_many_sight_lines_are_those_of_each_place_alone(rng):
     pose[:3, :3] = Rotation.from_rotvec(rng.normal(size=3)).as_matrix()
     pose[:3, 3] = origin + rng.normal(size=3)
     scan, offsets = read_scan(np.empty((0, 3)), pose, None, CONFIG), rng.normal(0, 9, (3, 500)).astype("f4")
-    bins, depths = bins_in_sight(scan.sight, tuple(origin.tolist()), offsets, 500)
+    bins, depths = bins_in_sight(scan.setup, tuple(origin.tolist()), offsets, 500)
     alone = np.array([bin_in_sight(scan, tuple(place)) for place in (origin + offsets.T).tolist()])
     assert depths == pytest.approx(alone[:, 2], abs=1e-4)
     assert 0.05 < np.mean(bins != DROPPED) < 0.95
@@ -104,7 +103,7 @@ def test_rough_ground_gives_no_two_hits_one_key_and_loses_no_return(rng):
 def test_a_growing_wall_is_covered_in_every_scan_and_its_patches_do_not_last():
     y, z = np.meshgrid(np.arange(0.05, 1.6, VOXEL), np.arange(0.05, 1.6, VOXEL))
     wall = np.column_stack([np.full(y.size, 5.05), y.ravel(), z.ravel()])
-    layer, patches = Layer(clusterer("numba")), []
+    layer, patches = VoxelLayer(clusterer("numba")), []
     for number, count in enumerate([*range(200, 256, 4), *[256] * 6]):
         # A scan a second: if it grew faster, it would pass for a mover.
         layer.take_in(scan_of(wall[:count].repeat(6, axis=0)), float(number), CONFIG, "points")

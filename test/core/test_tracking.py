@@ -13,7 +13,7 @@ from camplan_ros.geometry.angles import about_z
 from camplan_ros.perception.association import assign
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import read_scan
-from camplan_ros.perception.tracks import TRACK_RECORD, is_adrift
+from camplan_ros.perception.tracks import TRACK_RECORD, moves_steadily
 from camplan_ros.perception.voxel_filter import thin
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.world.ground import Ground
@@ -118,7 +118,7 @@ def test_a_sliver_of_a_trunk_is_no_walker(radius, drifts):
     track = np.zeros(1, TRACK_RECORD)[0]
     track["state"] = (2, 0, 1.2), (-1.2, -1.1, 0)
     track["radius"], track["half_height"], track["steady"] = radius, 0.88, 8
-    assert is_adrift(track, 0.0) == drifts
+    assert moves_steadily(track, 0.0) == drifts
 
 
 def test_posts_of_a_walkers_size_stand_still_as_they_come_into_view():

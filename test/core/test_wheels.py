@@ -14,12 +14,10 @@ from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import FREELY, local_path_along
-from camplan_ros.motion.rollout import following
-from camplan_ros.motion.spline import sample
+from camplan_ros.motion.rollout import following, sample
 from camplan_ros.motion.wheels import driven, twist_of
 from camplan_ros.planning.speed_profile import Limits
-from camplan_ros.world.flat import Flattener
-from camplan_ros.world.footprint import footprint_gap
+from camplan_ros.world.flat import Flattener, footprint_gap
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 

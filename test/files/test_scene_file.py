@@ -7,9 +7,8 @@ from samples import STORM
 from camplan_ros import CamplanError
 from camplan_ros.files.document import MAX_BYTES
 from camplan_ros.files.obstacles import Box, Capsule, Crowd, Cylinder, Moving, ObstacleMotion, SceneGround
-from camplan_ros.files.scene import Scene
+from camplan_ros.files.scene import OdometryDrift, Props, Scene
 from camplan_ros.files.sensor import MountError
-from camplan_ros.files.vehicle import OdometryDrift, Props
 from camplan_ros.files.weather import Gust, Particles, Puddles, Weather, Wind
 
 CLEAN = """\

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from camplan_ros.ros.simulator.processes import ChildProcesses, private_network
+from camplan_ros.ros.loopback import ChildProcesses, private_network
 
 pytestmark = pytest.mark.usefixtures("gazebo")
 

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.gazebo.autopilot import Autopilot, in_body_frame
 from camplan_ros.ros.gazebo.vehicle import SdfVehicle
-from camplan_ros.ros.simulator.processes import private_network
+from camplan_ros.ros.loopback import private_network
 from camplan_ros.ros.simulator.vehicle_node import private_node
 
 

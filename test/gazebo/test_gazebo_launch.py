@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from camplan_ros.ros.simulator.processes import private_network
+from camplan_ros.ros.loopback import private_network
 
 ROOT = Path(__file__).parents[2]
 ROS2 = shutil.which("ros2")

@@ -6,7 +6,7 @@ from bag_messages import camera_info, image, message, odometry, pose, static_tre
 
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.messages.depth import intrinsics_of, points_of_depth, view_of
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory

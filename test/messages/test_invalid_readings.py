@@ -9,7 +9,7 @@ from bag_messages import laser_scan
 from camplan_ros.bounds import UNSEEN
 from camplan_ros.config import SensorConfig
 from camplan_ros.messages.lasers import MissClassifier
-from camplan_ros.messages.too_near import with_too_near_marked
+from camplan_ros.messages.scans import with_too_near_marked
 
 CAMERA, LIDAR = SensorConfig(horizontal_fov=1.0, vertical_fov=0.6), SensorConfig()
 _LEFT, _UP = np.meshgrid(np.linspace(0.8, -0.8, 40), np.linspace(0.6, -0.6, 30))

@@ -11,7 +11,7 @@ from camplan_ros import Config, Status
 from camplan_ros.config import OdometryConfig
 from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.scans import PointCloudQueue

@@ -7,7 +7,7 @@ import pytest
 from bag_messages import cloud, laser_scan, odometry, pose, static_tree, transforms
 
 from camplan_ros import Config
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.messages.clouds import times_of
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
@@ -180,7 +180,8 @@ def test_slow_and_late_odometry_starves_no_sweep():
 
 def test_the_times_of_a_real_hesai_and_a_real_ouster(shared_data):
     pytest.importorskip("mcap")
-    from camplan_ros.tools.recordings.bag import CLOUD, Bag, decoded
+    from camplan_ros.messages.queues import CLOUD
+    from camplan_ros.tools.recordings.bag import Bag, decoded
 
     times = times_of(decoded((shared_data / "pointcloud2_step26.cdr").read_bytes(), CLOUD))
     assert (times.min(), times.max()) == pytest.approx((0, 0.0498), abs=1e-4)

@@ -65,7 +65,7 @@ def test_a_lifted_curve_climbs_evenly_over_the_same_ground(seed):
 
 
 @given(SEEDS, st.floats(0.3, 3), st.booleans())
-def test_a_cars_strokes_follow_its_steering_and_keep_its_heading_at_each_stop(seed, radius, may_reverse):
+def test_a_cars_segments_follow_its_steering_and_keep_its_heading_at_each_stop(seed, radius, may_reverse):
     route = np.random.default_rng(seed).uniform(-3, 3, (4, 3))
     cspace = ConfigSpace.of(FAR_OFF, CLEARANCE, Steering(radius, may_reverse))
     segments = car_segments(cspace, route)

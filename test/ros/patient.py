@@ -17,7 +17,7 @@ from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
-from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD
+from camplan_ros.messages.frames import OPTICAL_FROM_FORWARD
 from camplan_ros.ros.clock import header_at
 
 START, STEP = 100.0, 0.1  # seconds of simulated time

@@ -21,8 +21,8 @@ from std_msgs.msg import Empty
 from camplan_ros.cli.doctor import ros_arguments
 from camplan_ros.config import Config
 from camplan_ros.ros.inputs.listener import listening
+from camplan_ros.tools.doctor.capture import Fault
 from camplan_ros.tools.doctor.diagnosis import check_file, examine, report
-from camplan_ros.tools.doctor.findings import Fault
 
 WHEELS = {"vehicle.kind": "differential", "sensor.vertical_fov": 0}
 NEVER = range(1000)

@@ -12,14 +12,13 @@ from room import CAMERA, LASER, LIDAR, pose, scan
 
 from camplan_ros import Config
 from camplan_ros.cli.doctor import LAUNCH_ARGUMENTS, doctor, ros_arguments
-from camplan_ros.messages.axes import OPTICAL_FROM_FORWARD
-from camplan_ros.tools.doctor.capture import CLOUD, ODOMETRY, Arrival, Capture, Endpoint, Stream
-from camplan_ros.tools.doctor.findings import Fault, Unchecked
-from camplan_ros.tools.doctor.mounting import check_axes, check_tilt
+from camplan_ros.messages.frames import OPTICAL_FROM_FORWARD
+from camplan_ros.messages.queues import CLOUD, ODOMETRY
+from camplan_ros.tools.doctor.capture import Arrival, Capture, Endpoint, Fault, Stream, Unchecked
+from camplan_ros.tools.doctor.mounting import check_axes, check_tilt, check_twist
 from camplan_ros.tools.doctor.own_body import check_own_body
 from camplan_ros.tools.doctor.scans import PlacedScan, SensorScans, ground_in
 from camplan_ros.tools.doctor.timing import check_rate, check_stamps, check_use_sim_time
-from camplan_ros.tools.doctor.twist import check_twist
 
 LEVEL, DOWN = np.eye(4), pose(rpy=(0, 0.3, 0))
 STANDING = [pose((0, 0, 1))] * 6

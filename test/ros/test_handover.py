@@ -3,7 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
-from camplan_ros.ros.outputs.handover import Handover
+from camplan_ros.ros.outputs.cmd_vel import Handover
 from camplan_ros.state import Setpoint, Status, VehicleState
 
 RATE = 10

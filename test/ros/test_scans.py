@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from camplan_ros.config import Config, MountConfig, SensorConfig
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.queues import DetectionQueue

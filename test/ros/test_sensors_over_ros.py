@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from test_scans import pose
 
 from camplan_ros.config import Config
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.perception_process import resolved_topics

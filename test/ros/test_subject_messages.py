@@ -12,8 +12,7 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.subject_queue import SubjectQueue
-from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
+from camplan_ros.messages.subjects import SubjectQueue, update_of_cloud, update_of_pose
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.world.snapshot import Snapshot
 

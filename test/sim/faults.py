@@ -4,7 +4,7 @@ import numpy as np
 
 from camplan_ros import Setpoint, Status
 from camplan_ros.files.scene import Scene
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.sim.simulation import Simulation
 
 PERFECT = {"noise": 0, "dropout": 0, "speckle": 0}

@@ -6,7 +6,7 @@ from camplan_ros import Setpoint, Status
 from camplan_ros.files.scene import Scene
 from camplan_ros.sim.flight import Flight, fly
 from camplan_ros.sim.simulation import Simulation
-from camplan_ros.tools.drawing.base import MOVER, MOVING_SPHERE, TRACK
+from camplan_ros.tools.drawing.colors import MOVER, MOVING_SPHERE, TRACK
 from camplan_ros.tools.drawing.flight import write_animation
 
 PILLAR = {

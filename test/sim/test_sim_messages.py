@@ -4,7 +4,7 @@ from faults import ON_WHEELS, simulate
 
 pytest.importorskip("rclpy", reason="the messages need ROS")
 
-from camplan_ros.ros.simulator.messages import cloud_message, laser_scan_message
+from camplan_ros.ros.simulator.vehicle_node import cloud_message, laser_scan_message
 
 EPOCH = 1.8e9
 KINDS = {6: "<u4", 7: "<f4", 8: "<f8"}

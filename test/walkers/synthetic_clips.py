@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.walkers.animation.clip_set import ClipSet
-from camplan_ros.walkers.animation.timed_path import WalkPath
+from camplan_ros.walkers.animation.locomotion import WalkPath
 
 THIGH = SHIN = 0.42
 GAITS = {  # m/s, s for a cycle, share of it planted, m from hips to ankles

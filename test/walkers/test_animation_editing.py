@@ -14,8 +14,8 @@ from camplan_ros.walkers.animation.cycle import (
     frame_distance,
     well_connectedness,
 )
+from camplan_ros.walkers.animation.dodging import Key, warp
 from camplan_ros.walkers.animation.rotations import UP, from_vectors
-from camplan_ros.walkers.animation.warping import Key, warp
 
 generators = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 

@@ -10,8 +10,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.walkers.animation.bvh import read_bvh
 from camplan_ros.walkers.animation.cleanup import sliding_speeds
 from camplan_ros.walkers.animation.clip_set import ClipSet
-from camplan_ros.walkers.animation.locomotion import blend
-from camplan_ros.walkers.animation.timed_path import WalkPath
+from camplan_ros.walkers.animation.locomotion import WalkPath, blend
 
 CMU = [
     *(("walk", "02_01"), ("walk", "07_01"), ("run", "02_03"), ("run", "09_01")),

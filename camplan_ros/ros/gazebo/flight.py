@@ -23,7 +23,7 @@ from camplan_ros.ros.gazebo.mission import LegResult, MissionRunner
 from camplan_ros.ros.gazebo.overview import Overview, overview_camera
 from camplan_ros.ros.gazebo.vehicle import ODOMETRY_PERIOD, SdfVehicle
 from camplan_ros.ros.gazebo.world import SdfWorld, export
-from camplan_ros.ros.simulator.processes import ChildProcesses, node_command, private_network
+from camplan_ros.ros.loopback import ChildProcesses, node_command, private_network
 from camplan_ros.ros.simulator.vehicle_node import private_node
 
 _HEADLESS_SPEED = 4.0  # times real time, at most. Paused, Gazebo still loops at this rate

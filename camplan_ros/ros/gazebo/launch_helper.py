@@ -12,10 +12,10 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
 
+from camplan_ros.messages.poses import turn_of
 from camplan_ros.ros.gazebo.autopilot import Autopilot, SubjectRelay
 from camplan_ros.ros.gazebo.vehicle import SdfVehicle
 from camplan_ros.ros.inputs.tf import Broadcaster
@@ -84,7 +84,7 @@ def _broadcast_frames(node: Node, vehicles: Sequence[SdfVehicle]) -> None:
 
 def _mount(vehicle: SdfVehicle) -> TransformStamped:
     mount = vehicle.config().mount
-    x, y, z, w = Rotation.from_euler("xyz", [mount.roll, mount.pitch, mount.yaw]).as_quat().tolist()
+    x, y, z, w = turn_of(mount.roll, mount.pitch, mount.yaw).tolist()
     pose = Transform(
         translation=Vector3(x=mount.x, y=mount.y, z=mount.z), rotation=Quaternion(x=x, y=y, z=z, w=w)
     )

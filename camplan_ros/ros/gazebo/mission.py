@@ -20,7 +20,7 @@ from sensor_msgs.msg import LaserScan, PointCloud2
 from std_srvs.srv import Trigger
 
 from camplan_ros.files.obstacles import Numbers
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.clouds import points_of
 from camplan_ros.messages.frames import mount_pose

@@ -14,7 +14,7 @@ from visualization_msgs.msg import Marker
 
 from camplan_ros.checks import MAX_TRAJECTORY, checked_trajectory
 from camplan_ros.errors import CamplanError
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
@@ -25,7 +25,7 @@ from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.outputs.status import Condition, Lack, unplaced
-from camplan_ros.world.peers import MAX_PEERS
+from camplan_ros.world.movers import MAX_PEERS
 
 _TOPIC = "/fleet"
 _PERIOD = 0.1  # seconds

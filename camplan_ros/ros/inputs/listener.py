@@ -18,22 +18,13 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 
 from camplan_ros.config import Config
+from camplan_ros.messages.queues import CAMERA_INFO, CLOUD, IMAGE, LASER, ODOMETRY
 from camplan_ros.messages.stamps import seconds_of
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.parameters import declare_config
 from camplan_ros.ros.node.perception_process import resolved_topics
 from camplan_ros.ros.node.startup import NO_EVENTS, companion_options, started_node
-from camplan_ros.tools.doctor.capture import (
-    CAMERA_INFO,
-    CLOUD,
-    IMAGE,
-    LASER,
-    ODOMETRY,
-    Arrival,
-    Capture,
-    Endpoint,
-    streams_of,
-)
+from camplan_ros.tools.doctor.capture import Arrival, Capture, Endpoint, streams_of
 from camplan_ros.tools.doctor.wiring import NAMES
 
 _KINDS = {ODOMETRY: Odometry, CLOUD: PointCloud2, LASER: LaserScan, IMAGE: Image, CAMERA_INFO: CameraInfo}

@@ -1,14 +1,19 @@
-"""The topics and services through which tasks are asked for."""
+"""The topics and services through which tasks are asked for.
+
+Requests are carried out in the order in which they were sent, whatever their topic or service.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
+from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
@@ -18,12 +23,13 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
 from camplan_ros.missions.subjects import MAX_SUBJECTS
-from camplan_ros.ros.inputs.request_queue import QUEUE_DEPTH, RequestQueue
-from camplan_ros.ros.inputs.subject_feed import SubjectFeed
-from camplan_ros.ros.inputs.subject_sources import DetectionSource, FrameSource
+from camplan_ros.ros.inputs.subject_feed import DetectionSource, FrameSource, SubjectFeed
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.targets import goal_of, route_of
-from camplan_ros.ros.inputs.tasks import Tasks
+from camplan_ros.ros.inputs.tasks import Tasks, goal_of, route_of
+
+QUEUE_DEPTH = 256  # requests that may wait on each topic and service
+
+_Pending = tuple[int, Callable[[], object]]  # DDS's source timestamp, and what carries it out
 
 
 class Requests:
@@ -137,3 +143,53 @@ class Requests:
 def _text(stamp: Time) -> str:
     """Every digit, so that a sender can recognise its own."""
     return f"{stamp.sec}.{stamp.nanosec:09d}"
+
+
+class RequestQueue(CallbackGroup):
+    """The callback group of the subscriptions and services whose order matters.
+
+    An executor would serve them in the order of their creation, one message of each a round. No callback
+    of a service is told when its request was sent, so this takes them from rclpy's handles itself.
+    """
+
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._node = node
+
+    def can_execute(self, entity: Any) -> bool:
+        return True
+
+    def ending_execution(self, entity: Any) -> None:
+        """Never called, since no execution begins."""
+
+    def beginning_execution(self, entity: Any) -> bool:
+        """The executor has found one of them ready. It is left nothing to do."""
+        self.carry_out()
+        return False
+
+    def carry_out(self) -> None:
+        """Take until all are empty at once, since an earlier request may reach one that was just tried."""
+        pending: list[_Pending] = []
+        for _ in range(2 * QUEUE_DEPTH):  # so that a flood cannot hold up the tick for ever
+            taken = [_take_message(each) for each in self._node.subscriptions if each.callback_group is self]
+            taken += [_take_call(each) for each in self._node.services if each.callback_group is self]
+            if not any(taken):
+                break
+            pending += filter(None, taken)
+        for _, act in sorted(pending, key=lambda request: request[0]):
+            act()
+
+
+def _take_message(subscription: Any) -> _Pending | None:
+    with subscription.handle:
+        taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+    return (taken[1]["source_timestamp"], partial(subscription.callback, taken[0])) if taken else None
+
+
+def _take_call(service: Any) -> _Pending | None:
+    def answer() -> None:
+        service.send_response(service.callback(request, service.srv_type.Response()), header)
+
+    with service.handle:
+        request, header = service.handle.service_take_request(service.srv_type.Request)
+    return None if header is None else (header.source_timestamp, answer)

@@ -22,7 +22,7 @@ def main() -> None:
 
 def _run(arguments: list[str], should_stop: Callable[[], bool]) -> None:
     check_ros(arguments, _USAGE)
-    from camplan_ros.ros.node.lifetime import run
+    from camplan_ros.ros.node.control_loop import run
 
     run(arguments, should_stop)
 

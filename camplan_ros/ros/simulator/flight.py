@@ -32,16 +32,15 @@ from camplan_ros.jit import Array
 from camplan_ros.messages.poses import rotation_of, xyz_of, xyzw_of
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.loopback import adopted, loopback_environment
-from camplan_ros.ros.simulator.messages import (
+from camplan_ros.ros.loopback import ChildProcesses, adopted, loopback_environment, node_command
+from camplan_ros.ros.simulator.vehicle_node import (
     SENSOR,
     WORLD,
     cloud_message,
     laser_scan_message,
     odometry_message,
+    private_node,
 )
-from camplan_ros.ros.simulator.processes import ChildProcesses, node_command
-from camplan_ros.ros.simulator.vehicle_node import private_node
 from camplan_ros.sim.flight import Flight, run_closed_loop
 from camplan_ros.sim.simulation import Simulation
 from camplan_ros.state import Gaze, Setpoint, Status

@@ -1,4 +1,7 @@
-"""The node's input streams, and all that the listener has received on them. Times are in seconds."""
+"""The node's input streams, and all that the listener has received on them. Times are in seconds.
+
+A check of them yields findings: a fault with its cure, or a word on what could not be checked.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +13,9 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.jit import Array
+from camplan_ros.messages.queues import CAMERA_INFO, CLOUD, IMAGE, LASER, ODOMETRY
 from camplan_ros.messages.stamps import seconds_of
 
-ODOMETRY, CLOUD = "nav_msgs/msg/Odometry", "sensor_msgs/msg/PointCloud2"
-LASER, IMAGE, CAMERA_INFO = (f"sensor_msgs/msg/{name}" for name in ("LaserScan", "Image", "CameraInfo"))
 _MOST_KEPT = 24
 
 
@@ -123,3 +125,29 @@ def streams_of(config: Config, topics: Mapping[str, str]) -> Iterator[Stream]:
         info = topics[f"sensors/{sensor.name}/camera_info"]
         yield Stream(info, info, (CAMERA_INFO,), describes=sensor.name)
     yield Stream("spheres", topics["spheres"], (CLOUD,))
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`cure` is in words. It leads up to `settings`, for the parameter file, or to a `line` for the shell."""
+
+    kind: str
+    text: str
+    cure: str
+    settings: Mapping[str, float | bool | str] = field(default_factory=dict)
+    line: str = ""
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """Why something could not be told, and what would tell it."""
+
+    kind: str
+    text: str
+
+
+Findings = Iterator[Fault | Unchecked]
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    return round(float(value), digits) + 0.0  # The sum turns -0 into 0.

@@ -15,14 +15,12 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.files.parameters import read_parameters
 from camplan_ros.messages.stamps import OLDEST
 from camplan_ros.messages.transforms import TransformTree
-from camplan_ros.tools.doctor.capture import Capture, Stream
-from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked
-from camplan_ros.tools.doctor.mounting import check_axes, check_tilt
+from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream, Unchecked
+from camplan_ros.tools.doctor.mounting import check_axes, check_tilt, check_twist
 from camplan_ros.tools.doctor.own_body import check_own_body
 from camplan_ros.tools.doctor.playback import Playback
 from camplan_ros.tools.doctor.scans import SensorScans
 from camplan_ros.tools.doctor.timing import check_rate, check_stamps, check_use_sim_time, timing_of
-from camplan_ros.tools.doctor.twist import check_twist
 from camplan_ros.tools.doctor.wiring import check_wiring
 
 _WIDTH = 100

@@ -11,7 +11,7 @@ from scipy.spatial import cKDTree
 
 from camplan_ros.config import Config, VehicleConfig
 from camplan_ros.jit import Array
-from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked, rounded
+from camplan_ros.tools.doctor.capture import Fault, Findings, Unchecked, rounded
 from camplan_ros.tools.doctor.scans import BAND, PlacedScan, turn_among
 from camplan_ros.world.body import Body
 

@@ -16,12 +16,11 @@ from camplan_ros.messages.depth import DepthQueue
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.message_queue import MessageQueue
 from camplan_ros.messages.odometry import OdometryHistory
-from camplan_ros.messages.queues import DetectionQueue, queue_for
+from camplan_ros.messages.queues import LASER, DetectionQueue, queue_for
 from camplan_ros.messages.scans import PosedScan
 from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.transforms import NoTransformError, TransformTree
-from camplan_ros.tools.doctor.capture import LASER, Capture, Stream
-from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked
+from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream, Unchecked
 from camplan_ros.tools.doctor.scans import PlacedScan, SensorScans
 
 _MOST_POINTS = 60_000

@@ -11,7 +11,7 @@ import numpy as np
 
 from camplan_ros.config import SensorConfig
 from camplan_ros.geometry.angles import about_z, yaw_of
-from camplan_ros.geometry.transforms import moved
+from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.tools.doctor.capture import Stream
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from camplan_ros.config import PARAMETERS, Config
 from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT
+from camplan_ros.messages.queues import ODOMETRY
 from camplan_ros.messages.stamps import NEWEST, OLDEST
-from camplan_ros.tools.doctor.capture import ODOMETRY, Capture, Stream
-from camplan_ros.tools.doctor.findings import Fault, Findings, Unchecked
+from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream, Unchecked
 from camplan_ros.tools.doctor.wiring import dropped_by_dds
 
 _WALL, _SIMULATED = "the wall clock", "simulated time"

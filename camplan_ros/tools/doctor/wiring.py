@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from camplan_ros.config import Config
-from camplan_ros.tools.doctor.capture import IMAGE, Capture, Stream
-from camplan_ros.tools.doctor.findings import Fault, Findings
+from camplan_ros.messages.queues import IMAGE
+from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream
 
 LARGE_CLOUDS = (
     "export FASTRTPS_DEFAULT_PROFILES_FILE="

@@ -1,4 +1,4 @@
-"""What all pictures share: the colours, Matplotlib's set-up, captions, and PNG and GIF encoding."""
+"""What all pictures share: Matplotlib's set-up, captions, and PNG and GIF encoding."""
 
 from __future__ import annotations
 
@@ -18,10 +18,8 @@ from matplotlib.font_manager import findfont
 from PIL import Image, ImageFont
 
 from camplan_ros.jit import Array
+from camplan_ros.tools.drawing.colors import BACKGROUND, FAINT, TEXT
 
-BACKGROUND, TEXT, SOLID, FAINT = "#0d1117", "#9aa5b1", "#c9d1d9", "#353f4d"
-SPHERE, RAY, PATH, TRACK, VEHICLE = "#3fa7ff", "#e3b341", "#4ade80", "#ff6b81", "#ffffff"
-MOVER, MOVING_SPHERE = "#e8500c", "#d2a8ff"
 TOP, SIDE = [0, 1], [0, 2]  # the coordinates that each view keeps
 LIGHT: dict[Any, Any] = {"font.size": 9}
 DARK = LIGHT | {

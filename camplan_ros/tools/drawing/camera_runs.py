@@ -15,18 +15,8 @@ from camplan_ros.sim.camera_runs import FIELD_OF_VIEW, CameraFrame, CameraRun, C
 from camplan_ros.sim.hall import FACES, HALL_SUBJECT_RADIUS, ROOM, corners_of, pillars
 from camplan_ros.sim.thesis_scenes import SUBJECT_RADIUS
 from camplan_ros.state import Status
-from camplan_ros.tools.drawing.base import (
-    BACKGROUND,
-    PATH,
-    RAY,
-    SPHERE,
-    TEXT,
-    TRACK,
-    VEHICLE,
-    caption_font,
-    gif_of,
-    paletted,
-)
+from camplan_ros.tools.drawing.base import caption_font, gif_of, paletted
+from camplan_ros.tools.drawing.colors import BACKGROUND, PATH, RAY, SPHERE, TEXT, TRACK, VEHICLE
 from camplan_ros.tools.drawing.perspective import PinholePicture, looking
 
 SIZE, BAR = 400, 26  # pixels of each view, and of the text above and below
@@ -205,11 +195,9 @@ class _HallFromAbove:
 
     def _actors(self, pen: ImageDraw.ImageDraw, frames: list[ChaseFrame]) -> None:
         pose = frames[-1].gaze.world_from_camera
-        eye, ahead, aside = (
-            pose[:3, 3],
-            _SIGHT * pose[:3, 0],
-            _SIGHT * math.tan(FIELD_OF_VIEW / 2) * pose[:3, 1],
-        )
+        eye = pose[:3, 3]
+        ahead = _SIGHT * pose[:3, 0]
+        aside = _SIGHT * math.tan(FIELD_OF_VIEW / 2) * pose[:3, 1]
         pen.polygon(self._pixels(np.array([eye, eye + ahead + aside, eye + ahead - aside])), f"{VEHICLE}30")
         subjects, eyes = np.array([(frame.subject, frame.gaze.eye) for frame in frames]).swapaxes(0, 1)
         for trail, color in ((subjects, SPHERE), (eyes, VEHICLE)):

@@ -20,25 +20,18 @@ from PIL import Image
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.jit import Array
 from camplan_ros.sim.flight import Flight, Frame
-from camplan_ros.sim.footprint import Footprint
-from camplan_ros.tools.drawing.base import (
+from camplan_ros.sim.worlds import Footprint
+from camplan_ros.tools.drawing.base import DARK, SIDE, TOP, escaped, gif_of, paletted, shortened, styled
+from camplan_ros.tools.drawing.colors import (
     BACKGROUND,
-    DARK,
     MOVER,
     MOVING_SPHERE,
     PATH,
     RAY,
-    SIDE,
     SOLID,
     SPHERE,
-    TOP,
     TRACK,
     VEHICLE,
-    escaped,
-    gif_of,
-    paletted,
-    shortened,
-    styled,
 )
 from camplan_ros.tools.drawing.scenery import PlotFrame, draw_scenery, outlines, turned
 

@@ -9,22 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from camplan_ros.jit import Array
-from camplan_ros.tools.drawing.base import (
-    BACKGROUND,
-    FAINT,
-    RAY,
-    SIDE,
-    SOLID,
-    SPHERE,
-    TOP,
-    TRACK,
-    VEHICLE,
-    circles,
-    dots,
-    escaped,
-    frame_round,
-    png_of,
-)
+from camplan_ros.tools.drawing.base import SIDE, TOP, circles, dots, escaped, frame_round, png_of
+from camplan_ros.tools.drawing.colors import BACKGROUND, FAINT, RAY, SOLID, SPHERE, TRACK, VEHICLE
 from camplan_ros.tools.recordings.inspection import Inspection, PointLabel
 
 SLICE = 0.5  # metres above and below the sensor; from above, a ceiling's spheres would hide all others

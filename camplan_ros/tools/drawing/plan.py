@@ -12,10 +12,10 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from camplan_ros.jit import Array
-from camplan_ros.offline.plan import Plan
-from camplan_ros.offline.solids import to_solids
-from camplan_ros.offline.world import TICK, KnownWorld
-from camplan_ros.tools.drawing.base import LIGHT, MOVER, escaped, png_of, shortened
+from camplan_ros.offline.plan import OfflinePlan
+from camplan_ros.offline.world import TICK, KnownWorld, to_solids
+from camplan_ros.tools.drawing.base import LIGHT, escaped, png_of, shortened
+from camplan_ros.tools.drawing.colors import MOVER
 
 _SOLID, _CLOSE, _TOO_NEAR = "#57606a", "#afb8c1", "#e1e4e8"
 _PATH, _TRIED, _FENCE = "#0969da", "#9ec5f0", "#8250df"
@@ -24,7 +24,7 @@ _MOST_MOVERS = 20
 _ARROWS = 16
 
 
-def picture(plan: Plan, world: KnownWorld, title: str) -> bytes:
+def picture(plan: OfflinePlan, world: KnownWorld, title: str) -> bytes:
     """A PNG. Obstacles are cut where the path runs, so one that it passes over does not hide it."""
 
     def draw(figure: Figure) -> None:
@@ -40,7 +40,7 @@ def picture(plan: Plan, world: KnownWorld, title: str) -> bytes:
     return png_of(draw, (9, 8.5), LIGHT)
 
 
-def _draw_from_above(axes: Axes, plan: Plan, world: KnownWorld) -> None:
+def _draw_from_above(axes: Axes, plan: OfflinePlan, world: KnownWorld) -> None:
     level = plan.positions[:, :2]
     low, high = _window(level, world)
     rows = round(_PIXELS * (high - low)[1] / (high - low)[0])
@@ -76,7 +76,7 @@ def _window(level: Array, world: KnownWorld) -> tuple[Array, Array]:
     return middle - half, middle + half
 
 
-def _draw_movers(axes: Axes, x: Array, y: Array, plan: Plan, world: KnownWorld) -> None:
+def _draw_movers(axes: Axes, x: Array, y: Array, plan: OfflinePlan, world: KnownWorld) -> None:
     """The movers that come nearest, each where it is at that moment, and tied to where the vehicle is."""
     ticks = np.unique(np.linspace(0, len(plan.positions) - 1, 400).astype(int))
     tables = np.array([world.traffic.at_tick(tick) for tick in ticks])
@@ -91,7 +91,7 @@ def _draw_movers(axes: Axes, x: Array, y: Array, plan: Plan, world: KnownWorld) 
         axes.plot(*tie.T, "--", color=MOVER, linewidth=0.8, label=None if rank else "a mover at its nearest")
 
 
-def _draw_from_the_side(axes: Axes, plan: Plan, world: KnownWorld) -> None:
+def _draw_from_the_side(axes: Axes, plan: OfflinePlan, world: KnownWorld) -> None:
     (curve,) = plan.segments
     stations, heights = np.linspace(0, curve.length, _PIXELS), curve.points[:, 2]
     low, high = heights.min() - 5 * world.reach, heights.max() + 5 * world.reach
@@ -116,7 +116,7 @@ def _draw_cut(axes: Axes, across: Array, up: Array, points: Array, world: KnownW
     axes.contourf(across, up, distances, (-1e9, *bands.values()), colors=tuple(bands))
 
 
-def _draw_over_time(axes: Axes, plan: Plan, world: KnownWorld) -> None:
+def _draw_over_time(axes: Axes, plan: OfflinePlan, world: KnownWorld) -> None:
     speeds = np.linalg.norm(np.gradient(plan.positions, TICK, axis=0), axis=1)
     axes.plot(plan.times, speeds, color=_PATH)
     axes.set(xlim=(0, plan.times[-1]), ylim=(0, 1.1 * world.config.vehicle.max_speed), xlabel="time (s)")

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 
 from camplan_ros.config import Config
 from camplan_ros.sim.worlds import thinned
-from camplan_ros.tools.drawing.base import (
+from camplan_ros.tools.drawing.base import circles, dots, frame_round, png_of
+from camplan_ros.tools.drawing.colors import (
     BACKGROUND,
     FAINT,
     MOVING_SPHERE,
@@ -24,10 +25,6 @@ from camplan_ros.tools.drawing.base import (
     TEXT,
     TRACK,
     VEHICLE,
-    circles,
-    dots,
-    frame_round,
-    png_of,
 )
 from camplan_ros.tools.recordings.bag import BagTopic
 from camplan_ros.tools.recordings.log import Log

@@ -16,7 +16,8 @@ from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
 from camplan_ros.sim.flight import Flight
 from camplan_ros.sim.worlds import CloudWorld, SolidWorld, thinned
-from camplan_ros.tools.drawing.base import FAINT, SIDE, SOLID, TOP
+from camplan_ros.tools.drawing.base import SIDE, TOP
+from camplan_ros.tools.drawing.colors import FAINT, SOLID
 
 _TURN = np.linspace(0, math.tau, 24, endpoint=False)
 _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])

@@ -25,9 +25,6 @@ from rosbags.typesys.store import Typestore
 from camplan_ros.errors import CamplanError
 
 _KINDS = "Give a ROS 1 .bag, or a ROS 2 bag's folder, .mcap or .db3 file."
-CLOUD, LASER = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/LaserScan"
-IMAGE, CAMERA_INFO = "sensor_msgs/msg/Image", "sensor_msgs/msg/CameraInfo"
-ODOMETRY = "nav_msgs/msg/Odometry"
 TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 
 

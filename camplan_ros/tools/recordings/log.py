@@ -11,7 +11,7 @@ import numpy as np
 
 from camplan_ros.config import VehicleConfig
 from camplan_ros.jit import Array
-from camplan_ros.sim.footprint import Footprint
+from camplan_ros.sim.worlds import Footprint
 from camplan_ros.state import Status
 from camplan_ros.tools.viewer.timeline import Keyframe
 from camplan_ros.world.snapshot import Spheres

@@ -8,18 +8,9 @@ from typing import Any, NamedTuple
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
+from camplan_ros.messages.queues import CAMERA_INFO, CLOUD, IMAGE, LASER, ODOMETRY
 from camplan_ros.messages.stamps import NEWEST, OLDEST, seconds_of
-from camplan_ros.tools.recordings.bag import (
-    CAMERA_INFO,
-    CLOUD,
-    IMAGE,
-    LASER,
-    ODOMETRY,
-    TRANSFORMS,
-    Bag,
-    BagTopic,
-    Record,
-)
+from camplan_ros.tools.recordings.bag import TRANSFORMS, Bag, BagTopic, Record
 
 _NODES_OWN = {CLOUD: "points", IMAGE: "depth", LASER: "scan", ODOMETRY: "odom"}  # its name for each kind
 _NOT_SCANS = ("obstacles", "spheres", "subjects")  # the node's other topics of clouds

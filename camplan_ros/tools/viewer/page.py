@@ -19,7 +19,16 @@ from scipy.spatial import ConvexHull
 
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.jit import Array
-from camplan_ros.tools.drawing.base import BACKGROUND, MOVER, MOVING_SPHERE, PATH, RAY, SOLID, TRACK, VEHICLE
+from camplan_ros.tools.drawing.colors import (
+    BACKGROUND,
+    MOVER,
+    MOVING_SPHERE,
+    PATH,
+    RAY,
+    SOLID,
+    TRACK,
+    VEHICLE,
+)
 from camplan_ros.tools.viewer.timeline import Keyframe, Timeline, at_most
 
 _LOOPBACK = "127.0.0.1"

@@ -18,9 +18,8 @@ from camplan_ros.walkers.animation.cutting import cut_cycle, cut_standing
 from camplan_ros.walkers.animation.cycle import Cycle, well_connectedness
 from camplan_ros.walkers.animation.dodging import Distances, dodge_obstacles
 from camplan_ros.walkers.animation.library import Library
-from camplan_ros.walkers.animation.locomotion import blend
+from camplan_ros.walkers.animation.locomotion import WalkPath, blend
 from camplan_ros.walkers.animation.rig import Rig
-from camplan_ros.walkers.animation.timed_path import WalkPath
 
 MAX_POSES = 5_000_000  # frames times joints: 18 minutes of a CMU skeleton at 120 Hz
 

@@ -12,9 +12,9 @@ from scipy.interpolate import CubicHermiteSpline
 from camplan_ros.jit import Array
 from camplan_ros.walkers.animation.anatomy import Limb
 from camplan_ros.walkers.animation.cycle import MID_STANCES, PHASES, SAMPLES, Cycle
+from camplan_ros.walkers.animation.dodging import Key, warp
 from camplan_ros.walkers.animation.poses import Poses, aim, reach
 from camplan_ros.walkers.animation.rotations import FORWARD, LEFT, UP, about, between, unit
-from camplan_ros.walkers.animation.warping import Key, warp
 
 GAITS = ("stand", "walk", "run", "turn")
 TURN_RATE = 0.8  # rad/s that a made turn suits
