@@ -50,7 +50,7 @@ bodies:
         (RIDGE | {"caves": [CAVE | {"height": 3}]}, "at most that of the hill over the cave 'hole', 2"),
         (RIDGE | {"caves": [CAVE | {"name": "a\nb"}]}, "one line of up to 40"),
         ({"trees": [{"at": [3, 3], "shade": 1}]}, r"trees\[0\].headroom is missing"),
-        ({"trees": [{}] * 101}, "a list of up to 100 entries"),
+        ({"trees": [{}] * 101}, "a list of up to 100,"),
         ({"tree": []}, "Did you mean 'trees'"),
         ({"version": 2, "lakes": []}, "version is 2, but must be 1"),
     ],
