@@ -1,4 +1,4 @@
-"""The only code that makes a trajectory current. It checks each one, in every mode."""
+"""The only code that makes a trajectory current. It checks a real vehicle's every one, in every mode."""
 
 from __future__ import annotations
 

@@ -50,6 +50,7 @@ class Wait:
         self._leads = self._has_moved = False
         self._vehicle, self._least_error, self._pushed = ZERO, 0.0, 0.0
         self._began = self._now = self._moved_at = math.inf
+        self._placed_at = -math.inf
 
     def goal(self, context: Context) -> Goal:
         tracking, state, now = self._tracking, context.state, context.now
@@ -89,7 +90,8 @@ class Wait:
             self._place is not None and math.dist(context.state.position, self._vehicle) > _RESPONDED
         )
         if not self._leads:
-            is_calm = self._has_settled or (context.resting and not tracking.strikes and self._probe is None)
+            is_back = context.resting and self._placed_at != context.now
+            is_calm = self._has_settled or (is_back and not tracking.strikes and self._probe is None)
             return is_calm and tracking.lag < LIMIT - 0.1
         has_come = tracking.error <= CAUGHT_UP and tracking.lag <= SLACK
         return has_come or (self._has_moved and self._has_settled and tracking.lag < LIMIT - 0.1)
@@ -99,7 +101,7 @@ class Wait:
         error, self._vehicle = self._tracking.error, as_vector(context.state.position)
         place = between(context.setpoint, self._vehicle, max(metres, 0.0) / max(error, 1e-9))
         self._place, self._leads = _inside_the_fence(context, place), leads
-        self._least_error, self._moved_at = error, context.now
+        self._least_error, self._moved_at, self._placed_at = error, context.now, context.now
 
     def _probe_for_wind(self, context: Context, leads: bool) -> None:
         """A vehicle that keeps its offset as the setpoint moves does follow, in a steady wind."""

@@ -106,7 +106,7 @@ def was_viewed(space: Space, top: Vector, bottom: float, since: float) -> bool:
 def _was_in_view(space: Space, point: Vector, since: float) -> bool:
     for index in range(len(space.seen.views.poses)):
         if space.seen.views.stamps[index] < since:
-            break
+            continue
         pose = space.seen.views.poses[index]
         offset = sub(point, origin_of(pose))
         azimuth, elevation = azimuth_and_elevation(turned_into(pose, offset))

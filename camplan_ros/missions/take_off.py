@@ -91,7 +91,7 @@ class TakeOff:
             self._refusal = _ROOFED
             return top[0], top[1], max(highest, here[2])
         ahead = here[0], here[1], min(here[2] + _LOOKING / 2, top[2])
-        if self.has_risen and context.resting and not is_free(space.obstacles_alone(), here, ahead, 0.0):
+        if self.has_risen and not is_free(space.obstacles_alone(), here, ahead, 0.0):
             self._refusal = _BLOCKED
             return here
         return top

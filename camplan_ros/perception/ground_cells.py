@@ -113,14 +113,15 @@ def _drop_reflections(seeds: Array, others: Array, footed: Array) -> None:
 
 @lean_kernel
 def _is_seen_through(voters: Array, i: int, j: int) -> bool:
-    """Whether the line from the sensor to a cell runs well under the ground of several others."""
-    middle, above = len(voters) // 2, 0
+    """Whether the line from the sensor to a cell runs well under the ground of another."""
+    middle = len(voters) // 2
     steps = max(abs(i - middle), abs(j - middle))
     for step in range(1, steps):
         share = step / steps
         height = voters[middle + round(share * (i - middle)), middle + round(share * (j - middle))]
-        above += max(share * voters[i, j] + _SLACK, voters[i, j] + _LEVEL_WITH) < height < 0.0
-    return above >= _NEIGHBORS
+        if max(share * voters[i, j] + _SLACK, voters[i, j] + _LEVEL_WITH) < height < 0.0:
+            return True
+    return False
 
 
 @lean_kernel

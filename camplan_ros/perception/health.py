@@ -86,12 +86,18 @@ def _should_change(scan: Scan, motion: Array) -> bool:
     """Whether a 4x4 `motion` of the world would show. Along a flawless floor or tunnel, none does."""
     points = scan.points
     points = points[:: len(points) // _SAMPLES + 1]
-    missing = sum(count_passed(scan, moved(each, points)) for each in (motion, np.linalg.inv(motion)))
-    if missing >= _CONTRADICTED or len(points) < 40 or scan.setup.planar:
-        return missing >= _CONTRADICTED
-    floor = points[np.argsort(points[:, 2])[: len(points) // 10]]
-    spread = np.linalg.svd(floor - floor.mean(axis=0), compute_uv=False)[-1] / math.sqrt(len(floor))
-    return bool(spread > _FLAWLESS)
+    floor = points[np.argsort(points[:, 2])[len(points) // 10 : len(points) // 5]]  # above any reflections
+    can_tell = len(floor) > 3 and not scan.setup.planar
+    if can_tell:
+        middle = floor.mean(axis=0)
+        _, spreads, axes = np.linalg.svd(floor - middle, full_matrices=False)
+        if spreads[-1] / math.sqrt(len(floor)) > _FLAWLESS:
+            return True
+        points = points[(points - middle) @ axes[-1] * np.sign(axes[-1, 2]) > 10 * _FLAWLESS]
+    return (
+        sum(count_passed(scan, moved(each, points)) for each in (motion, np.linalg.inv(motion)))
+        >= _CONTRADICTED
+    )
 
 
 class Coverage:

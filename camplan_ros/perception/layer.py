@@ -74,7 +74,7 @@ class VoxelLayer:
             fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans)
             self.ground, self.known_ground, on_ground = fit
         self._tracked, self._lift = self._tracker.movers(), scan.setup.lift
-        self.visibility.update(scan, config, reach, sensor, sensors.primary)
+        self.visibility.update(scan, stamp, config, reach, sensor, sensors.primary)
         return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.setup.planar
 
     def forget_the_farthest(self, eye: Vector, reach: float) -> None:

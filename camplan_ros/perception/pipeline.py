@@ -153,7 +153,9 @@ class Perception:
             self.snapshot = self.snapshot._replace(ground=layer.ground, seen=layer.visibility.seen)
         if vehicle.wheeled:
             self._sensors.add(sensor, scan)
-            self._floor.update(scan, layer.ground, self.config, self._sensors, sensor)
+            self._floor.update(
+                scan, self.snapshot._replace(ground=layer.ground), self.config, self._sensors, sensor
+            )
             self.snapshot = self.snapshot._replace(seen=self._floor.seen)
 
     def _compile(self) -> None:

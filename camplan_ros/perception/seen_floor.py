@@ -9,6 +9,7 @@ import numpy as np
 from camplan_ros.config import Config
 from camplan_ros.geometry.angles import azimuth_and_elevation, quick_atan2
 from camplan_ros.geometry.lattice import Cell, cell_of
+from camplan_ros.geometry.sphere_index import RADIUS, SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, distance, level, origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan, ScanSetup, gap_to_body
@@ -18,10 +19,12 @@ from camplan_ros.perception.voxel_filter import RAISED
 from camplan_ros.world.body import LOWEST_TOP, Body, distance_to_body, reach_of
 from camplan_ros.world.ground import Ground, floor_at
 from camplan_ros.world.seen import SeenSpace, bin_of, in_view
+from camplan_ros.world.snapshot import Snapshot
 
 _CELL = 0.05  # metres
 _BEARINGS = 360
 _RUN_UP = 0.6  # metres straight ahead that count as seen at the start, when a sensor cannot look so near
+_THICKNESS = 0.3  # metres
 _ANY_SLOPE = -2.0, 2.0
 
 
@@ -32,9 +35,9 @@ class SeenFloor:
         self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
         self._laser_is_primary: bool | None = None
 
-    def update(self, scan: Scan, ground: Ground, config: Config, sensors: SensorSet, sensor: str) -> None:
+    def update(self, scan: Scan, known: Snapshot, config: Config, sensors: SensorSet, sensor: str) -> None:
         """If the primary sensor sees in 3D, a laser clears only the floor that is too near for that one."""
-        setup, primary = scan.setup, sensors.setup_of(sensors.primary)
+        setup, ground, primary = scan.setup, known.ground, sensors.setup_of(sensors.primary)
         starting, self._laser_is_primary = primary.planar is not self._laser_is_primary, primary.planar
         if starting:
             self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
@@ -43,14 +46,15 @@ class SeenFloor:
         corner = x - half, y - half, 0
         cells = moved_window(self.seen, corner, (2 * half + 1, 2 * half + 1, 1))
         ranges = _clear_ranges(scan.points, setup, ground)
+        _shade(ranges, known.spheres.table, setup)
         if setup.planar and not primary.planar:
             ranges = np.minimum(ranges, _blind_range(primary))
-        _mark(cells, corner, scan, ground, ranges, starting)
+        _mark(cells, corner, scan, ground, known.spheres, ranges, starting)
         if sensor != sensors.primary:
             self.seen = self.seen._replace(cells=cells, corner=corner)
             return
         pose = setup.world_from_sensor
-        views = self._viewpoints.add(sensor, setup, float(config.safety.margin))
+        views = self._viewpoints.add(sensor, setup, 0.0, float(config.safety.margin))
         self.seen = SeenSpace(cells, corner, setup.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
 
 
@@ -84,7 +88,28 @@ def _clear_ranges(points: Array, setup: ScanSetup, ground: Ground) -> Array:
 
 
 @lean_kernel
-def _mark(cells: Array, corner: Cell, scan: Scan, ground: Ground, ranges: Array, starting: bool) -> None:
+def _shade(ranges: Array, spheres: Array, setup: ScanSetup) -> None:
+    """Shorten the `ranges` behind what is known at the sensor's height, but is too near to return."""
+    x, y, z = origin_of(setup.world_from_sensor)
+    for sphere in range(len(spheres)):
+        offset, radius = sub(row(spheres, sphere), (x, y, z + setup.lift)), spheres[sphere, RADIUS] + _CELL
+        depth = math.hypot(offset[0], offset[1])
+        if radius < depth < setup.min_range and abs(offset[2]) < radius:
+            half = math.ceil(math.asin(radius / depth) * _BEARINGS / math.tau)
+            for bearing in range(_bearing_of(offset) - half, _bearing_of(offset) + half + 1):
+                ranges[bearing % _BEARINGS] = min(ranges[bearing % _BEARINGS], depth)
+
+
+@lean_kernel
+def _mark(
+    cells: Array,
+    corner: Cell,
+    scan: Scan,
+    ground: Ground,
+    spheres: SphereIndex,
+    ranges: Array,
+    starting: bool,
+) -> None:
     setup = scan.setup
     for i in range(cells.shape[0]):
         for j in range(cells.shape[1]):
@@ -93,10 +118,22 @@ def _mark(cells: Array, corner: Cell, scan: Scan, ground: Ground, ranges: Array,
                 offset = sub(center, origin_of(setup.world_from_sensor))
                 clear = offset[0] ** 2 + offset[1] ** 2 < ranges[_bearing_of(offset)] ** 2
                 cells[i, j, 0] = (
-                    (clear and _is_in_view(scan, ground, center))
+                    (
+                        clear
+                        and _is_in_view(scan, ground, center)
+                        and not _may_hide_more(setup, spheres, center)
+                    )
                     or gap_to_body(setup, center) < -_CELL
                     or (starting and _is_granted(scan, center))
                 )
+
+
+@lean_kernel
+def _may_hide_more(setup: ScanSetup, spheres: SphereIndex, place: Vector) -> bool:
+    """Whether `place` is too near to return anything, and beside a thing whose far side may reach there."""
+    middle = place[0], place[1], place[2] + setup.lift + setup.shape.height / 2
+    is_blind = distance(level(place), level(origin_of(setup.world_from_sensor))) < setup.min_range
+    return is_blind and nearest_surface(spheres, middle, _THICKNESS)[0] < _THICKNESS
 
 
 @lean_kernel

@@ -53,10 +53,11 @@ def depth_beyond(scan: Scan, point: Vector) -> float:
 
 @lean_kernel
 def count_passed(scan: Scan, points: Array) -> int:
-    """How many of the (N, 3) `points` the scan shows to be empty."""
+    """How many of the (N, 3) `points` the scan shows to be empty. Between rings, silence shows nothing."""
     count = 0
     for index in range(len(points)):
-        count += depth_beyond(scan, row(points, index)) > 0.1
+        beyond = depth_beyond(scan, row(points, index))
+        count += beyond > 0.1 and (scan.setup.planar or beyond < np.inf)
     return count
 
 

@@ -27,7 +27,7 @@ _START_BUBBLE = 0.2  # metres that the vehicle may move any way at the start
 _SLOPE_INSET = math.radians(5)  # a path keeps this far inside the view's upper and lower edge
 _PITCH_SCANS = 50  # a vehicle tilts to accelerate; over this many scans only the mount's pitch remains
 _MOST = 128
-_MOVED, _TURNED = 0.25, 0.15  # metres and radians from one viewpoint to the next
+_MOVED, _TURNED = 0.25, 0.06  # metres and radians from one viewpoint to the next
 
 
 class Visibility:
@@ -38,7 +38,9 @@ class Visibility:
         self._started, self._viewpoints = False, Viewpoints()
         self._primary, self._scans, self._pitch = "", 0, 0.0
 
-    def update(self, scan: Scan, config: Config, reach: float, sensor: str, primary: str) -> None:
+    def update(
+        self, scan: Scan, stamp: float, config: Config, reach: float, sensor: str, primary: str
+    ) -> None:
         """`reach` is the farthest of any sensor. Only the `primary` says where the vehicle can look."""
         setup, width = scan.setup, window_width(reach, config)
         across, up = math.ceil(width / SEEN_CELL), math.ceil(min(width, 4.0) / SEEN_CELL)
@@ -49,7 +51,7 @@ class Visibility:
         if not self._started:
             _mark_bubble(cells, (x, y, z), setup.body)
         cells[across, across, up] = self._started = True
-        views = self._viewpoints.add(sensor, setup, float(config.safety.margin))
+        views = self._viewpoints.add(sensor, setup, stamp, float(config.safety.margin))
         if sensor != primary:
             self.seen = self.seen._replace(cells=cells, corner=(x, y, z), views=views)
             return
@@ -139,22 +141,25 @@ class Viewpoints:
     """From where the sensors have looked, for the places that the seen cells are too coarse for."""
 
     def __init__(self) -> None:
-        self._kept: deque[Array] = deque(maxlen=_MOST)
+        self._kept: deque[tuple[Array, float]] = deque(maxlen=_MOST)
         self._last: dict[str, Array] = {}  # that was kept, for each sensor
         self._start: tuple[float, float, float] | None = None
 
-    def add(self, sensor: str, setup: ScanSetup, margin: float) -> ViewHistory:
+    def add(self, sensor: str, setup: ScanSetup, stamp: float, margin: float) -> ViewHistory:
         viewpoint, (x, y, z), body = setup.world_from_sensor.copy(), setup.body, setup.shape
         viewpoint[3] = *setup.fov, setup.sure_reach
         if body.height:  # Wheels plan in the plane z = 0.
             viewpoint[2, 3] = z = 0.0
         self._start = self._start or (x, y, z)
-        poses, last = np.array([viewpoint, *self._kept]), self._last.get(sensor)
+        poses, stamps = zip((viewpoint, stamp), *self._kept, strict=True)
+        last = self._last.get(sensor)
         if last is None or _differ(viewpoint, last):
             self._last[sensor] = viewpoint
-            self._kept.appendleft(viewpoint)
+            self._kept.appendleft((viewpoint, stamp))
         flank, blind = body.side + body.rounding + margin / 2, setup.min_range - reach_of(body)
-        return ViewHistory(poses, flank, self._start, reach_of(body) + margin, blind)
+        return ViewHistory(
+            np.array(poses), np.array(stamps), flank, self._start, reach_of(body) + margin, blind
+        )
 
 
 def _differ(one: Array, other: Array) -> bool:

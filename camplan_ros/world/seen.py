@@ -32,6 +32,7 @@ class ViewHistory(NamedTuple):
     """From where the sensors have looked. Distances are in metres."""
 
     poses: Array  # (N, 4, 4), the newest first; the last row of each holds its View and its range
+    stamps: Array  # (N,), in seconds
     flank: float  # to either side of the vehicle's path, which must have been in view
     start: Vector  # where the vehicle was at the first scan
     presumed: float  # from the start, within which nothing can stand
@@ -57,7 +58,7 @@ class SeenSpace(NamedTuple):
     @staticmethod
     def nothing() -> SeenSpace:
         cells, depths = np.zeros((1, 1, 1), bool), np.zeros((COLUMNS, ROWS))
-        views = ViewHistory(np.empty((0, 4, 4)), 0.0, ZERO, 0.0, 0.0)
+        views = ViewHistory(np.empty((0, 4, 4)), np.empty(0), 0.0, ZERO, 0.0, 0.0)
         return SeenSpace(cells, (0, 0, 0), FieldOfView(0.0, 0.0, 0.0), np.eye(4), depths, (0.0, 0.0), views)
 
 

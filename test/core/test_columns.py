@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from flying import Loop, box, pole, room
 from point_mass import PointMass
+from test_avoidance import walker
 from test_tasks import CAMERA, settle
 
 from camplan_ros import Status
@@ -14,7 +15,7 @@ DEPTH = {"parameters": CAMERA, "sensor": {"kind": "depth", "columns": 96}}
 def take_off(obstacles, **scene):
     loop = Loop(start=(0, 0, 0.31), go=False, obstacles=obstacles, **scene).run(1)
     loop.navigator.take_off()
-    return loop.run(6)
+    return loop.run(9)
 
 
 @pytest.mark.parametrize(
@@ -24,8 +25,9 @@ def take_off(obstacles, **scene):
         (box((0, 0, 1.7), (12, 12, 0.1)), {}),
         (box((0, 0, 1.7), (12, 12, 0.1)), DEPTH),
         (box((2.9, 0, 1.6), (6, 8, 0.2)), {}),
+        (box((-2.8, 0, 1.5), (6, 8, 0.2)), DEPTH),
     ],
-    ids=["table", "ceiling", "ceiling by camera", "balcony"],
+    ids=["table", "ceiling", "ceiling by camera", "balcony", "eave behind a camera"],
 )
 def test_a_take_off_stops_under_a_roof_that_it_cannot_see_overhead(roof, scene):
     loop = take_off([roof], **scene)
@@ -59,9 +61,36 @@ def test_a_landing_refuses_a_place_that_is_taken(height):
     assert min(loop.clearances) > 0.08
 
 
-@pytest.mark.parametrize("updraught", [0.8, 2.0])
-def test_an_updraught_is_no_touch_down(updraught):
-    drone = PointMass(floor=-3.0).run(2, (0, 0, updraught))
+def test_a_landing_looks_again_after_someone_has_walked_under_the_drone():
+    loop = Loop((0, 0, 3), (-8, 0, 3), obstacles=[walker(0, 14, 0, -1.4)]).run(13)
+    assert loop.setpoint.status is Status.ARRIVED
+    loop.navigator.land()
+    assert np.abs(np.array(loop.run(12).track[650:])[:, :2]).max() > 1.5
+
+
+def test_a_landing_that_can_see_its_place_from_nowhere_is_refused():
+    fence = {"fence.min_x": -1, "fence.max_x": 1, "fence.min_y": -1, "fence.max_y": 1}
+    loop = Loop(start=(0, 0, 2), go=False, sensor={"device": "mid360"}, parameters=fence).run(1)
+    loop.navigator.land()
+    settle(loop, 9, Status.BLOCKED)
+    assert "cannot be seen" in loop.setpoint.reason
+
+
+def test_a_drone_with_a_camera_sets_off_after_its_take_off():
+    loop = take_off([], **DEPTH)
+    loop.navigator.set_target((4, 0, 1.81), 0.0)
+    assert loop.run(0.1).run(10, until=Status.ARRIVED).position[0] > 3.7
+
+
+def test_an_updraught_that_stalls_a_descent_is_no_touch_down():
+    drone = PointMass(floor=-6.0).run(0.1)
+    drone.navigator.land()
+    statuses = {setpoint.status for setpoint in drone.run(3).run(6, (0, 0, 2.5)).setpoints}
+    assert Status.LANDED not in statuses
+
+
+def test_it_lands_and_stays_down_in_an_updraught():
+    drone = PointMass(floor=-3.0).run(2, (0, 0, 0.8))
     drone.navigator.land()
     while drone.run(0.02).setpoint.status is not Status.LANDED and drone.now < 30:
         pass
@@ -74,7 +103,7 @@ def test_an_updraught_is_no_touch_down(updraught):
 def test_a_landed_drone_stays_down_as_its_odometry_drifts(then, drift):
     drone = PointMass(floor=1.0).run(0.1)
     drone.navigator.land()
-    assert drone.run(5).setpoint.status is Status.LANDED
+    assert drone.run(8).setpoint.status is Status.LANDED
     getattr(drone.navigator, then)()
     for _ in range(300):
         drone.shift = drone.shift + drift

@@ -49,8 +49,9 @@ def test_a_repeated_cloud_holds_the_vehicle_until_it_changes(obstacles, noise):
     assert loop.run(1).setpoint.status is Status.MOVING
 
 
-def test_a_flawless_floor_may_give_the_same_cloud_from_everywhere():
-    loop = Loop(sensor={"noise": 0, "speckle": 0, "dropout": 0})
+@pytest.mark.parametrize("rows", [11, 21, 32])
+def test_a_flawless_floor_may_give_the_same_cloud_from_everywhere(rows):
+    loop = Loop(sensor={"rows": rows, "noise": 0, "speckle": 0, "dropout": 0})
     floor = loop.simulation.scan().points
     perception, pose = Perception(Config()), loop.simulation.scan().world_from_sensor.copy()
     for step in range(10):

@@ -146,7 +146,7 @@ def test_a_drone_with_a_forward_camera_goes_from_the_ground_to_the_ground():
     with pytest.raises(CamplanError, match="without fresh odometry"):
         loop.navigator.take_off()
     loop.run(0.5).navigator.take_off()
-    settle(loop, 8, Status.ARRIVED)
+    settle(loop, 10, Status.ARRIVED)
     assert loop.position == pytest.approx((0, 0, 1.6), abs=0.1)
     assert speeds(loop.setpoints).max() <= 0.5
     loop.navigator.set_target((9, 0, 1.6), 0.0)

@@ -51,6 +51,13 @@ def test_a_laser_clears_no_floor_that_the_camera_has_not_faced():
     assert not seen.all_round
 
 
+def test_a_robot_keeps_off_the_far_corner_of_a_wall_that_stays_within_its_blind_range():
+    parameters = {"vehicle.kind": "differential", "sensor.min_range": 2.0}
+    loop = Loop((6, 0, 0), (0, 0, 0), parameters=parameters, obstacles=[box((7.1, 0, 2), (0.2, 6, 4))]).run(9)
+    loop.navigator.set_target((10, 0, 0), loop.simulation.time)
+    assert min(loop.run(12).clearances) > 0.03
+
+
 def test_a_very_low_robot_does_not_take_the_foot_of_a_wall_for_ground():
     parameters = robot("differential", 0.3, 0.3, 0.04)
     loop = Loop((6, 0, 0), (0, 0, 0), parameters=parameters, obstacles=[box((3, 0, 1), (0.2, 2, 2))])

@@ -38,6 +38,24 @@ def test_it_takes_up_its_task_after_a_gust_and_arrives_in_a_steady_wind(steady):
     assert math.dist(drone.position, (0, 8, 2)) < 0.25
 
 
+@pytest.mark.parametrize("paused", [False, True])
+def test_gust_after_gust_leaves_a_holding_drone_where_it_was(paused):
+    drone = PointMass()
+    if paused:
+        drone.navigator.pause()
+    for _ in range(6):
+        drone.run(2, (4.5, 0, 0)).run(2, (0.6, 0, 0))
+    assert np.ptp(drone.places, axis=0).max() < 0.05
+
+
+def test_a_wind_that_swings_to_and_fro_is_not_blamed_on_odometry():
+    drone = PointMass()
+    drone.navigator.set_target((15, 0, 2), 0.0)
+    while drone.now < 20:
+        drone.run(0.02, (-5 * math.sin(drone.now * math.tau / 4), 0, 0))
+    assert drone.run(15, (0, 0, 0)).setpoint.status is Status.ARRIVED
+
+
 def test_the_margin_grows_by_a_steady_error():
     drone = PointMass(balls=[(0.9, 14, 2, 0.5)])
     drone.navigator.set_target((0, 20, 2), 0.0)

@@ -43,6 +43,8 @@ def test_a_jammed_robot_pushes_again_only_when_it_is_asked_anew():
     robot = PointMass("differential")
     robot.jammed = True
     for second in range(6):
+        if second % 2:
+            robot.navigator.cancel()
         robot.navigator.set_route([(0.01 * second, 0, 0), (5, 0, 0)])
         robot.run(1)
     assert stands(robot)
