@@ -34,7 +34,7 @@ _RUN_OUT = 0.6  # metres that the local path goes on past the end, so that the h
 _SPEED, _CAR_SPEED = 0.7, 1.2  # metres a second
 _BRAKING = 0.4  # of the acceleration
 _LONGEST_SPIN = 2.0  # radians; it takes the short way round
-_TURNED = 0.015  # radians
+_TURNED, _PAST = 0.025, 0.04  # radians: short of a spin's end; and past it, for the motors' dead band
 ALIGNED = 0.1  # radians from the final heading
 _POSES = 60  # a tick
 _ERROR = 0.012  # metres that the vehicle may stray from a manoeuvre
@@ -54,9 +54,9 @@ class Segment:
         for move in moves:
             poses += _poses_along(self.end, move)
             self.end = poses[-1]
-        self._forward = forward > 0.0
+        self._forward, self._sense = forward > 0.0, math.copysign(1.0, turn)
         if self._spinning:
-            pursuit = Pursuit(1.0, self.end[2], _SPACING)
+            pursuit = Pursuit(1.0, self.end[2] + self._sense * _PAST, _SPACING)
             self._length = 0.0
             self._local_path = LocalPath(np.array([(*start[:2], 0, 0)], float), 1.0, True, False, pursuit)
             return
@@ -78,7 +78,7 @@ class Segment:
         local_path = self._local_path
         if self._spinning:
             here = local_path._replace(points=np.array([(*knot.position, 0.0)]))
-            return here if abs(wrapped(self.end[2] - knot.yaw)) > _TURNED else None
+            return here if self._sense * wrapped(self.end[2] - knot.yaw) > _TURNED else None
         self._progress = progress_of(local_path, knot.position, self._progress)
         ahead = local_path._replace(points=local_path.points[int(self._progress / _SPACING) :])
         return ahead if self._progress < self._length - THERE else None

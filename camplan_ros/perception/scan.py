@@ -49,6 +49,7 @@ _PLANE = 0.05  # the z of a planar scan: the middle of a layer of voxels
 _SKIN, _BALL_SKIN = 0.02, 0.08  # metres of range noise on the body's own returns; props reach a ball's edge
 _TILT_ERROR = 0.012  # radians, of a mount and of odometry
 _UNSURE_TILT = 0.3  # the share of its tilting during a sweep, by which that is misjudged
+_FLYING = 0.15  # metres from the returns of both neighbouring beams
 _MAST = 1.0  # metres above a wheeled body, within which what is over its footprint is its own
 
 
@@ -226,6 +227,7 @@ def _sift(
     for index in range(len(bins)):
         returns += depths[index] < nothing
         bins[index] = DROPPED if depths[index] > reach else bins[index]
+    _drop_flying_pixels(depths[: len(bins)], bins)
     # Neighbours share a bin, and would each wait for the last one's write. So take turns from four runs.
     quarter = len(bins) // 4
     for index in range(quarter):
@@ -234,6 +236,25 @@ def _sift(
     for index in range(4 * quarter, len(bins)):
         _lower(fine, fine_bins[index], depths[index])
     return int(returns)
+
+
+@lean_kernel
+def _drop_flying_pixels(depths: Array, bins: Array) -> None:
+    """A beam that straddles an edge returns from between the two surfaces, and would close a door."""
+    first, before, here, after, last, own = (
+        depths[:-4],
+        depths[1:],
+        depths[2:],
+        depths[3:],
+        depths[4:],
+        bins[2:],
+    )
+    for index in range(len(last)):
+        near, far = min(before[index], after[index]), max(before[index], after[index])
+        beside = max(abs(before[index] - first[index]), abs(last[index] - after[index]))
+        step = min(here[index] - near, far - here[index])
+        flies = (step > max(beside + beside, np.float32(_FLYING))) & (far < np.float32(math.inf))
+        own[index] = DROPPED if flies else own[index]
 
 
 @lean_kernel

@@ -5,6 +5,7 @@ import pytest
 
 from camplan_ros import Config
 from camplan_ros.perception.pipeline import Perception
+from camplan_ros.perception.scan import read_scan
 from camplan_ros.world.seen import is_seen
 
 VIEW = {"horizontal_fov": 1.5, "vertical_fov": 0.8, "max_range": 8.0}
@@ -52,3 +53,13 @@ def test_a_known_wall_that_turns_blank_is_kept():
     spheres = snapshot.obstacles
     assert (np.linalg.norm(spheres.centers - (4, 0, 2.2), axis=1) - spheres.radii).min() < 0.05
     assert not is_seen(snapshot.seen, (5.0, 0.0, 2.2))
+
+
+def test_flying_pixels_at_an_edge_are_dropped_but_a_wire_and_a_grazed_wall_are_kept():
+    def kept(depths):
+        angles = np.arange(len(depths)) / 100
+        points = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]) * np.array(depths)[:, None]
+        return len(read_scan(points, np.eye(4), None, Config()).points)
+
+    assert kept([2, 2, 3, 5, 5]) == kept([5, 5, 3, 2, 2]) == 4
+    assert kept([5, 5, 2, 5, 5]) == kept([2, 2.3, 2.8, 3.5, 4.7]) == 5
