@@ -12,9 +12,8 @@ from camplan_ros.geometry.kalman import corrected, predicted
 from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.geometry.vectors import ZERO, add, along, between, capped, dot, level, sub
 from camplan_ros.missions.column import roof_over, was_viewed
-from camplan_ros.missions.shot import Shot
+from camplan_ros.missions.shot import Shot, is_past_a_thin_shadow, viewpoint
 from camplan_ros.missions.substitute_goal import SubstituteGoal
-from camplan_ros.missions.viewpoint import is_past_a_thin_shadow, viewpoint
 from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.kinds import vehicle_for
 from camplan_ros.motion.local_path import local_path_along, point_at

@@ -7,11 +7,10 @@ import math
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, level, sub
 from camplan_ros.missions.hold import Hover
-from camplan_ros.missions.shot import Director, Shot
+from camplan_ros.missions.shot import Director, Shot, is_past_a_thin_shadow, viewpoint
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context, Goal
-from camplan_ros.missions.viewpoint import is_past_a_thin_shadow, viewpoint
 from camplan_ros.world.fence import inside_fence
 from camplan_ros.world.sight import is_hidden, walked
 

@@ -12,7 +12,7 @@ from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped, level
 from camplan_ros.jit import Array
 from camplan_ros.motion.evasion import HORIZON
-from camplan_ros.motion.heading import turn_to_look
+from camplan_ros.motion.heading import YawPrediction, turn_to_look
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
 from camplan_ros.motion.manoeuvre import ALIGNED, GoalCriteria, Manoeuvre
@@ -20,7 +20,6 @@ from camplan_ros.motion.pursuit import SHARES, Settling, options_along, works_ou
 from camplan_ros.motion.trajectory import Purpose, Trajectory
 from camplan_ros.motion.vehicle import AT_REST, Candidates, Plan, Vehicle
 from camplan_ros.motion.wheels import STEADY, posed, rolled, twist_of
-from camplan_ros.motion.yaw_prediction import YawPrediction
 from camplan_ros.state import VehicleState
 from camplan_ros.world.flat import Flattener, footprint_gap
 from camplan_ros.world.space import Space
