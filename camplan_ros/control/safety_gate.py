@@ -22,8 +22,9 @@ class Verdict(NamedTuple):
 
 
 class _Risk(NamedTuple):
-    """Ordered: what is known to stand there is never traded for what a mover may do."""
+    """Ordered: what is known to stand there is never traded for a zone, nor that for a mover."""
 
+    solid: float
     static: float
     moving: float
     hazards: int
@@ -63,7 +64,7 @@ class SafetyGate:
             refused.append((trajectory, candidate.purpose))
             hazards = hazards if candidate.braking else found
         refused.append((self.current, refused[-1][1] if self.current.braking else self.current.purpose))
-        self.current, purpose = min(refused, key=lambda each: _risk_of(each[0], space, False)[:2])
+        self.current, purpose = min(refused, key=lambda each: _risk_of(each[0], space, False)[:3])
         return Verdict(purpose, hazards)
 
     def _trajectory_of(self, candidate: Candidate) -> Trajectory:
@@ -76,6 +77,11 @@ class SafetyGate:
 def _risk_of(trajectory: Trajectory, space: Space, roomy: bool) -> _Risk:
     spline, age = trajectory.spline, trajectory.age
     static, hazards = static_risk(space, spline, age, trajectory.limits, roomy)
+    solid = static
+    if len(space.fence.zones):  # From inside a zone, the same depth in a wall would pass as no closer.
+        bare = space._replace(fence=space.fence._replace(zones=space.fence.zones[:0]))
+        solid, more = static_risk(bare, spline, age, trajectory.limits, roomy)
+        hazards |= more
     seconds = max(spline[-1, 0] - age, _STANDING_FOR)
     moving = mover_risk(space, spline, age, seconds) if len(space.movers) else 0.0
-    return _Risk(static, moving, hazards | (MOVER if moving else 0))
+    return _Risk(solid, static, moving, hazards | (MOVER if moving else 0))

@@ -16,6 +16,7 @@ from camplan_ros.geometry.vectors import (
     Vector,
     as_vector,
     distance,
+    dot,
     moved,
     norm,
     origin_of,
@@ -49,7 +50,7 @@ _PLANE = 0.05  # the z of a planar scan: the middle of a layer of voxels
 _SKIN, _BALL_SKIN = 0.02, 0.08  # metres of range noise on the body's own returns; props reach a ball's edge
 _TILT_ERROR = 0.012  # radians, of a mount and of odometry
 _UNSURE_TILT = 0.3  # the share of its tilting during a sweep, by which that is misjudged
-_FLYING = 0.15  # metres from the returns of both neighbouring beams
+_FLYING, _ADJACENT = 0.15, math.cos(0.02)  # metres from the returns of both neighbouring beams; their angle
 _MAST = 1.0  # metres above a wheeled body, within which what is over its footprint is its own
 
 
@@ -227,7 +228,7 @@ def _sift(
     for index in range(len(bins)):
         returns += depths[index] < nothing
         bins[index] = DROPPED if depths[index] > reach else bins[index]
-    _drop_flying_pixels(depths[: len(bins)], bins)
+    _drop_flying_pixels(flat, depths[: len(bins)], bins)
     # Neighbours share a bin, and would each wait for the last one's write. So take turns from four runs.
     quarter = len(bins) // 4
     for index in range(quarter):
@@ -239,22 +240,16 @@ def _sift(
 
 
 @lean_kernel
-def _drop_flying_pixels(depths: Array, bins: Array) -> None:
+def _drop_flying_pixels(flat: Array, depths: Array, bins: Array) -> None:
     """A beam that straddles an edge returns from between the two surfaces, and would close a door."""
-    first, before, here, after, last, own = (
-        depths[:-4],
-        depths[1:],
-        depths[2:],
-        depths[3:],
-        depths[4:],
-        bins[2:],
-    )
+    first, before, here, after, last = depths[:-4], depths[1:], depths[2:], depths[3:], depths[4:]
     for index in range(len(last)):
         near, far = min(before[index], after[index]), max(before[index], after[index])
         beside = max(abs(before[index] - first[index]), abs(last[index] - after[index]))
-        step = min(here[index] - near, far - here[index])
-        flies = (step > max(beside + beside, np.float32(_FLYING))) & (far < np.float32(math.inf))
-        own[index] = DROPPED if flies else own[index]
+        if min(here[index] - near, far - here[index]) > max(2 * beside, _FLYING) and far < math.inf:
+            one, own, other = flat_row(flat, index + 1), flat_row(flat, index + 2), flat_row(flat, index + 3)
+            if min(dot(one, own) / before[index], dot(own, other) / after[index]) > _ADJACENT * here[index]:
+                bins[index + 2] = DROPPED
 
 
 @lean_kernel

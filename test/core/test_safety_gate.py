@@ -41,3 +41,9 @@ def test_with_nothing_safe_it_flees_a_mover_but_never_into_an_obstacle():
     space = with_mover(open_space((0, 0.9, 0, 0.3, 0)), (2, 0, 0), (-2, 0, 0))
     assert select(space, (0, 1.5, 0))[0] == (0, 0, 0)
     assert select(space, (0, 1.5, 0), (0, -0.6, 0))[0] == (0, -0.6, 0)
+
+
+def test_from_inside_a_zone_it_does_not_leave_through_an_obstacle():
+    space = open_space((1.2, 0, 0, 0.2, 0))
+    space = space._replace(fence=space.fence.with_zone((-0.1, 0.0, 0.0), 2.0))
+    assert select(space, (1, 0, 0), (0, 1, 0))[0] == (0, 1, 0)
