@@ -29,6 +29,7 @@ class Status(Enum):
     SEARCHING = "Searching for a path."
     EVADING = "Giving way to something that moves."
     LOOKING = "Waiting to see the way ahead."
+    RECOVERING = "The robot has stalled on something unseen: backing off, to try another way."
     BLOCKED = "Holding back: no trajectory keeps the safety margin."
     TARGET_IN_OBSTACLE = "The target is in an obstacle, a zone or the ground: using the nearest safe point."
     TARGET_OUTSIDE_FENCE = "The target is outside the fence: using the nearest point inside."

@@ -49,7 +49,8 @@ class VehicleConfig:
     min_turning_radius: float = a_number(
         0.0, "m", 0, 50, "Of an ackermann's position; other kinds have none."
     )
-    max_step: float = a_number(0.06, "m", 0.03, 0.15, "The highest edge that wheels drive over.")
+    max_step: float = a_number(0.06, "m", 0.03, 0.15, "The highest edge that wheels drive over, up or down.")
+    max_slope: float = a_number(0.35, "rad", 0.05, 0.38, "The steepest ground that wheels drive on.")
     response_time: float = a_number(
         0.0, "s", 0, 1, "How far the vehicle lags a twist, which leads by this. On wheels the default is 0.1."
     )

@@ -27,7 +27,6 @@ from camplan_ros.missions.task import Context, Goal
 from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.gaze import Gimbal
 from camplan_ros.motion.kinds import vehicle_for
-from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.state import Gaze, Setpoint, Status, VehicleState
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.movers import Peers, within_reach
@@ -64,7 +63,8 @@ class Controller(Commands):
         supervisor.update(
             estimate.fault or self.odometry.recent_jump,
             sensor_fault(snapshot, estimate.now, self.config),
-            stands=math.hypot(*estimate.state.velocity) < AT_REST,
+            estimate.state,
+            still_for=estimate.now - snapshot.still_since,
         )
         if supervisor.has_entered:
             guidance.begin()
@@ -142,7 +142,7 @@ class Controller(Commands):
             self.peers.forget()
             self.mission.subjects.forget()
         if not estimate.fault:
-            commanded = self._supervisor.runs_task
+            commanded = self._supervisor.runs_task or self._supervisor.mode is Mode.RECOVERING
             self._tracking.measure(gate.current.knot, estimate.state, elapsed, self.config.vehicle, commanded)
             if anchor := vehicle.anchor(estimate.state, gate.current.knot):
                 gate.move_onto(anchor)
@@ -162,6 +162,7 @@ class Controller(Commands):
             task,
             chosen,
             self.mission.crossed_at,
+            snapshot.edges,
         )
         self.mission.update(None if estimate.fault else context)
         self.global_route.begin_tick(self.mission.context, self.position, self.mission.world_from_map)
@@ -173,6 +174,7 @@ class Controller(Commands):
         reach += config.target.distance  # what may hide the subject
         movers = within_reach(self.peers.added_to(snapshot.movers, now), now, position, reach, HORIZON)
         fence = Fence.placed(config.fence, self.mission.world_from_fence, position)
+        fence = self._supervisor.stalls.added_to(fence)
         if chosen and not chosen.lost:
             fence = fence.with_zone(chosen.subject.place, chosen.subject.radius)
         if chosen and (not chosen.lost or isinstance(self.mission.task, Follow)):

@@ -17,15 +17,18 @@ from camplan_ros.missions.task import Context, Goal
 from camplan_ros.motion.collision_check import MOVER
 from camplan_ros.motion.trajectory import Purpose, Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
-from camplan_ros.planning.band import extended
+from camplan_ros.planning.band import extended, length_of
 from camplan_ros.planning.finder import Ceiling, PathFinder, PathState
-from camplan_ros.planning.speed_profile import CRAWL
+from camplan_ros.planning.speed_profile import CRAWL, GENTLE, resampled
+from camplan_ros.world.body import reach_of
+from camplan_ros.world.edges import suspects_along
 from camplan_ros.world.space import Space
 
 _CAUTIOUS_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
 _CAUTIOUS_WITHIN = 2.0  # metres round that place
 _GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
 _CROWDED_OUT = 10.0  # seconds of giving way without getting nearer, likewise
+_LAST_LOOK = 0.35  # seconds that it takes to be sure of an edge, and to answer
 _STEADY_FOR, _STEADY = 2.0, 0.05  # seconds for which the vehicle stays within these metres, beside its goal
 
 
@@ -63,9 +66,10 @@ class Guidance:
         if goal.position is None:
             self.latest = Plan(context.space)
         elif goal.direct:
-            # The vehicle is there already, be that on the ground, in unseen space or outside the fence.
+            # A drone is there already, be that on the ground, in unseen space or outside the fence.
             path = np.array([current.position, goal.position])
-            space = context.space.obstacles_alone()._replace(margin=context.space.margin + goal.spare)
+            space = context.space if context.space.flat else context.space.obstacles_alone()
+            space = space._replace(margin=space.margin + goal.spare)
             self.latest = Plan(space, path, yaw=goal.yaw, direct=True)
         elif goal.vertical:
             self.latest = self._vertical(goal, goal.position, context)
@@ -120,6 +124,8 @@ class Guidance:
         share, views = self._tracking.speed_share, space.seen.views
         if not space.seen.everything and math.dist(here, views.start) < views.blind:
             share = min(share, CRAWL / self._vehicle.limits.speed)
+        if len(context.edges):
+            share = min(share, self._share_before_edges(context, path))
         is_there = not len(goal.onward) and math.dist(here, end) <= context.config.target.tolerance
         yaw = goal.yaw if is_there else None
         return Plan(space, path, share, self._excess_error(space), yaw, goal.shot, goal.engaged)
@@ -140,6 +146,15 @@ class Guidance:
         if not goal.engaged:
             self._path_state = PathState.SEARCHING if len(route) > 1 else state
         return self.finder.path
+
+    def _share_before_edges(self, context: Context, path: np.ndarray) -> float:
+        """Of the speed: it must be crawling by the time that it can tell an edge from a crest."""
+        limits, body = self._vehicle.limits, context.space.body
+        braking, nose = GENTLE * limits.acceleration, reach_of(body) + _LAST_LOOK * limits.speed
+        points, spacing = resampled(path, min(length_of(path), nose + limits.speed**2 / braking), 0.2)
+        (suspect,) = np.nonzero(suspects_along(context.edges, points[:, :2], context.space.radius + 0.1))
+        room = max(suspect[0] * spacing - nose, 0.0) if len(suspect) else math.inf
+        return math.sqrt(min(CRAWL, _LAST_LOOK * braking) ** 2 + braking * room) / limits.speed
 
     def _has_arrived(self, goal: Goal, end: Vector, context: Context, current: Trajectory) -> bool:
         tolerance, vehicle = context.config.target.tolerance, as_vector(context.state.position)

@@ -58,8 +58,8 @@ class OdometryMonitor:
             raise CamplanError("The vehicle's state is not finite, and there is no earlier one to hold at.")
         elapsed, fault = now - self.now, fault or self._frozen(measured, now)
         shift, setpoint = None, vehicle.in_world(current.position)
-        if not fault and measured.stamp is not None:
-            state = vehicle.predicted(state, now - measured.stamp)
+        if not fault:
+            state = vehicle.predicted(state, 0.0 if measured.stamp is None else now - measured.stamp)
         if not self.has_started:
             shift, elapsed = ZERO, 0.0
         elif self._virtual:

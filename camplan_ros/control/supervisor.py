@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
 from camplan_ros.control.guidance import Progress
+from camplan_ros.control.recovery import BackOff, Stalls
 from camplan_ros.control.safety_gate import Verdict
 from camplan_ros.control.setpoint_reset import SetpointReset, Wait
 from camplan_ros.control.tracking import Tracking
@@ -14,12 +16,16 @@ from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.hold import Hover, Stand
 from camplan_ros.missions.landing import Landing
 from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.route import Route
 from camplan_ros.missions.take_off import TakeOff
 from camplan_ros.missions.task import Behaviour, Context, Goal, Task
 from camplan_ros.motion.collision_check import FENCE, GROUND, OBSTACLE, UNSEEN
 from camplan_ros.motion.trajectory import Purpose
+from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.planning.finder import PathState
-from camplan_ros.state import Fault, Status
+from camplan_ros.state import Fault, Status, VehicleState
+from camplan_ros.world.body import reach_of
+from camplan_ros.world.edges import DROP, SLOPE, to_nearest
 
 
 class Mode(Enum):
@@ -31,6 +37,7 @@ class Mode(Enum):
     FOLLOWING = auto()
     LANDING = auto()
     LANDED = auto()
+    RECOVERING = auto()  # a robot that has stalled backs off
     RESETTING = auto()  # the setpoint goes onto the vehicle, before a task starts from it
     WAITING = auto()  # the setpoint stays near a vehicle that does not follow
     STOPPED = auto()  # until its inputs are sound again
@@ -44,8 +51,9 @@ class Facts(NamedTuple):
     odometry_fault: bool
     sensor_fault: bool
     has_failed: bool  # the vehicle is stuck, or moves against its commands
+    may_recover: bool  # the scans confirm a stall, and there are tries left
     lags: bool  # by more than the limit of the tracking error
-    is_back: bool  # the setpoint has been reset, or the vehicle has caught up
+    is_back: bool  # the setpoint has been reset, or the vehicle has caught up or backed off
     is_new_attempt: bool
     stands: bool  # the vehicle, as measured
     is_paused: bool
@@ -61,7 +69,9 @@ TRANSITIONS: tuple[tuple[Mode, frozenset[Mode] | set[Mode], Callable[[Facts], ob
     (Mode.ABORTED, {Mode.ABORTED}, lambda it: not it.is_new_attempt),
     (Mode.STOPPED, _ANY, lambda it: it.odometry_fault),
     (Mode.LANDED, _ANY, lambda it: it.stays_down),
-    (Mode.ABORTED, _TASK_MODES | {Mode.WAITING}, lambda it: it.task and it.has_failed),
+    (Mode.RECOVERING, _TASK_MODES, lambda it: it.task and it.may_recover and not it.sensor_fault),
+    (Mode.ABORTED, _TASK_MODES | {Mode.WAITING, Mode.RECOVERING}, lambda it: it.task and it.has_failed),
+    (Mode.RECOVERING, {Mode.RECOVERING}, lambda it: it.task and not it.sensor_fault and not it.is_back),
     (Mode.RESETTING, {Mode.RESETTING}, lambda it: it.task and not it.sensor_fault and not it.is_back),
     (
         Mode.RESETTING,
@@ -89,6 +99,11 @@ _CONTRADICTED = (
 )
 _MISTIMED = "A subject's updates are ignored: they are late or on another clock."
 _HAZARDS = {OBSTACLE: "an obstacle", GROUND: "the ground", FENCE: "the fence", UNSEEN: "unseen space"}
+_EDGES = {
+    DROP: "It is at an edge: the floor beyond drops by more than vehicle.max_step, or does not show.",
+    SLOPE: "It is at ground that is steeper than vehicle.max_slope.",
+}
+_BESIDE = 1.0  # metres
 _PATH_STATUSES = {
     PathState.SEARCHING: Status.SEARCHING,
     PathState.UNREACHABLE: Status.NO_PATH,
@@ -111,18 +126,25 @@ class Supervisor:
         self.task: Task | None = None  # that is to be carried out: not paused, and with no fault
         self._mission, self._tracking, self._attempt = mission, tracking, mission.attempt
         self._fault: Fault | None = None
+        self.stalls = Stalls()
         self._failure: Fault = Status.NOT_FOLLOWING, _STUCK
 
     @property
     def runs_task(self) -> bool:
         return self.mode in _TASK_MODES
 
-    def update(self, odometry_fault: Fault | None, sensor_fault: Fault | None, stands: bool) -> Mode:
+    def update(
+        self, odometry_fault: Fault | None, sensor_fault: Fault | None, state: VehicleState, still_for: float
+    ) -> Mode:
+        """The scans have shown the vehicle in one place for `still_for` seconds."""
         mission, tracking = self._mission, self._tracking
+        if mission.attempt != self._attempt or odometry_fault:
+            self.stalls = Stalls()
+        is_stalled = tracking.is_stuck and still_for > tracking.stuck_for
         task = None if mission.is_on_hold else mission.task
         self._fault = odometry_fault or (sensor_fault if task else None)
         self.task = None if self._fault else task
-        is_back = isinstance(self.behaviour, (SetpointReset, Wait)) and self.behaviour.is_over
+        is_back = isinstance(self.behaviour, (SetpointReset, Wait, BackOff)) and self.behaviour.is_over
         if is_back and self.mode is Mode.RESETTING:
             self._attempt = mission.attempt
         facts = Facts(
@@ -130,10 +152,11 @@ class Supervisor:
             odometry_fault=odometry_fault is not None,
             sensor_fault=sensor_fault is not None,
             has_failed=tracking.is_stuck or tracking.is_contradicted,
+            may_recover=is_stalled and self.stalls.may_try_again(state.position),
             lags=tracking.exceeds_limit,
             is_back=is_back,
             is_new_attempt=mission.attempt != self._attempt,
-            stands=stands,
+            stands=math.hypot(*state.velocity) < AT_REST,
             is_paused=mission.is_on_hold,
             is_airborne=mission.is_airborne and not mission.is_closed,
             stays_down=mission.seat is not None and (self.task is None or isinstance(self.task, Landing)),
@@ -154,7 +177,9 @@ class Supervisor:
         if self.mode is Mode.ABORTED and self.task:
             report = Report(*self._failure, progress.at_rest)
         elif self.runs_task:
-            report = self._of_task(goal, progress, verdict)
+            report = _with_edges(self._of_task(goal, progress, verdict), context)
+            if isinstance(self.task, Route):
+                report = _on_route(self.task, report, context.now)
         else:
             status = self._between_tasks(progress, context)
             mistimed = status is Status.IDLE and self._mission.subjects.are_mistimed(context.now)
@@ -172,8 +197,10 @@ class Supervisor:
                 if tracking.is_stuck
                 else (Status.ODOMETRY_FAULT, _CONTRADICTED)
             )
-        if mode in (Mode.ABORTED, Mode.RESETTING):
+        if mode in (Mode.ABORTED, Mode.RESETTING, Mode.RECOVERING):
             tracking.reset()
+        if mode is Mode.RECOVERING:
+            return BackOff(self.stalls, tracking.pushing)
         if mode in (Mode.RESETTING, Mode.WAITING):
             return Wait(tracking) if mode is Mode.WAITING else SetpointReset(tracking)
         if mode in _TASK_MODES and mission.task:
@@ -185,6 +212,8 @@ class Supervisor:
 
     def _between_tasks(self, progress: Progress, context: Context) -> Status:
         task = self.task
+        if self.mode is Mode.RECOVERING:
+            return Status.RECOVERING
         if self.mode in (Mode.RESETTING, Mode.WAITING):
             lifts = isinstance(task, TakeOff) and task.may_be_spooling_up(context.now)
             return Status.TAKING_OFF if lifts else Status.NOT_FOLLOWING
@@ -237,6 +266,24 @@ def _mode_of(task: Task | None) -> Mode | None:
     if isinstance(task, (Follow, Landing)):
         return Mode.FOLLOWING if isinstance(task, Follow) else Mode.LANDING
     return Mode.NAVIGATING if task else None
+
+
+def _with_edges(report: Report, context: Context) -> Report:
+    if report.status in (Status.NO_PATH, Status.BLOCKED, Status.TARGET_IN_OBSTACLE) and len(context.edges):
+        near = reach_of(context.space.body) + context.space.margin + _BESIDE
+        words = [
+            words
+            for kind, words in _EDGES.items()
+            if to_nearest(context.edges, kind, context.setpoint) < near
+        ]
+        return report._replace(reason=" ".join([report.reason, *words]))
+    return report
+
+
+def _on_route(route: Route, report: Report, now: float) -> Report:
+    """Only the last waypoint can finish a route."""
+    finished = route.ends_here(report.finished, now)
+    return Report(report.status, f"{report.reason} {route.missed}".rstrip(), finished)
 
 
 def _setback(progress: Progress, verdict: Verdict) -> Status | None:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from camplan_ros.config import VehicleConfig
-from camplan_ros.geometry.angles import wrapped
+from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, along, as_vector, between, dot, sub
 from camplan_ros.jit import Array
 from camplan_ros.motion.knots import Knot
@@ -61,6 +61,7 @@ class Tracking(ABC):
     offset: Vector = ZERO  # at which the vehicle has been shown to follow, though it is past the LIMIT
     extra_margin, speed_share = 0.0, 1.0
     is_stuck = False
+    stuck_for, pushing = 0.0, ZERO  # seconds; and the twist that wheels were told meanwhile, in all
 
     def __init__(self) -> None:
         self.reset()
@@ -141,7 +142,7 @@ class WheelTracking(Tracking):
     def reset(self) -> None:
         super().reset()
         self._pose = self._mark = np.full(3, math.nan)
-        self._owed, self._overdue = np.zeros(3), 0.0
+        self._owed, self.stuck_for = np.zeros(3), 0.0
 
     def measure(
         self, setpoint: Knot, state: VehicleState, seconds: float, vehicle: VehicleConfig, commanded: bool
@@ -153,11 +154,12 @@ class WheelTracking(Tracking):
         self._pose = self._pose + change * min(seconds / _SMOOTHING, 1.0)
         moved = _rim_travel(self._pose - self._mark, vehicle)
         if math.isnan(moved) or moved > max(_MOVED, _SLIPPING * _rim_travel(self._owed, vehicle)):
-            self._mark, self._owed, self._overdue = self._pose, np.zeros(3), 0.0
+            self._mark, self._owed, self.stuck_for = self._pose, np.zeros(3), 0.0
         self._owed += np.multiply((*setpoint.velocity[:2], setpoint.yaw_rate), seconds)
         is_owing = commanded and _rim_travel(self._owed, vehicle) > _OWED
-        self._overdue = self._overdue + seconds if is_owing else 0.0
-        self.is_stuck = self._overdue > _PATIENCE + 3 * vehicle.response_time
+        self.stuck_for = self.stuck_for + seconds if is_owing else 0.0
+        self.is_stuck = self.stuck_for > _PATIENCE + 3 * vehicle.response_time
+        self.pushing = turned(as_vector(self._owed), -state.yaw) if self.is_stuck else ZERO
         lead = _LEAD + 2 * vehicle.response_time * vehicle.max_acceleration
         self.speed_share = min(1.0, (math.hypot(*state.velocity) + lead) / vehicle.max_speed)
 

@@ -51,11 +51,17 @@ class Commands:
         )
 
     def set_route(self, waypoints: Any, *, yaw: float | None = None) -> None:
-        """Pass the (N, 3) `waypoints` in order, and come to rest on the last. A repeat changes nothing."""
+        """Pass the (N, 3) `waypoints` in order, and come to rest on the last.
+
+        A repeat changes nothing. One that begins as the present route did is joined where the vehicle is.
+        """
         waypoints, last = checked_waypoints(waypoints), self._mission.task
         yaw = None if yaw is None else checked_number("The target's yaw", yaw)
         repeats = isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints)
-        self._mission.begin(last if repeats else Route(waypoints, yaw))
+        route = last if repeats and isinstance(last, Route) else Route(waypoints, yaw)
+        if not repeats and isinstance(last, Route) and not last.is_done:
+            route.join(last)
+        self._mission.begin(route)
 
     def place_task(self, world_from_frame: Any) -> None:
         """The present target or route is in another frame, whose 4x4 pose this is.

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import as_vector, moved
+from camplan_ros.geometry.vectors import Vector, as_vector, moved
 from camplan_ros.jit import Array
 from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context, Goal
@@ -16,11 +17,16 @@ _DISTANT = 100.0  # metres
 _REACHED, _BRUSHED = 0.3, 1.0  # metres from a waypoint: passed; and passed if getting no nearer
 _STRAIGHT = 0.05  # metres off the line within which a waypoint adds nothing
 _SAME_END = 0.5  # metres between the ends of two routes, within which one is the other planned again
+_PATIENCE = 2.0  # seconds at rest short of a waypoint, after which it is passed over
+_MOST_NAMED = 10  # such waypoints
 _LOOKAHEAD = 16  # waypoints
 
 
 class Route:
-    """`waypoints` and `yaw` are in the frame that `world_from_frame` places. It never times out."""
+    """`waypoints` and `yaw` are in the frame that `world_from_frame` places. It never times out.
+
+    `missed` names the waypoints that were passed over, in a sentence.
+    """
 
     kind = "route"
 
@@ -30,7 +36,10 @@ class Route:
 
     def start_with(self, waypoints: Array, yaw: float | None) -> None:
         self.waypoints, self.yaw = waypoints, yaw
-        self._ahead = _corners(waypoints)
+        self._numbers = _corners(waypoints)  # of the waypoints that are flown
+        self._ahead, self._missed, self.missed = waypoints[self._numbers], list[int](), ""
+        self._vehicle: Vector | None = None
+        self._flat, self.is_done, self._held_since = False, False, math.inf
         self._placed = np.empty((0, 3))
         self._placed_from = self._placed, self.world_from_frame
         self._substitute, self._nearest = SubstituteGoal(), math.inf
@@ -39,15 +48,33 @@ class Route:
         """Whether `other` is a route to the same place."""
         return isinstance(other, Route) and math.dist(self.destination, other.destination) < _SAME_END
 
+    def join(self, other: Route) -> None:
+        """Leave out the first waypoints, as far as they lie in order on what is done of `other`."""
+        done, axes = other._done(), 2 if other._flat else 3
+        while len(self._ahead) > 1 and len(
+            done := _from_nearest(done[:, :axes], self._ahead[0, :axes], _REACHED)
+        ):
+            self._ahead = self._ahead[1:]
+
+    def ends_here(self, has_given_up: bool, now: float) -> bool:
+        """Whether it is finished, once the vehicle is as near to its goal as it can get; or else go on."""
+        self._held_since = min(self._held_since, now) if has_given_up else math.inf
+        is_last = len(self._placed) == 1
+        if len(self._ahead) > 1 and now - self._held_since > _PATIENCE:
+            self._pass(is_missed=True)
+        self.is_done |= has_given_up and is_last
+        return has_given_up and is_last
+
     def goal(self, context: Context) -> Goal:
         space, vehicle, tolerance = context.space, context.setpoint, context.config.target.tolerance
+        self._vehicle, self._flat = vehicle, space.flat
         self._place(tolerance, space.flat)
         wanted = as_vector(self._placed[0])
         end = self._substitute.safe_point(space, wanted, vehicle)
         if len(self._ahead) > 1:
             apart = math.dist(end, vehicle)
             if apart < _REACHED or self._nearest + 0.02 < apart < _BRUSHED:
-                self._ahead, self._substitute, self._nearest = self._ahead[1:], SubstituteGoal(), math.inf
+                self._pass(is_missed=math.dist(wanted, vehicle) > _BRUSHED + _REACHED)
             else:
                 self._nearest = min(self._nearest, apart)
             return Goal(end, self._placed[1:])
@@ -55,6 +82,26 @@ class Route:
             outside = fence_gap(space.fence, wanted, 0.0) < 0.0
             return Goal(end, yaw=self._yaw(), in_obstacle=not outside, outside_fence=outside)
         return Goal(end, yaw=self._yaw(), distant=math.dist(end, vehicle) > _DISTANT)
+
+    def _pass(self, *, is_missed: bool) -> None:
+        if is_missed:
+            self._missed.append(int(self._numbers[-len(self._ahead)]) + 1)
+            named = ", ".join(map(str, self._missed[-_MOST_NAMED:]))
+            self.missed = (
+                f"It could not reach {len(self._missed)} of {len(self.waypoints)} waypoints, and passed over "
+                f"number {named}."
+            )
+        self._ahead, self._substitute = self._ahead[1:], SubstituteGoal()
+        self._nearest = self._held_since = math.inf
+
+    def _done(self) -> Array:
+        """The corners that are passed, and the place on the present leg that the vehicle has got to."""
+        corners = self.waypoints[self._numbers[: len(self._numbers) - len(self._ahead) + 1]]
+        if len(corners) > 1 and self._vehicle:
+            vehicle, axes = moved(np.linalg.inv(self.world_from_frame), self._vehicle), 2 if self._flat else 3
+            corners[-1, :axes] = _from_nearest(corners[-2:, :axes], vehicle[:axes], math.inf)[0]
+            return corners
+        return corners[:-1]
 
     def _place(self, tolerance: float, flat: bool) -> None:
         """Follow the frame, but not its jitter: the vehicle would never come to rest."""
@@ -74,8 +121,18 @@ class Route:
         return math.atan2(y, x)
 
 
+def _from_nearest(line: Array, point: Array, within: float) -> Array:
+    """The rest of a `line`, from where it first passes `within` some metres of a `point`; or nothing."""
+    for index, (start, end) in enumerate(pairwise(line)):
+        chord = end - start
+        nearest = start + chord * min(max((point - start) @ chord / max(chord @ chord, 1e-12), 0.0), 1.0)
+        if math.dist(nearest, point) < within:
+            return np.vstack([nearest, line[index + 1 :]])
+    return line[:0]
+
+
 def _corners(waypoints: Array) -> Array:
-    """The waypoints that shape the route (Douglas and Peucker): a planner gives one every few centimetres."""
+    """The numbers of those that shape the route (Douglas and Peucker): a planner gives hundreds."""
     keep, spans = np.zeros(len(waypoints), bool), [(0, len(waypoints) - 1)]
     keep[[0, -1]] = True
     while spans:
@@ -88,4 +145,4 @@ def _corners(waypoints: Array) -> Array:
             corner = first + min(max(int(off.argmax()), 1), last - first - 1)
             keep[corner] = True
             spans += [(first, corner), (corner, last)]
-    return waypoints[keep]
+    return np.flatnonzero(keep)

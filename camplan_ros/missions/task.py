@@ -13,6 +13,7 @@ from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.state import VehicleState
+from camplan_ros.world.edges import NO_EDGES
 from camplan_ros.world.space import Space
 
 
@@ -27,6 +28,7 @@ class Context(NamedTuple):
     task: Task | None = None  # that is being carried out: not paused, and with no fault
     subject: Chosen | None = None  # the most interesting
     crossed_at: float = -math.inf  # as the Mission has it
+    edges: Array = NO_EDGES
 
 
 class Goal(NamedTuple):

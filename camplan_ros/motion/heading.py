@@ -1,24 +1,20 @@
-"""The heading: turning a drone within its limits and to look, and predicting a wheeled vehicle's."""
+"""The heading: turning a drone within its limits, and turning any vehicle to look."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
-from dataclasses import replace
 
 from camplan_ros.geometry.angles import azimuth_and_elevation, wrapped
 from camplan_ros.geometry.vectors import origin_of, row, sub, turned_into
 from camplan_ros.jit import Array, kernel
 from camplan_ros.planning.band import length_of
 from camplan_ros.planning.speed_profile import resampled
-from camplan_ros.state import VehicleState
 from camplan_ros.world.seen import CLOSE, SeenSpace, unviewed_flank
 
 _SPIN_UP = 0.3  # seconds from rest to the full rate
 _GAIN = 4.0  # per second, close to the aim
 _WELL_IN_VIEW, _FINE = 0.2, 0.04  # radians inside the view's edge; and metres between the places looked at
 LAG = 1 / _GAIN  # seconds by which it trails an aim that moves
-_REMEMBERED = 0.5  # seconds; older odometry is stale
 
 
 class Heading:
@@ -52,26 +48,3 @@ def turn_to_look(seen: SeenSpace, path: Array, nose: float) -> float:
             turn = max(abs(azimuth) - seen.fov.half_width, 0.0) + min(_WELL_IN_VIEW, seen.fov.half_width)
             return math.copysign(turn, azimuth * pose[2, 2])
     return 0.0
-
-
-class YawPrediction:
-    """Steering on a heading that lacks those turns would swing to and fro."""
-
-    def __init__(self) -> None:
-        self._time = self._rate = self._turned = 0.0
-        self._history: deque[tuple[float, float, float]] = deque([(0.0, 0.0, 0.0)])
-
-    def advance(self, seconds: float, told: float, response_time: float) -> None:
-        """The wheels were `told` this yaw rate for some `seconds`."""
-        before = self._rate
-        self._rate += (told - before) * (1.0 - math.exp(-seconds / response_time) if response_time else 1.0)
-        self._time, self._turned = self._time + seconds, self._turned + (before + self._rate) / 2 * seconds
-        self._history.append((self._time, self._rate, self._turned))
-        while len(self._history) > 1 and self._history[1][0] < self._time - _REMEMBERED:
-            self._history.popleft()
-
-    def corrected(self, state: VehicleState, age: float) -> VehicleState:
-        """`state` has been carried forward by `age` seconds, at the rate that it had then."""
-        then, rate, turned = min(self._history, key=lambda past: abs(self._time - age - past[0]))
-        missed = self._turned - turned - rate * (self._time - then)
-        return replace(state, yaw=state.yaw + missed, yaw_rate=state.yaw_rate + self._rate - rate)

@@ -9,10 +9,11 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.angles import turned, wrapped
-from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, capped, level
+from camplan_ros.geometry.vectors import ZERO, Vector, add, as_vector, capped, level, sub
 from camplan_ros.jit import Array
+from camplan_ros.motion.base_response import BaseResponse, DeadBand
 from camplan_ros.motion.evasion import HORIZON
-from camplan_ros.motion.heading import YawPrediction, turn_to_look
+from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
 from camplan_ros.motion.manoeuvre import ALIGNED, GoalCriteria, Manoeuvre
@@ -27,6 +28,7 @@ from camplan_ros.world.space import Space
 _SPARE = 0.025  # metres on the margin at which steering stops, which leaves room to manoeuvre
 _CAUTIOUS, _ROOMY = 0.4, 0.15  # a manoeuvre's share of its speed at the margin; and metres more for all of it
 _CREEPING, _LONGEST_CREEP = 0.002, 2.0  # m/s and rad/s that get it nowhere; and seconds
+_BACKING = 0.3  # metres a second
 _NEW_GOAL = 1.0  # metres
 _SET_OFF = 0.1  # metres from the start
 
@@ -38,19 +40,24 @@ class Wheeled(Vehicle):
 
     def __init__(self, config: Config) -> None:
         self._manoeuvre, self._config = Manoeuvre(), config
+        self._response, self._dead_band = BaseResponse(config.vehicle.response_time), DeadBand()
         super().__init__(config)
-        self._flattener, self._yaw_prediction, self._settling = Flattener(), YawPrediction(), Settling()
-        self._goal, self._final_yaw, self._sent = ZERO, math.nan, (-math.inf, 0.0)
+        self._flattener, self._settling = Flattener(), Settling()
+        self._goal, self._final_yaw, self._elapsed = ZERO, math.nan, 0.0
+        self._sent, self._is_raised = (math.nan, 0.0), False
         self._crept, self._is_turning, self._could_not_look_at = 0.0, False, (math.inf, 0.0, 0.0)
 
     def configure(self, config: Config) -> None:
         if config.vehicle != self._config.vehicle:
             self._manoeuvre.forget()
+        if config.vehicle.response_time != self._config.vehicle.response_time:
+            self._response = BaseResponse(config.vehicle.response_time)
         super().configure(config)
 
     def advance(self, seconds: float, current: Trajectory) -> None:
         super().advance(seconds, current)
-        self._yaw_prediction.advance(seconds, current.knot.yaw_rate, self._config.vehicle.response_time)
+        self._elapsed = seconds
+        self._response.advance(seconds, (0.0, 0.0) if math.isnan(self._sent[0]) else self._sent)
         creeps = not current.braking and current.speed + abs(current.knot.yaw_rate) < _CREEPING
         self._crept = self._crept + seconds if creeps else 0.0
         self._manoeuvre.advance(seconds)
@@ -60,6 +67,9 @@ class Wheeled(Vehicle):
         if not len(plan.path):
             self._manoeuvre.drop()
             yield from self._stops(current, Purpose.STOP, current.local_path)
+            return
+        if plan.direct:
+            yield from self._straight_there(current, plan)
             return
         if (shot := plan.shot) and plan.engaged:
             self._manoeuvre.drop()
@@ -72,6 +82,7 @@ class Wheeled(Vehicle):
 
     def restart(self, state: VehicleState, setpoint: Knot | None) -> Knot:
         self._manoeuvre.forget()
+        self._response.forget_the_pose()
         forward, left, _ = turned(as_vector(state.velocity), -state.yaw)
         twist = max(forward, -self.limits.wheels.reverse_speed), left * self.limits.wheels.sideways, 0.0
         twist = capped(twist, self.limits.speed) if math.hypot(*twist) > AT_REST else ZERO
@@ -81,11 +92,17 @@ class Wheeled(Vehicle):
         self.lift, self._is_turning = float(state.position[2]), abs(state.yaw_rate) > ALIGNED
         (x, y, _), velocity = as_vector(state.position), level(as_vector(state.velocity))
         measured = Knot((x, y, 0.0), velocity, ZERO, state.yaw, state.yaw_rate, 0.0)
-        later = rolled(measured, STEADY, float(self._config.vehicle.response_time))
-        return posed(setpoint, later.position, later.yaw)
+        later = rolled(measured, STEADY, self._response.seconds)
+        distance, turn = self._response.under_way()
+        # A base that is slowing is not trusted to have been told in time.
+        distance *= distance * twist_of(setpoint)[0] > 0.0
+        position = add(later.position, turned((distance, 0.0, 0.0), later.yaw))
+        return posed(setpoint, position, later.yaw + turn)
 
     def predicted(self, state: VehicleState, age: float) -> VehicleState:
-        return self._yaw_prediction.corrected(state, age)
+        forward = turned(as_vector(state.velocity), -state.yaw)[0]
+        self._dead_band.learn(self._elapsed, (forward, state.yaw_rate), self._response.seconds)
+        return self._response.corrected(state, age)
 
     def heading(self, current: Trajectory, seconds: float = 0.0) -> tuple[float, float]:
         knot = current.knot_in(seconds) if seconds else current.knot
@@ -112,10 +129,22 @@ class Wheeled(Vehicle):
 
     def twist(self, current: Trajectory, state: VehicleState | None) -> Array:
         (forward, left, rate), wheels = twist_of(current.knot), self.limits.wheels
+        slides = abs(left) > abs(forward)
+        factor = self._dead_band.factor((0.0, 0.0) if current.braking or slides else (forward, rate))
+        if factor > 1.0 or self._is_raised:
+            wanted, change = (
+                min(factor * forward, max(forward, self.limits.speed)),
+                self._elapsed * self.limits.acceleration,
+            )
+            forward = min(max(wanted, self._sent[0] - change), self._sent[0] + change)
+            self._is_raised = factor > 1.0 or forward != wanted
+        rate *= factor / (1.0 if wheels.turning_radius else self._response.gain)
         # The spline has a ripple where a tick cuts into one of its pieces. A lowered limit is met by braking.
-        forward = max(forward, min(-wheels.reverse_speed, self._sent[0]))
+        forward = (
+            forward if math.isnan(self._sent[0]) else max(forward, min(-wheels.reverse_speed, self._sent[0]))
+        )
         most = abs(forward) / wheels.turning_radius if wheels.turning_radius else math.inf
-        most = min(most, max(wheels.yaw_rate, abs(self._sent[1])))
+        most = min(most, max(wheels.yaw_rate, min(abs(self._sent[1]), abs(current.knot.yaw_rate))))
         self._sent = forward, min(max(rate, -most), most)
         return np.array([forward, left if wheels.sideways else 0.0, 0.0, self._sent[1]])
 
@@ -141,6 +170,15 @@ class Wheeled(Vehicle):
                 return
             manoeuvre.begin(plan.space, current.knot, plan.path, self.limits, self._ending(plan))
         yield from self._manoeuvres(current, plan, outlook)
+
+    def _straight_there(self, current: Trajectory, plan: Plan) -> Candidates:
+        """Slowly, and without turning."""
+        self._manoeuvre.forget()
+        plan, yaw = plan._replace(speed_share=min(_BACKING / self.limits.speed, 1.0)), current.knot.yaw
+        gear = math.copysign(1.0, turned(sub(as_vector(plan.path[-1]), current.position), -yaw)[0])
+        pursuit = Pursuit(gear, yaw if self.limits.wheels.sideways else math.nan, 1.0)
+        yield from self._steps(current, plan, self._forward(plan)._replace(pursuit=pursuit), 1.0)
+        yield from self._stops(current, Purpose.HOLD, NO_PATH)
 
     def _looks(self, current: Trajectory, plan: Plan) -> Candidates:
         """The floor just ahead of the start is presumed free. So it first turns to see what it can of it."""

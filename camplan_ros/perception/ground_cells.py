@@ -16,6 +16,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.world.ground import GROUND_CELL, STEEPEST
 
 RISE = STEEPEST * GROUND_CELL
+JOINED = RISE  # metres between the lowest points of neighbouring cells, with no step between them
 BORDER = 8  # empty cells round the grid, so that no window leaves it
 _SLACK = 0.1  # metres by which rough ground may break the limit on the slope
 _CAMBER = 0.05  # rise over run, of ground that can hold a puddle
@@ -65,6 +66,28 @@ def ground_candidates(lowest: Array, bare: Array, footed: Array) -> GroundCells:
                 cells.possible[i, j] and bare[i, j] and lowest[i, j] > road[i, j] - 2 * _SLACK
             )
     return cells
+
+
+@kernel
+def add_terraces(cells: GroundCells, lowest: Array, bare: Array, wheels: float) -> None:
+    """Make likely the `bare` cells that join likely ones, or lie beside and no higher than the `wheels`."""
+    size, likely = len(lowest), cells.likely
+    stack, count = np.empty((size * size, 2), np.int64), 0
+    for i in range(BORDER, size - BORDER):
+        for j in range(BORDER, size - BORDER):
+            is_beside = max(abs(i - size // 2), abs(j - size // 2)) <= 2
+            likely[i, j] |= is_beside and bare[i, j] and -3 * _SLACK < lowest[i, j] - wheels < _SLACK / 2
+            stack[count, 0], stack[count, 1] = i, j
+            count += likely[i, j]
+    while count:
+        count -= 1
+        i, j = stack[count, 0], stack[count, 1]
+        cells.possible[i, j], cells.ceiling[i, j] = True, max(cells.ceiling[i, j], lowest[i, j])
+        cells.deepest[i, j] = min(cells.deepest[i, j], lowest[i, j] - 2 * _SLACK)
+        for a, b in ((i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)):
+            if bare[a, b] and not likely[a, b] and abs(lowest[a, b] - lowest[i, j]) < 0.8 * JOINED:
+                likely[a, b], stack[count, 0], stack[count, 1] = True, a, b
+                count += 1
 
 
 @kernel

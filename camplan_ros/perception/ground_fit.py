@@ -9,7 +9,15 @@ import numpy as np
 
 from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
-from camplan_ros.perception.ground_cells import BORDER, RISE, GroundCells, flatten_to_slope, ground_candidates
+from camplan_ros.perception.ground_cells import (
+    BORDER,
+    JOINED,
+    RISE,
+    GroundCells,
+    add_terraces,
+    flatten_to_slope,
+    ground_candidates,
+)
 from camplan_ros.perception.occupancy import EMPTY, SOLID
 from camplan_ros.perception.range_image import column_of, set_column
 from camplan_ros.perception.voxel_filter import place_of
@@ -21,6 +29,7 @@ _DRIFT, _MOST_DRIFT = 0.002, 0.15  # metres a scan by which odometry's height ma
 _ROUGHNESS = 0.05  # metres
 _BARE = 0.25  # metres above a cell's lowest point, from which something stands in it
 _WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a plane; the second where the first fails
+_WELL_SUPPORTED = 12  # cells
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
 _NO_PLANE = math.nan, math.nan, math.nan
 
@@ -29,13 +38,34 @@ class GroundFit(NamedTuple):
     ground: Ground
     known: Array  # the cells whose height is seen, or carried on from near by
     on_ground: Array  # the voxels that need no sphere, as they are on the ground or under it
+    planes: Array  # of each cell, or NaN; over its place from the first corner, and from the height `z`
+    z: float
+    slopes: Array  # rise over run, of the cells whose plane is well supported; else 0
+
+    @staticmethod
+    def nothing() -> GroundFit:
+        planes, slopes = np.full((2, 2, 3), np.nan, np.float32), np.zeros((2, 2))
+        return GroundFit(Ground.unknown(), np.zeros((2, 2), bool), np.zeros(0, bool), planes, 0.0, slopes)
 
 
-def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_number: int) -> GroundFit:
+@lean_kernel
+def height_over(fit: GroundFit, point: Vector) -> float:
+    """Metres from the plane of its cell up to `point`; NaN if that has none."""
+    place = sub(point, (fit.ground.x, fit.ground.y, fit.z))
+    i, j = math.floor(place[0] / GROUND_CELL), math.floor(place[1] / GROUND_CELL)
+    if not (0 <= i < len(fit.planes) and 0 <= j < len(fit.planes)):
+        return math.nan
+    return _above((fit.planes[i, j, 0], fit.planes[i, j, 1], fit.planes[i, j, 2]), place)
+
+
+def fit_ground(
+    voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_number: int, wheels: float = math.nan
+) -> GroundFit:
     """The ground within `reach` of the `sensor`, among the `nearby` voxels. Reflections are erased.
 
     Ground is the lowest thing in its cell, rises no faster than STEEPEST from all that is lower
-    (the sensor included), and is seen from above.
+    (the sensor included), and is seen from above. For a vehicle whose `wheels` stand at that height, all
+    that joins ground without a step is ground too, as a ramp and its platform are.
     """
     half = math.ceil(reach / GROUND_CELL) + BORDER + 1
     x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
@@ -43,11 +73,15 @@ def fit_ground(voxels: Array, nearby: Array, sensor: Vector, reach: float, scan_
     places = _places(voxels, nearby, corner, scan_number)
     lowest, solid, bare, footed = _lowest_points(places, 2 * half + 1)
     cells = ground_candidates(lowest[..., 2].copy(), bare, footed)
-    planes = _planes(lowest, solid, cells, sub(sensor, corner))
+    terraced = not math.isnan(wheels)
+    if terraced:
+        add_terraces(cells, lowest[..., 2].copy(), bare, wheels - sensor[2])
+    planes, slopes = _planes(lowest, solid, cells, sub(sensor, corner), terraced)
     heights = np.full(planes.shape[:2], np.inf, np.float32)
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
     _fill(heights)
-    return GroundFit(Ground(heights.astype(float) + sensor[2], x, y), cells.known, on_ground)
+    ground = Ground(heights.astype(float) + sensor[2], x, y)
+    return GroundFit(ground, cells.known, on_ground, planes, sensor[2], slopes)
 
 
 _PLACE_RECORD = np.dtype(
@@ -151,18 +185,38 @@ def _window(lowest: Array, candidates: Array, i: int, j: int, half: int, points:
     return count
 
 
+@lean_kernel
+def _own_terrace(lowest: Array, likely: Array, i: int, j: int, points: Array) -> int:
+    """As `_window`, but only the cells that join this one, directly or by the one between."""
+    count, own = 0, lowest[i, j, 2]
+    for a in range(-_WINDOW, _WINDOW + 1):
+        for b in range(-_WINDOW, _WINDOW + 1):
+            height, between = lowest[i + a, j + b, 2], lowest[i + int(a / 2), j + int(b / 2), 2]
+            joins = min(abs(height - own), max(abs(height - between), abs(between - own))) < JOINED
+            set_column(points, count, row(lowest[i + a], j + b))
+            count += likely[i + a, j + b] and joins
+    return count
+
+
 @kernel
-def _planes(lowest: Array, solid: Array, cells: GroundCells, sensor: Vector) -> Array:
-    """A plane for each cell that has ground about it; else NaN.
+def _planes(
+    lowest: Array, solid: Array, cells: GroundCells, sensor: Vector, terraced: bool
+) -> tuple[Array, Array]:
+    """A plane for each cell that has ground about it, or else NaN; and the slopes of a GroundFit.
 
     The likely cells come first: the foot of a wall lies above the ground, or in a puddle below it.
     """
     size = len(lowest)
-    planes = np.full((size, size, 3), np.nan, np.float32)
+    planes, slopes = np.full((size, size, 3), np.nan, np.float32), np.zeros((size, size))
     points = np.empty((3, (2 * _WIDE_WINDOW + 1) ** 2))
     for i in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
         for j in range(_WIDE_WINDOW, size - _WIDE_WINDOW):
-            if solid[i, j]:
+            if terraced and solid[i, j] and cells.likely[i, j]:
+                count = _own_terrace(lowest, cells.likely, i, j, points)
+                plane = _ground_plane(points, count if count >= _WELL_SUPPORTED // 2 else 0, sensor)
+                set_row(planes[i], j, plane)
+                slopes[i, j] = math.hypot(plane[1], plane[2]) if count >= _WELL_SUPPORTED else 0.0
+            if solid[i, j] and math.isnan(planes[i, j, 0]):
                 for chosen, half in (
                     (cells.likely, _WINDOW),
                     (cells.likely, _WIDE_WINDOW),
@@ -172,7 +226,7 @@ def _planes(lowest: Array, solid: Array, cells: GroundCells, sensor: Vector) -> 
                     if _height_of(plane, i, j) < cells.ceiling[i, j] + 2 * _BAND:
                         set_row(planes[i], j, plane)
                         break
-    return planes
+    return planes, slopes
 
 
 @lean_kernel

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.perception.clusters import Clusterer
-from camplan_ros.perception.ground_fit import fit_ground
+from camplan_ros.perception.ground_fit import GroundFit, fit_ground
 from camplan_ros.perception.memory import CAPACITY, VoxelMemory
 from camplan_ros.perception.occupancy import EMPTY
 from camplan_ros.perception.scan import Scan
@@ -32,7 +34,11 @@ class VoxelLayer:
         self._memory, self._cover, self.visibility = VoxelMemory(), SphereCover(cluster), Visibility()
         self._tracker, self._tracked, self._untidy_scans = Tracker(cluster), NO_MOVERS, 0
         self._sensors, self._cluster = SensorSet(), cluster
-        self.ground, self.known_ground, self._lift = Ground.unknown(), np.zeros((2, 2), bool), 0.0
+        self.fit, self._lift = GroundFit.nothing(), 0.0
+
+    @property
+    def ground(self) -> Ground:
+        return self.fit.ground
 
     @property
     def voxels(self) -> Array:
@@ -71,8 +77,9 @@ class VoxelLayer:
         if scan.setup.planar:
             on_ground = np.zeros(len(nearby), bool)
         else:
-            fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans)
-            self.ground, self.known_ground, on_ground = fit
+            wheels = scan.setup.body[2] if config.vehicle.wheeled else math.nan
+            self.fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans, wheels)
+            on_ground = self.fit.on_ground
         self._tracked, self._lift = self._tracker.movers(), scan.setup.lift
         self.visibility.update(scan, stamp, config, reach, sensor, sensors.primary)
         return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.setup.planar

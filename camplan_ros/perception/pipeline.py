@@ -20,6 +20,7 @@ from camplan_ros.perception.blindness import (
 )
 from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.deskew import Sweep
+from camplan_ros.perception.edges import EdgeDetector
 from camplan_ros.perception.health import Coverage, SensorHealth
 from camplan_ros.perception.layer import VoxelLayer
 from camplan_ros.perception.scan import Scan, checked_points, read_scan
@@ -35,6 +36,10 @@ _SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 _SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
 _SPREAD = 0.2  # metres a second
+_ONLY_PLANAR = (
+    "A planar laser cannot see edges, holes or stairs. Keep the robot from them with fence.*, or add a "
+    "sensor that sees the floor."
+)
 
 
 class Perception:
@@ -59,6 +64,7 @@ class Perception:
             lambda: VoxelLayer(self._cluster)
         )  # by whether planar
         self._floor, self._steps, self._sources = SeenFloor(), StepDetector(), SphereSources()
+        self._edges = EdgeDetector()
         self._sensors = SensorSet()  # of both layers, which share the floor
 
     def observe(
@@ -92,7 +98,7 @@ class Perception:
             if usable:
                 scan = self._as_far_as_seen(scan, coverage, holes)
                 self._take_in(scan, stamp + (sweep.middle if sweep else 0.0), sensor)
-            self._report(SensorReport(sensor, stamp, fault, notice=coverage.notice))
+            self._report(SensorReport(sensor, stamp, fault, notice=coverage.notice or self._planar_notice()))
         return self.snapshot
 
     def observe_spheres(
@@ -120,6 +126,11 @@ class Perception:
                 layer.drop_tracks()
         return stamp > latest and stamp >= self._valid_since
 
+    def _planar_notice(self) -> str:
+        have_all_scanned = len(self._healths) > len(self.config.sensors)
+        is_planar = all(planar or not layer.scans for planar, layer in self._layers.items())
+        return _ONLY_PLANAR if have_all_scanned and is_planar and True in self._layers else ""
+
     def _report(self, report: SensorReport) -> None:
         others = [other for other in self.snapshot.sensors if other.name != report.name]
         self.snapshot = self.snapshot._replace(
@@ -129,7 +140,12 @@ class Perception:
     def _gather_spheres(self, reindex: bool) -> None:
         layers = self._layers.values()
         if reindex:
-            still = [self._steps.spheres, *(layer.still for layer in layers), *self._sources.still]
+            still = [
+                self._steps.spheres,
+                self._edges.spheres,
+                *(layer.still for layer in layers),
+                *self._sources.still,
+            ]
             self.snapshot = self.snapshot._replace(spheres=build_index(np.concatenate(still)))
         moving = [NO_MOVERS, *(layer.moving for layer in layers), *self._sources.moving]
         self.snapshot = self.snapshot._replace(movers=np.concatenate(moving))
@@ -137,7 +153,7 @@ class Perception:
     def _as_far_as_seen(self, scan: Scan, coverage: Coverage, holes: Array | None) -> Scan:
         """`scan`, claiming no open space where its silence has another cause."""
         layer = self._layers[scan.setup.planar]
-        if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.known_ground)):
+        if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.fit.known)):
             layer.visibility, self._floor = Visibility(), SeenFloor()
         scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
         ground = layer.ground if layer.scans >= _SCANS_TO_GROUND else None
@@ -148,15 +164,18 @@ class Perception:
         changed = layer.take_in(scan, stamp, self.config, sensor)
         if vehicle.wheeled and not scan.setup.planar:
             changed |= self._steps.update(scan, float(vehicle.max_step))
+            changed |= self._edges.update(scan, layer.fit, vehicle, sensor)
         self._gather_spheres(reindex=changed)
         if not scan.setup.planar:
             self.snapshot = self.snapshot._replace(ground=layer.ground, seen=layer.visibility.seen)
         if vehicle.wheeled:
             self._sensors.add(sensor, scan)
             self._floor.update(
-                scan, self.snapshot._replace(ground=layer.ground), self.config, self._sensors, sensor
+                scan, self.snapshot._replace(ground=layer.ground), self.config, self._sensors, sensor, stamp
             )
-            self.snapshot = self.snapshot._replace(seen=self._floor.seen)
+            self.snapshot = self.snapshot._replace(
+                seen=self._floor.seen, edges=self._edges.edges, still_since=self._floor.standstill.since
+            )
 
     def _compile(self) -> None:
         """Run every kernel once, on a wall, so that no scan waits for the compiler."""

@@ -14,6 +14,7 @@ from camplan_ros.geometry.vectors import Vector, distance, level, origin_of, row
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.scan import Scan, ScanSetup, gap_to_body
 from camplan_ros.perception.sensor_set import SensorSet
+from camplan_ros.perception.standstill import Standstill
 from camplan_ros.perception.visibility import Viewpoints, moved_window, window_width
 from camplan_ros.perception.voxel_filter import RAISED
 from camplan_ros.world.body import LOWEST_TOP, Body, distance_to_body, reach_of
@@ -24,6 +25,8 @@ from camplan_ros.world.snapshot import Snapshot
 _CELL = 0.05  # metres
 _BEARINGS = 360
 _RUN_UP = 0.6  # metres straight ahead that count as seen at the start, when a sensor cannot look so near
+_SET_OFF, _MOST_PRESUMED = 0.3, 3.0  # metres from the start; and round it, that no turn can show
+_UNEVEN = 1.8  # times the blind range on level ground, which a slope may hide
 _THICKNESS = 0.3  # metres
 _ANY_SLOPE = -2.0, 2.0
 
@@ -34,8 +37,11 @@ class SeenFloor:
     def __init__(self) -> None:
         self.seen, self._viewpoints = SeenSpace.nothing(), Viewpoints()
         self._laser_is_primary: bool | None = None
+        self.standstill = Standstill()
 
-    def update(self, scan: Scan, known: Snapshot, config: Config, sensors: SensorSet, sensor: str) -> None:
+    def update(
+        self, scan: Scan, known: Snapshot, config: Config, sensors: SensorSet, sensor: str, stamp: float
+    ) -> None:
         """If the primary sensor sees in 3D, a laser clears only the floor that is too near for that one."""
         setup, ground, primary = scan.setup, known.ground, sensors.setup_of(sensors.primary)
         starting, self._laser_is_primary = primary.planar is not self._laser_is_primary, primary.planar
@@ -44,17 +50,22 @@ class SeenFloor:
         half = math.ceil((window_width(sensors.reach, config) + reach_of(setup.shape)) / _CELL)
         x, y, _ = cell_of(setup.body, _CELL)
         corner = x - half, y - half, 0
-        cells = moved_window(self.seen, corner, (2 * half + 1, 2 * half + 1, 1))
+        cells = moved_window(self.seen.cells, self.seen.corner, corner, (2 * half + 1, 2 * half + 1, 1))
         ranges = _clear_ranges(scan.points, setup, ground)
         _shade(ranges, known.spheres.table, setup)
         if setup.planar and not primary.planar:
             ranges = np.minimum(ranges, _blind_range(primary))
-        _mark(cells, corner, scan, ground, known.spheres, ranges, starting)
+        views = self.seen.views
+        is_at_start = starting or math.dist(views.start[:2], setup.body[:2]) < _SET_OFF
+        blind = 0.0 if setup.planar or sensor != sensors.primary else min(_blind_range(setup), _MOST_PRESUMED)
+        _mark(cells, corner, scan, ground, known.spheres, ranges, starting, _UNEVEN * blind * is_at_start)
         if sensor != sensors.primary:
             self.seen = self.seen._replace(cells=cells, corner=corner)
             return
+        self.standstill.update(ranges, setup, stamp)
         pose = setup.world_from_sensor
         views = self._viewpoints.add(sensor, setup, 0.0, float(config.safety.margin))
+        views = views._replace(blind=max(views.blind, blind - reach_of(setup.shape)))
         self.seen = SeenSpace(cells, corner, setup.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
 
 
@@ -109,7 +120,9 @@ def _mark(
     spheres: SphereIndex,
     ranges: Array,
     starting: bool,
+    presumed: float,
 ) -> None:
+    """Within `presumed` metres, what lies under the view counts as seen."""
     setup = scan.setup
     for i in range(cells.shape[0]):
         for j in range(cells.shape[1]):
@@ -117,10 +130,11 @@ def _mark(
                 center = (corner[0] + i + 0.5) * _CELL, (corner[1] + j + 0.5) * _CELL, setup.body[2]
                 offset = sub(center, origin_of(setup.world_from_sensor))
                 clear = offset[0] ** 2 + offset[1] ** 2 < ranges[_bearing_of(offset)] ** 2
+                is_near = offset[0] ** 2 + offset[1] ** 2 < presumed**2
                 cells[i, j, 0] = (
                     (
                         clear
-                        and _is_in_view(scan, ground, center)
+                        and (_is_in_view(scan, ground, center) or (is_near and _is_faced(scan, center)))
                         and not _may_hide_more(setup, spheres, center)
                     )
                     or gap_to_body(setup, center) < -_CELL
@@ -147,6 +161,13 @@ def _is_in_view(scan: Scan, ground: Ground, place: Vector) -> bool:
         if in_view(setup.fov, azimuth, elevation, 0.0) and scan.depths[bin_of(azimuth, elevation)] > 0.0:
             return True
     return False
+
+
+@lean_kernel
+def _is_faced(scan: Scan, place: Vector) -> bool:
+    pose = scan.setup.world_from_sensor
+    azimuth, elevation = azimuth_and_elevation(turned_into(pose, level(sub(place, origin_of(pose)))))
+    return abs(azimuth) <= scan.setup.fov.half_width and scan.depths[bin_of(azimuth, elevation)] > 0.0
 
 
 @lean_kernel

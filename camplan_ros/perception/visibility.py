@@ -29,6 +29,8 @@ _PITCH_SCANS = 50  # a vehicle tilts to accelerate; over this many scans only th
 _MOST = 128
 _MOVED, _TURNED = 0.25, 0.06  # metres and radians from one viewpoint to the next
 
+Shape = tuple[int, ...]
+
 
 class Visibility:
     """`seen` is a window that moves with the vehicle, wide enough to stop in from full speed."""
@@ -46,7 +48,9 @@ class Visibility:
         across, up = math.ceil(width / SEEN_CELL), math.ceil(min(width, 4.0) / SEEN_CELL)
         x, y, z = cell_of(setup.body, SEEN_CELL)
         x, y, z = x - across, y - across, z - up
-        cells = moved_window(self.seen, (x, y, z), (2 * across + 1, 2 * across + 1, 2 * up + 1))
+        cells = moved_window(
+            self.seen.cells, self.seen.corner, (x, y, z), (2 * across + 1, 2 * across + 1, 2 * up + 1)
+        )
         _mark(cells.reshape(len(cells), -1), cells.shape[2], (x, y, z), setup, scan.depths.ravel())
         if not self._started:
             _mark_bubble(cells, (x, y, z), setup.body)
@@ -78,17 +82,19 @@ def window_width(reach: float, config: Config) -> float:
     return min(max(6.0, 2.0 + 1.2 * braking), reach, 20.0)
 
 
-def moved_window(seen: SeenSpace, corner: Cell, shape: Cell) -> Array:
+def moved_window(
+    old_cells: Array, old_corner: Shape, corner: Shape, shape: Shape, fill: float = False
+) -> Array:
     """A new window at `corner`, holding what it shares with the old one."""
-    cells = np.zeros(shape, bool)
+    cells = np.full(shape, fill, old_cells.dtype)
     new, old = [], []
-    for start, size, old_start, old_size in zip(corner, shape, seen.corner, seen.cells.shape, strict=True):
+    for start, size, old_start, old_size in zip(corner, shape, old_corner, old_cells.shape, strict=True):
         first, end = max(start, old_start), min(start + size, old_start + old_size)
         if first >= end:
             return cells
         new.append(slice(first - start, end - start))
         old.append(slice(first - old_start, end - old_start))
-    cells[tuple(new)] = seen.cells[tuple(old)]
+    cells[tuple(new)] = old_cells[tuple(old)]
     return cells
 
 

@@ -12,13 +12,14 @@ from camplan_ros.geometry.vectors import Vector, row
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.world.body import LOWEST_TOP, distance_to_body, facing_of, reach_of
 from camplan_ros.world.fence import Fence
-from camplan_ros.world.ground import Ground, floor_at
+from camplan_ros.world.ground import STEEPEST, Ground, floor_at, gradient_at
 from camplan_ros.world.movers import STAMP, VELOCITY
 from camplan_ros.world.seen import is_seen
 from camplan_ros.world.space import Space
 
 _LEEWAY = 0.02  # metres on the half width that a path keeps, since steering strays from it
 _SUNKEN = 0.3  # metres below the floor, from which a thing is on another level
+_LEVEL = 0.08  # rise over run that may be the error of the ground's heights
 _OCCUPIED = 0.003  # metres outside the body that count as its own
 
 
@@ -76,12 +77,24 @@ def _section(
     return math.sqrt(max(radius**2 - max(above, below, 0.0) ** 2, 0.0))
 
 
+@lean_kernel
+def _lean(point: Vector, ground: Ground, vehicle: Vector, top: float) -> tuple[float, float]:
+    """How far uphill of `point` the wheels are, when the tilted body meets it."""
+    x, y = gradient_at(ground, point)
+    slope, height = math.hypot(x, y), min(max(point[2] - floor_at(ground, point, vehicle), 0.0), top)
+    share = height if _LEVEL < slope < STEEPEST else 0.0
+    return (share * x, share * y) if share else (0.0, 0.0)
+
+
 @kernel
 def _still_circles(spheres: Array, ground: Ground, vehicle: Vector, top: float) -> Array:
     circles, count = np.empty_like(spheres), 0
     for sphere in range(len(spheres)):
         radius = _section(row(spheres, sphere), spheres[sphere, RADIUS], 0.0, ground, vehicle, top)
-        count += _put(spheres, sphere, radius, circles, count)
+        if _put(spheres, sphere, radius, circles, count):
+            x, y = _lean(row(spheres, sphere), ground, vehicle, top)
+            circles[count, 0], circles[count, 1] = circles[count, 0] + x / 2, circles[count, 1] + y / 2
+            circles[count, RADIUS], count = radius + math.hypot(x, y) / 2, count + 1
     return circles[:count]
 
 

@@ -40,6 +40,15 @@ def height_at(ground: Ground, point: Vector) -> float:
 
 
 @lean_kernel
+def gradient_at(ground: Ground, point: Vector) -> tuple[float, float]:
+    """The rise for each metre along x and y, over a few cells."""
+    (x, y, z), run = point, 2 * GROUND_CELL
+    east = height_at(ground, (x + run, y, z)) - height_at(ground, (x - run, y, z))
+    north = height_at(ground, (x, y + run, z)) - height_at(ground, (x, y - run, z))
+    return east / (2 * run), north / (2 * run)
+
+
+@lean_kernel
 def floor_at(ground: Ground, point: Vector, vehicle: Vector) -> float:
     """The height at which a wheeled `vehicle` would stand at `point`: its own, unless the ground is known."""
     height = height_at(ground, point)

@@ -10,6 +10,7 @@ import numpy as np
 from camplan_ros.geometry.sphere_index import NO_SPHERES, RADIUS, SphereIndex
 from camplan_ros.jit import Array
 from camplan_ros.state import Fault
+from camplan_ros.world.edges import NO_EDGES
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS, VELOCITY
 from camplan_ros.world.seen import SeenSpace
@@ -40,6 +41,8 @@ class Snapshot(NamedTuple):
     seen: SeenSpace
     sensors: tuple[SensorReport, ...]
     since: float = math.inf  # the stamp of the oldest input that went into it
+    edges: Array = NO_EDGES  # for wheels
+    still_since: float = math.inf  # the stamp from which the scans show that wheels have not moved
 
     @staticmethod
     def empty() -> Snapshot:

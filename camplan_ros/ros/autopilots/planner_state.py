@@ -155,7 +155,9 @@ class PlannerState:
     ) -> None:
         if requests > self._requests and not refused:
             self.asked_at = now
-            self._has_finished = self._is_retired = self.was_disarmed = False
+            self._has_finished = self.was_disarmed = False
+        if not self._has_finished and status != "NOT_FOLLOWING":  # or the setpoint is still coming back
+            self._is_retired = False
         self._has_finished |= finished  # The node takes it back as the vehicle is flown away.
         if task == "follow":
             self._has_finished = self._is_retired = False

@@ -103,7 +103,7 @@ class FramedRoute(Route):
     def __init__(self, kind: str, target: Target) -> None:
         super().__init__(target.waypoints, target.yaw)
         self.kind, self.target, self.frame = kind, target, ""
-        self.joins = False  # it replaces an unfinished route to the same place
+        self.replaces: Route | None = None  # an unfinished one in the same frame, until this one starts
 
 
 class Tasks:
@@ -136,7 +136,7 @@ class Tasks:
             is_under_way = route is not None and route.kind == "route" and not self.mission.finished
             same_frame = route is not None and route.target.frame == target.frame
             last, route = route, FramedRoute(kind, target)
-            route.joins = is_under_way and same_frame and route.replans(last)
+            route.replaces = (last.replaces or last) if last and is_under_way and same_frame else None
         self._change(partial(self.mission.begin, route))
 
     def take_off(self) -> None:
@@ -202,10 +202,13 @@ class Tasks:
         world_from_frame = self._frames.world_from(target.frame)
         if target.keeps_height:
             target = target.at_height(height, world_from_frame)
-        if route.joins:
+        last, route.replaces = route.replaces, None
+        if route.replans(last):
             # It starts where the vehicle was when planning began, and must not call the vehicle back there.
             target = target.joined_at((np.linalg.inv(world_from_frame) @ self._odometry.newest_pose)[:3, 3])
         route.start_with(checked_waypoints(target.waypoints), target.yaw)
+        if last:
+            route.join(last)
         return target.frame
 
     def _world_from_body(self, target: Target) -> Array:
