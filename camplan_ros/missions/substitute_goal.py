@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 
 from camplan_ros.geometry.icosphere import icosphere
+from camplan_ros.geometry.sphere_index import RADIUS, SLACK
 from camplan_ros.geometry.vectors import Vector, along, distance, dot, row, sub, unit
 from camplan_ros.jit import Array, lean_kernel
-from camplan_ros.world.fence import fence_gap, inside_fence
+from camplan_ros.world.fence import fence_gap, inside_fence, nearest_zone
 from camplan_ros.world.space import Space, gap_and_normal, ground_gap
 
 _SPARE = 0.05  # metres on the margin, so that the choice stays put while the spheres settle
@@ -29,7 +30,8 @@ class SubstituteGoal:
             wanted = inside_fence(space.fence, wanted, _SPARE)
         self._ticks += 1
         held = self._substitute
-        if is_safe(space, wanted, 0.0 if held is None else _SPARE):
+        spare = 0.0 if held is None else _SPARE
+        if is_safe(space, wanted, spare) or _may_prove_safe(space, wanted, spare):
             self._substitute = None
             return wanted
         if held is None or not is_safe(space, held, 0.0):
@@ -47,6 +49,17 @@ def is_safe(space: Space, point: Vector, spare: float) -> bool:
     return (
         fence_gap(space.fence, point, 0.0) > -1e-6 and gap_and_normal(space, point, 2 * needed)[0] >= needed
     )
+
+
+@lean_kernel
+def _may_prove_safe(space: Space, point: Vector, spare: float) -> bool:
+    """Whether only far, loose spheres are too near, as in an aisle: they shrink as the vehicle comes."""
+    spheres, needed = space.spheres.table, space.margin + spare + 0.005
+    gap = min(ground_gap(space, point), nearest_zone(space.fence, point)[0] - space.radius)
+    for index in range(len(spheres)):
+        radius = spheres[index, RADIUS] - spheres[index, SLACK]
+        gap = min(gap, distance(point, row(spheres, index)) - radius - space.radius)
+    return gap >= needed and fence_gap(space.fence, point, 0.0) > -1e-6
 
 
 @lean_kernel

@@ -38,7 +38,7 @@ _TURNED, _PAST = 0.025, 0.04  # radians: short of a spin's end; and past it, for
 ALIGNED = 0.1  # radians from the final heading
 _POSES = 60  # a tick
 _ERROR = 0.012  # metres that the vehicle may stray from a manoeuvre
-_LEAST_MARGIN = -0.025  # spheres are padded by more
+_LEAST_MARGIN = -0.032  # spheres are padded by more
 _SAME_PLACE, _TRIES = 0.5, 4  # metres; and manoeuvres from there, after which the path is at fault
 _MOST_DEAD_ENDS, _DEAD_END = 16, 0.05  # and the radius of each, in metres
 _RETRY, _BARRED_FOR = 1.0, 30.0  # seconds after a failure: to try again; and to trust that path again
@@ -177,6 +177,7 @@ class Manoeuvre:
             self._aim = joining(guide, spacing, round(ahead / spacing), stride_of(space.body, wheels), wheels)
         gap = footprint_gap(space, knot.position, knot.yaw, 1.0)
         self.margin = min(space.margin, max(gap - 2 * _ERROR, _LEAST_MARGIN))
+        self._search_margin = max(min(self.margin + _ERROR, gap - _ERROR / 2), self.margin)
         self._search.begin(self._start, self._aim)
         self.searching, self._segments = True, []
         again = math.dist(knot.position, self._tried_at) < _SAME_PLACE
@@ -184,7 +185,7 @@ class Manoeuvre:
 
     def search_on(self, space: Space, limits: Limits) -> bool:
         """False once it is clear that there is no manoeuvre."""
-        moves = self._search.advance(space._replace(margin=self.margin + _ERROR), limits.wheels, _POSES)
+        moves = self._search.advance(space._replace(margin=self._search_margin), limits.wheels, _POSES)
         if self._search.gave_up or (moves is not None and self._tries >= _TRIES):
             self._bar(space, self._search.farthest if moves is None else 0)
             self.drop()

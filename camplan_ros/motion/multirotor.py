@@ -17,6 +17,7 @@ from camplan_ros.motion.local_path import LocalPath, local_path_along, point_at
 from camplan_ros.motion.rollout import arriving
 from camplan_ros.motion.trajectory import Candidate, Purpose, Trajectory
 from camplan_ros.motion.vehicle import AT_REST, Candidates, Plan, Vehicle
+from camplan_ros.planning.band import length_of
 from camplan_ros.planning.speed_profile import GENTLE
 from camplan_ros.state import VehicleState
 from camplan_ros.world.sight import Subject
@@ -25,6 +26,7 @@ _UNRELATED, _STALLED = 0.5, 0.05  # metres a second
 _POSITION_GAIN = 1.5  # per second, in the twist
 _LONGEST_TICK = 0.25  # seconds
 _ALIGNED = 0.05  # radians from the final heading
+_ROUND_TRIP = 0.5  # metres by which a path is longer than the way to its end
 _FACING = 0.5  # metres from a viewpoint, within which a sensor need not look along the path
 
 
@@ -94,7 +96,12 @@ class Multirotor(Vehicle):
 
     def _along(self, current: Trajectory, plan: Plan, local_path: LocalPath) -> Candidates:
         end, limits = as_vector(plan.path[-1]), self._cruising(plan)
-        if (current.braking or current.purpose is Purpose.ARRIVE) and current.ends_at(end):
+        is_round_trip = length_of(plan.path) > math.dist(current.position, end) + _ROUND_TRIP
+        if (
+            (current.braking or current.purpose is Purpose.ARRIVE)
+            and current.ends_at(end)
+            and not is_round_trip
+        ):
             yield Candidate(None, Purpose.ARRIVE)
         remaining = local_path.spacing * (len(local_path.points) - 1)
         if local_path.whole and remaining < current.speed**2 / (2 * GENTLE * limits.acceleration) + 0.8:

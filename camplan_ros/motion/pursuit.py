@@ -14,11 +14,12 @@ from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
 from camplan_ros.motion.collision_check import static_risk
 from camplan_ros.motion.knots import Knot
-from camplan_ros.motion.local_path import LocalPath
+from camplan_ros.motion.local_path import LocalPath, point_at
 from camplan_ros.motion.manoeuvre import ALIGNED, GoalCriteria
 from camplan_ros.motion.rollout import NO_DODGE, following
 from camplan_ros.planning.band import length_of
 from camplan_ros.planning.speed_profile import Limits
+from camplan_ros.world.flat import footprint_gap
 from camplan_ros.world.space import Space
 
 Option = tuple[LocalPath, float]  # and the share of its speeds
@@ -27,6 +28,7 @@ _FAIR_SHARES = (1.0, 0.6)
 _LOOKAHEADS = (0.5, 0.25, 0.9)  # a car's, in turning radii
 _FORESEEN, _LONGEST_FORESEEN = 1.2, 10.0  # seconds
 _NOWHERE = math.inf, 0.0, 0.0
+_TAIL = 0.5  # metres along the path, which say where it leads
 _CLOSE = 0.05  # metres from the end of a path
 _STANDING, _STOOD_FOR = 0.25, 1.5  # metres that a subject may sway, and seconds
 _FRAMED = 0.2  # radians, or the share of the distance
@@ -38,10 +40,23 @@ def options_along(
     if limits.wheels.turning_radius:
         yield from _options_of_a_car(space, knot, local_path, limits, ending)
         return
-    if not (limits.wheels.sideways and space.seen.all_round):  # nose first, it sees where it goes
+    if _must_back_out(space, knot, local_path, limits):
+        backwards = local_path._replace(pursuit=local_path.pursuit._replace(gear=-1.0))
+        yield from ((backwards, share) for share in SHARES)
+    elif not (limits.wheels.sideways and space.seen.all_round):  # nose first, it sees where it goes
         yield from ((local_path, share) for share in SHARES)
     for share, facing in product(SHARES, (math.nan, knot.yaw)) if limits.wheels.sideways else ():
         yield local_path._replace(pursuit=local_path.pursuit._replace(gear=0.0, facing=facing)), share
+
+
+def _must_back_out(space: Space, knot: Knot, local_path: LocalPath, limits: Limits) -> bool:
+    """Whether the path leads behind it, and there is no room to turn round."""
+    forward, left, _ = turned(sub(point_at(local_path, _TAIL)[0], knot.position), -knot.yaw)
+    if not (limits.wheels.reverse_speed and -forward > abs(left) + _CLOSE):
+        return False
+    needed = space.margin + _CLOSE / 2
+    turns = (knot.yaw + math.copysign(turn, left) for turn in np.linspace(0.3, 2.4, 8).tolist())
+    return any(footprint_gap(space, knot.position, yaw, 2 * needed) < needed for yaw in turns)
 
 
 def _options_of_a_car(

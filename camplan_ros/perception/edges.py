@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from scipy.ndimage import maximum_filter, minimum_filter
 
 from camplan_ros.config import VehicleConfig
 from camplan_ros.geometry.vectors import distance, row, set_row
@@ -22,7 +23,8 @@ from camplan_ros.world.ground import GROUND_CELL
 
 _EVIDENCE, _LATEST, _COLUMNS = 4, 5, 6  # of a mark, after those of an edge; how the last scan saw it
 _SUSPECTED, _SURE, _FORGETTING = 1.5, 4.5, 0.25  # evidence; what a scan adds is how well it saw
-_BELOW, _ABOVE, _ROUGH = 0.2, 0.15, 0.025  # metres from the ground's plane: a return is floor; at most
+_BELOW, _ABOVE = 0.2, 0.15  # metres from the ground's plane, within which a return is floor
+_BUMP = 5  # cells
 _RADII = np.array([0.0, 0.15, 0.28])  # metres, by kind
 _STRETCH, _IN_LINE, _BENDING = (
     1.2,
@@ -42,7 +44,7 @@ class EdgeDetector:
 
     def update(self, scan: Scan, fit: GroundFit, vehicle: VehicleConfig, sensor: str) -> bool:
         """True if the spheres have changed."""
-        before, max_step = self.spheres, float(vehicle.max_step)
+        before, max_step, max_slope = self.spheres, float(vehicle.max_step), math.tan(vehicle.max_slope)
         x, y = (math.floor(value / CELL) - SIZE // 2 for value in scan.setup.body[:2])
         self._heights = moved_window(self._heights, self._corner, (x, y), (SIZE, SIZE), np.nan)
         self._corner, floor = (x, y), FloorWindow(self._heights, x * CELL, y * CELL)
@@ -53,10 +55,10 @@ class EdgeDetector:
             first = np.column_stack([places, np.tile((DROP, _SURE, 0.0), (len(places), 1))])
             self._marks = np.concatenate([self._marks, first])
         shown = _note_floor(points, fit, floor)
-        gaps = floor_gaps(scan, floor, max_step)
+        gaps = floor_gaps(scan, floor._replace(heights=_without_bumps(floor.heights)), max_step, max_slope)
         marks = self._marks = _weighed(self._marks, floor, shown, gaps, scan.setup, max_step)[-_MOST_MARKS:]
         _confirm_in_line(marks, scan.setup)
-        steep = _steep_cells(fit, scan.setup, math.tan(vehicle.max_slope))
+        steep = _steep_cells(fit, scan.setup, max_slope)
         self.edges = np.concatenate([marks[marks[:, _EVIDENCE] > _SUSPECTED, : KIND + 1], steep])
         sure = self.edges[self.edges[:, KIND] != SUSPECT]
         self.spheres = np.column_stack([sure[:, :3], _RADII[sure[:, KIND].astype(int)], np.zeros(len(sure))])
@@ -69,12 +71,8 @@ def _note_floor(points: Array, fit: GroundFit, floor: FloorWindow) -> Array:
     shown, counts = np.zeros((SIZE, SIZE)), np.zeros((SIZE, SIZE))
     for index in range(len(points)):
         i, j, inside = cell_in(floor, points[index, 0], points[index, 1])
-        above = height_over(fit, row(points, index)) if inside else math.nan
-        if (
-            -_BELOW < above < _ABOVE
-        ):  # A speck or a stone's flank must not make the floor beyond seem to drop.
-            shown[i, j] += points[index, 2] - max(above - _ROUGH, 0.0)
-            counts[i, j] += 1
+        if inside and -_BELOW < height_over(fit, row(points, index)) < _ABOVE:
+            shown[i, j], counts[i, j] = shown[i, j] + points[index, 2], counts[i, j] + 1
     for i in range(SIZE):
         for j in range(SIZE):
             shown[i, j], old = shown[i, j] / counts[i, j], floor.heights[i, j]
@@ -83,6 +81,13 @@ def _note_floor(points: Array, fit: GroundFit, floor: FloorWindow) -> Array:
                     (old + shown[i, j]) / 2 if abs(old - shown[i, j]) < _ABOVE else shown[i, j]
                 )
     return shown
+
+
+def _without_bumps(heights: Array) -> Array:
+    """Behind a speck or a stone's flank, the floor would seem to drop. Slopes and terraces are kept."""
+    is_unknown = np.isnan(heights)
+    eroded = minimum_filter(np.where(is_unknown, np.inf, heights), _BUMP)
+    return np.where(is_unknown, np.nan, maximum_filter(np.where(is_unknown, -np.inf, eroded), _BUMP))
 
 
 @kernel

@@ -52,7 +52,8 @@ def cell_in(floor: FloorWindow, x: float, y: float) -> tuple[int, int, bool]:
 
 
 @kernel
-def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float) -> Gaps:
+def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float, max_slope: float) -> Gaps:
+    """Wheels take `max_step` metres, and a rise of `max_slope` for each."""
     beams, eye = _beams(scan), origin_of(scan.setup.world_from_sensor)
     gaps, steepest = Gaps(np.zeros((SIZE, SIZE), np.uint8), np.empty((SIZE, SIZE))), np.full(COLUMNS, np.inf)
     for beam in beams:
@@ -62,6 +63,7 @@ def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float) -> Gaps:
         run, height, slope = _last_floor(floor, eye, beam, max_step)
         if run > 0.0:
             is_steepest = math.atan(beam[_RISE]) < math.atan(steepest[_bearing_of(beam)]) + _STEEPEST_FEW
+            is_steepest |= beam[_RISE] < -max_slope and beam[_RUN] < math.inf  # it would have met any ramp
             seen = SEEN_AT_BEST if is_steepest and slope - beam[_RISE] > _SQUARELY else SEEN_FROM_AFAR
             for stride in range(1, _MARKED + 1):
                 along = run + stride * _STRIDE
@@ -120,7 +122,7 @@ def _last_floor(floor: FloorWindow, eye: Vector, beam: Array, max_step: float) -
             return 0.0, 0.0, 0.0
         n, t, z, tt, tz = _FADING * n, _FADING * t, _FADING * z, _FADING * tt, _FADING * tz
         off = height - last[1] - last[2] * (run - last[0])  # NaN with no floor, or no slope
-        if not (math.isnan(height) or (off < -_tolerance(last[0], run, max_step) and _skims(last, beam))):
+        if not (math.isnan(height) or (off < -max_step / 2 and _skims(last, beam))):
             kept = 0.0 if abs(off) > _LEVEL_CHANGE else 1.0
             n, t, z = kept * n + 1.0, kept * t + run, kept * z + height
             tt, tz = kept * tt + run * run, kept * tz + run * height

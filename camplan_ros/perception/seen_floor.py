@@ -54,10 +54,12 @@ class SeenFloor:
         ranges = _clear_ranges(scan.points, setup, ground)
         _shade(ranges, known.spheres.table, setup)
         if setup.planar and not primary.planar:
-            ranges = np.minimum(ranges, _blind_range(primary))
+            ranges = np.minimum(ranges, _blind_range(primary, _pitch_of(primary)))
         views = self.seen.views
         is_at_start = starting or math.dist(views.start[:2], setup.body[:2]) < _SET_OFF
-        blind = 0.0 if setup.planar or sensor != sensors.primary else min(_blind_range(setup), _MOST_PRESUMED)
+        # Looking down may be the ground's doing, and then shows no more of it.
+        blind = min(_blind_range(setup, max(_pitch_of(setup), 0.0)), _MOST_PRESUMED)
+        blind *= sensor == sensors.primary and not setup.planar
         _mark(cells, corner, scan, ground, known.spheres, ranges, starting, _UNEVEN * blind * is_at_start)
         if sensor != sensors.primary:
             self.seen = self.seen._replace(cells=cells, corner=corner)
@@ -69,10 +71,15 @@ class SeenFloor:
         self.seen = SeenSpace(cells, corner, setup.fov, pose, scan.depths, _ANY_SLOPE, views, False, _CELL)
 
 
-def _blind_range(setup: ScanSetup) -> float:
+def _pitch_of(setup: ScanSetup) -> float:
+    """Radians by which the sensor looks up."""
+    return math.asin(min(max(setup.world_from_sensor[2, 0], -1.0), 1.0))
+
+
+def _blind_range(setup: ScanSetup, pitch: float) -> float:
     """Metres within which the body's top is under the sensor's view, however the vehicle turns."""
     pose, (_, lowest, highest) = setup.world_from_sensor, setup.fov
-    dip = (-lowest if pose[2, 2] > 0.0 else highest) - math.asin(min(max(pose[2, 0], -1.0), 1.0))
+    dip = (-lowest if pose[2, 2] > 0.0 else highest) - pitch
     above = max(pose[2, 3] - setup.body[2] - setup.shape.height, 0.0)
     return above / math.tan(min(max(dip, 0.02), 1.5))
 

@@ -67,11 +67,13 @@ class Visibility:
     def _slopes(self, scan: Scan) -> tuple[float, float]:
         view, forward_z = scan.setup.fov, scan.setup.world_from_sensor[2, 0]
         self._pitch += (math.asin(min(max(forward_z, -1), 1)) - self._pitch) / min(self._scans, _PITCH_SCANS)
-        inset = min(_SLOPE_INSET, (view.highest - view.lowest) / 4)
-        edges = [
-            min(max(edge + self._pitch, -1.571), 1.571)
-            for edge in (view.lowest + inset, view.highest - inset)
-        ]
+        lowest, highest = view.lowest + self._pitch, view.highest + self._pitch
+        inset = min(_SLOPE_INSET, (highest - lowest) / 4)
+        # A view that barely dips below level must leave some way down.
+        edges = (
+            max(lowest + min(inset, abs(lowest) / 3), -1.571),
+            min(highest - min(inset, abs(highest) / 3), 1.571),
+        )
         # Level flight is always planned: if it cannot be seen, the vehicle waits and says so.
         return min(math.sin(edges[0]), -0.02) - 1e-6, max(math.sin(edges[1]), 0.02) + 1e-6
 

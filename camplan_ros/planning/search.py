@@ -25,6 +25,7 @@ _MOST_WAYPOINTS = 4096
 _RAYS_PER_TURN = 21
 _ORDERED_SETBACK = 400  # over the number of directions: the cells that a turn adds to a waypoint's priority
 _SWEEP_SETBACK = 60  # the cells that it adds on a sweeping level
+_STEEPEST = 0.9  # of the slope that is in view, which leaves the band some play
 _STAND_OFF = 0.2  # metres on the margin, where the vehicle is to wait short of its goal
 _FROM_START, _FROM_GOAL = 0, 1  # the two sides, and the rows of their roots
 _WAYPOINTS, _GOAL_WAYPOINTS, _RAYS, _TURNS = range(4)  # the tallies
@@ -219,18 +220,39 @@ def _fan_out(space: Space, trees: SearchTrees, level: Impatience, waypoint: int,
     forward = unit(sub(other_end, origin))
     left, up = left_and_up(forward)
     radius = min(max(distance(origin, other_end), 3 * cell), 60 * size)
-    first = trees.cast[waypoint]
+    first, is_steep = trees.cast[waypoint], _is_too_steep(space, trees)
+    cells = cell, cell * (min(-space.seen.slopes[0], space.seen.slopes[1]) if is_steep else 1.0)
     trees.cast[waypoint] = min(first + _RAYS_PER_TURN, len(level.directions))
     for index in range(first, trees.cast[waypoint]):
         x, y, z = scale(row(level.directions, index), radius)
         end = inside_fence(space.fence, along(along(along(origin, forward, x), left, y), up, z), size / 2)
+        end = _within_view(space, origin, end, side) if is_steep else end
         direction, length = unit(sub(end, origin)), distance(end, origin)
         free = free_length(space, origin, direction, length, level.extra * size, side == _FROM_GOAL)
         _note_ray(trees, origin, along(origin, direction, free))
-        _add_waypoint(trees, waypoint, along(origin, direction, min(0.8 * free, radius / 2)), cell, longest)
+        _add_waypoint(trees, waypoint, along(origin, direction, min(0.8 * free, radius / 2)), cells, longest)
     finished = trees.cast[waypoint] == len(level.directions)
     setback = _SWEEP_SETBACK if level.sweeping else _ORDERED_SETBACK / len(level.directions)
     trees.priority[waypoint] += math.inf if finished else setback * cell
+
+
+@lean_kernel
+def _is_too_steep(space: Space, trees: SearchTrees) -> bool:
+    """Whether the goal lies above or below the view, so that the path must be a zigzag."""
+    slope, (least, most) = (
+        unit(sub(row(trees.places, _FROM_GOAL), row(trees.places, _FROM_START)))[2],
+        space.seen.slopes,
+    )
+    return not (space.seen.everything or least <= slope <= most) and least < 0.0 < most
+
+
+@lean_kernel
+def _within_view(space: Space, origin: Vector, end: Vector, side: int) -> Vector:
+    """`end`, raised or lowered to the steepest slope that is in view. Few rays would hit on that."""
+    (x, y, z), (least, most) = sub(end, origin), space.seen.slopes
+    least, most = (least, most) if side == _FROM_START else (-most, -least)
+    run = math.hypot(x, y)
+    return end[0], end[1], origin[2] + min(max(z, _STEEPEST * least * run), _STEEPEST * most * run)
 
 
 @lean_kernel
@@ -241,13 +263,17 @@ def _note_ray(trees: SearchTrees, start: Vector, end: Vector) -> None:
 
 
 @lean_kernel
-def _add_waypoint(trees: SearchTrees, parent: int, place: Vector, cell: float, longest: float) -> None:
-    side, new = trees.side[parent], trees.tallies[_WAYPOINTS]
+def _add_waypoint(
+    trees: SearchTrees, parent: int, place: Vector, cells: tuple[float, float], longest: float
+) -> None:
+    """`cells` are the width and the height of those that hold one waypoint each."""
+    side, new, (cell, height) = trees.side[parent], trees.tallies[_WAYPOINTS], cells
     step = distance(place, row(trees.places, parent))
     travelled, remaining = trees.travelled[parent] + step, distance(place, row(trees.places, 1 - side))
     if step < cell / 8 or travelled + remaining > longest:
         return
-    x, y, z = cell_of(along(sub(place, row(trees.places, side)), (0.5, 0.5, 0.5), cell), cell)
+    offset = sub(place, row(trees.places, side))
+    x, y, z = cell_of(along((offset[0], offset[1], offset[2] * cell / height), (0.5, 0.5, 0.5), cell), cell)
     if store(trees.visited, key_of((2 * x + side, y, z)), new) == new:
         set_row(trees.places, new, place)
         trees.travelled[new], trees.priority[new] = travelled, travelled + 2 * remaining
