@@ -34,6 +34,7 @@ from camplan_ros.perception.confirmation import (
     weigh_evidence,
 )
 from camplan_ros.perception.detections import correct, edges_of, keep_edges
+from camplan_ros.perception.groups import parted
 from camplan_ros.perception.memory import VoxelMemory
 from camplan_ros.perception.motion_evidence import (
     ATTACHED,
@@ -95,6 +96,7 @@ class Tracker:
             points, starts = segments_of(
                 hits, new, build_index(_balls(tracks)), scan.image.row_gap, self._cluster
             )
+            points, starts = parted(hits, points, starts, eye, self._cluster)
             numbers = points[:, HIT].astype(np.int64)
             verdicts = history.verdicts(hits, numbers, eye, seen, self._now)
             owners, count = assign(tracks, moving, points, starts, eye, verdicts[numbers] == INTRUDING)

@@ -9,7 +9,7 @@ import numpy as np
 
 from camplan_ros.geometry.kalman import corrected, predicted
 from camplan_ros.geometry.sphere_index import RADIUS
-from camplan_ros.geometry.vectors import Vector, along, bisect, bounds, dot, norm, row, set_row, sub, unit
+from camplan_ros.geometry.vectors import Vector, add, along, bisect, bounds, capped, scale, dot, norm, row, set_row, sub, unit
 from camplan_ros.geometry.welzl import enclosing_ball
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.outline import ROUND, Outline, center_of
@@ -20,12 +20,13 @@ NORMALS = np.array([(math.cos(turn), math.sin(turn), 0.0) for turn in np.arange(
 LEVEL, VERTICAL = 0, 1  # the rows of `uncertainty`
 _ACCELERATION = 2.5  # m/s^2, one sigma
 _FIRST_SPEED = 3.0  # m/s, one sigma
+_NIMBLEST = 0.3  # m/s by which one detection may change a known velocity, from rest
 _CREEPING, _STEADY_PACE, _DRIVING = 0.2, 0.4, 2.0  # metres a second
 _JUST_NOW = 2.0  # seconds
 _SMALLEST = 0.3  # metres of radius and half height together
 _LANE_SPARE = 0.25  # metres
 _GROUNDED = 0.3  # metres
-_TALLEST = 2.4  # metres, of a walker
+_TALLEST, _HALF_A_WALKER = 2.4, 0.7  # metres
 _SLIVER, _PAIR = 0.17, 0.6  # metres of radius: less than any walker; and more than most single things
 
 TRACK_RECORD = np.dtype(
@@ -113,7 +114,8 @@ def moves_steadily(track: Any, ground: float) -> bool:
 @lean_kernel
 def keep_level(track: Any, ground: float) -> None:
     """What stands on the ground, or is upright, neither rises nor sinks."""
-    if is_upright(track) or not is_aloft(track, ground):
+    is_a_group = track.half_height > _HALF_A_WALKER and track.state[0, 2] + track.half_height - ground < _TALLEST
+    if is_upright(track) or is_a_group or not is_aloft(track, ground):
         track.state[1, 2] = 0.0
 
 
@@ -121,7 +123,10 @@ def keep_level(track: Any, ground: float) -> None:
 def weigh_in(track: Any, axis: int, innovation: Vector, sigma: float) -> None:
     covariance, place_gain, speed_gain = corrected(row(track.uncertainty, axis), sigma**2)
     set_row(track.state, 0, along(row(track.state, 0), innovation, place_gain))
-    set_row(track.state, 1, along(row(track.state, 1), innovation, speed_gain))
+    velocity, change = row(track.state, 1), scale(innovation, speed_gain)
+    # However the detection jumps, as when a neighbour hides or joins it, the thing itself has inertia.
+    most = _NIMBLEST + 0.15 * norm(velocity) if track.detections > 3 else math.inf
+    set_row(track.state, 1, add(velocity, capped(change, most)))
     # A velocity that has just changed much may have been misled, as by a neighbour.
     misled = (speed_gain * norm(innovation)) ** 2 * (track.detections > 2)
     set_row(track.uncertainty, axis, along(covariance, (0.0, 0.0, 1.0), misled))
