@@ -51,7 +51,7 @@ _RACING = 1.5  # for each second spent there, so that yielding or passing behind
 _PARKING = 1.5  # metres from the goal, within which there is no lane to cross: it stays until one comes near
 _DANGER = 70.0  # for each second at the bare margin
 _FADING = 0.55  # seconds
-_EFFORT = 0.25  # for each second at full acceleration
+_EFFORT, _SHAKING = 0.25, 3.5  # for each second at full acceleration; and at full jerk, if that is soon
 _BLINDNESS = 3.0  # for each second, and each radian, that the sensor looks off the path
 _GRAVITY = 9.81
 _GRAIN = 1e-6
@@ -178,13 +178,15 @@ def fly(
     end = point_at(local_path, math.inf)[0]
     set_knot(spline, 0, 0.0, knot)
     for step in range(1, STEPS + 1):
-        time, before = step * STEP, knot.position
+        time, before, acceleration = step * STEP, knot.position, knot.acceleration
         knot = stepped(knot, local_path, progress, limits, 1.0, dodge, time - STEP)
         progress = progress_of(local_path, knot.position, progress)
         set_knot(spline, step, time, knot)
         late = _lateness(local_path, knot.position, progress, time, limits.speed)
         delay += late * (0.5 / STEPS + (step == STEPS))
         delay += STEP * _EFFORT * (norm(knot.acceleration) / limits.acceleration) ** 2
+        jerk = distance(knot.acceleration, acceleration) / STEP
+        delay += STEP * _SHAKING * (jerk / limits.jerk) ** 2 * math.exp(-time / _IMMINENT)
         delay += STEP * _BLINDNESS * out_of_sight(space, knot)
         crowding, racing = encounter(movers, space.radius + space.margin, before, knot.position, time)
         parking = local_path.whole and distance(knot.position, end) < _PARKING

@@ -41,7 +41,11 @@ def _columns_of_groups(points: Array, starts: Array, eye: Vector) -> tuple[Array
     for segment in range(len(starts) - 1):
         first, end = starts[segment], starts[segment + 1]
         width, height = _size(*bounds(points, first, end))
-        if _WIDEST < width < _GROUP and _SHORTEST < height < _TALLEST and distance(row(points, first), eye) < _NEAR:
+        if (
+            _WIDEST < width < _GROUP
+            and _SHORTEST < height < _TALLEST
+            and distance(row(points, first), eye) < _NEAR
+        ):
             level += 2
             for index in range(first, end):
                 x, y, _ = cell_of(sub(row(points, index), row(points, first)), 1.05 * VOXEL)

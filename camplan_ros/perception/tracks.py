@@ -9,7 +9,21 @@ import numpy as np
 
 from camplan_ros.geometry.kalman import corrected, predicted
 from camplan_ros.geometry.sphere_index import RADIUS
-from camplan_ros.geometry.vectors import Vector, add, along, bisect, bounds, capped, scale, dot, norm, row, set_row, sub, unit
+from camplan_ros.geometry.vectors import (
+    Vector,
+    add,
+    along,
+    bisect,
+    bounds,
+    capped,
+    dot,
+    norm,
+    row,
+    scale,
+    set_row,
+    sub,
+    unit,
+)
 from camplan_ros.geometry.welzl import enclosing_ball
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.outline import ROUND, Outline, center_of
@@ -114,7 +128,9 @@ def moves_steadily(track: Any, ground: float) -> bool:
 @lean_kernel
 def keep_level(track: Any, ground: float) -> None:
     """What stands on the ground, or is upright, neither rises nor sinks."""
-    is_a_group = track.half_height > _HALF_A_WALKER and track.state[0, 2] + track.half_height - ground < _TALLEST
+    is_a_group = (
+        track.half_height > _HALF_A_WALKER and track.state[0, 2] + track.half_height - ground < _TALLEST
+    )
     if is_upright(track) or is_a_group or not is_aloft(track, ground):
         track.state[1, 2] = 0.0
 
