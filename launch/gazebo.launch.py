@@ -30,7 +30,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "world",
         default_value="",
-        description="forest, hall, plaza, park, depot or a file; empty for the usual.",
+        description="forest, hall, plaza, park, depot, dock or a file; empty for the usual.",
     ),
     DeclareLaunchArgument("vehicle", default_value="quadrotor", description="quadrotor or rover."),
     DeclareLaunchArgument(

@@ -57,9 +57,12 @@ def _world(name: str, kind: str) -> SdfWorld:
 
 
 def _fleet(
-    kind: str, sensor: str, params: tuple[Path, ...], namespace: str, follows: bool
+    world: SdfWorld, kind: str, sensor: str, params: tuple[Path, ...], namespace: str, follows: bool
 ) -> list[SdfVehicle]:
-    return [SdfVehicle(kind, sensor, name.strip(), params, follows) for name in namespace.split(",")]
+    return [
+        SdfVehicle(kind, sensor or world.sensor, name.strip(), params, follows)
+        for name in namespace.split(",")
+    ]
 
 
 def _goals(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[Numbers | None]:
@@ -70,7 +73,8 @@ def _goals(context: click.Context, option: click.Parameter, texts: tuple[str, ..
 def gazebo() -> None:
     """Fly or drive in Gazebo.
 
-    WORLD is forest, hall, plaza, park, depot, or an SDF file. It is forest by default, and depot for a rover.
+    WORLD is forest, hall, plaza, park, depot, dock, or an SDF file. It is forest by default, and depot for a
+    rover.
     """
 
 
@@ -91,7 +95,7 @@ def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: A
     """Visit the goals or follow the subject, through our own bridge. A drone takes off and lands."""
     with refusing():
         world = _world(name, choices["kind"])
-        (vehicle,) = _fleet(namespace="", follows=world.has_subject and not goals, **choices)
+        (vehicle,) = _fleet(world, namespace="", follows=world.has_subject and not goals, **choices)
         going = "Driving" if vehicle.config().vehicle.wheeled else "Flying"
         goals = [] if vehicle.follows else goals or world.goals
         if not goals and not vehicle.follows:
@@ -122,7 +126,7 @@ def export(name: str, folder: Path, **choices: Any) -> None:
     """Write the world with its vehicles, ros_gz_bridge's configuration and the nodes' parameters."""
     with refusing():
         world = _world(name, choices["kind"])
-        vehicles = _fleet(follows=world.has_subject, **choices)
+        vehicles = _fleet(world, follows=world.has_subject, **choices)
         write_files(folder, world.with_vehicles(vehicles), vehicles)
 
 
@@ -134,7 +138,8 @@ def export(name: str, folder: Path, **choices: Any) -> None:
 def crew(name: str, bridge: bool, **choices: Any) -> None:
     """Be the launch file's helper node: relay cmd_vel, publish tf, take off, and send the subject."""
     with refusing():
-        vehicles = _fleet(follows=_world(name, choices["kind"]).has_subject, **choices)
+        world = _world(name, choices["kind"])
+        vehicles = _fleet(world, follows=world.has_subject, **choices)
         _require("tf2_msgs", "Source ROS 2.")
         if bridge:
             _require("gz.transport14", "Install Gazebo Ionic's Python bindings, or use ros_gz_bridge.")

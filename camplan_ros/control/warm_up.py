@@ -8,9 +8,10 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.control.safety_gate import SafetyGate
+from camplan_ros.geometry.angles import turned
 from camplan_ros.geometry.kalman import corrected, predicted
 from camplan_ros.geometry.sphere_index import build_index
-from camplan_ros.geometry.vectors import ZERO, add, along, between, capped, dot, level, sub
+from camplan_ros.geometry.vectors import ZERO, add, along, between, capped, dot, level, scale, sub, unit
 from camplan_ros.missions.column import roof_over, was_viewed
 from camplan_ros.missions.shot import Shot, is_past_a_thin_shadow, viewpoint
 from camplan_ros.missions.substitute_goal import SubstituteGoal
@@ -59,6 +60,7 @@ def warm_up(kind: str, finder: str) -> None:
 
 def _vectors() -> None:
     dot(add(ZERO, sub(ZERO, ZERO)), capped(level(along(ZERO, between(ZERO, ZERO, 0.0), 0.0)), 1.0))
+    turned(scale(unit(ZERO), 1.0), 0.0)
     corrected(predicted(ZERO, 0.0, 0.0), 1.0)
 
 

@@ -42,7 +42,7 @@ class FloorWindow(NamedTuple):
 
 class Gaps(NamedTuple):
     seen: Array  # 0, SEEN_FROM_AFAR or SEEN_AT_BEST
-    heights: Array  # at which the floor should have been
+    heights: Array  # at which the floor should have been, if it sloped down all that it may
 
 
 @lean_kernel
@@ -60,7 +60,7 @@ def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float, max_slope: float
         if beam[_RUN] < math.inf:
             steepest[_bearing_of(beam)] = min(steepest[_bearing_of(beam)], beam[_RISE])
     for beam in beams:
-        run, height, slope = _last_floor(floor, eye, beam, max_step)
+        run, height, slope = _last_floor(floor, eye, beam, max_step, max_slope)
         if run > 0.0:
             is_steepest = math.atan(beam[_RISE]) < math.atan(steepest[_bearing_of(beam)]) + _STEEPEST_FEW
             is_steepest |= beam[_RISE] < -max_slope and beam[_RUN] < math.inf  # it would have met any ramp
@@ -68,8 +68,9 @@ def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float, max_slope: float
             for stride in range(1, _MARKED + 1):
                 along = run + stride * _STRIDE
                 i, j, inside = cell_in(floor, eye[0] + along * beam[0], eye[1] + along * beam[1])
-                if inside and not abs(floor.heights[i, j] - height) < max_step:
-                    gaps.seen[i, j], gaps.heights[i, j] = max(gaps.seen[i, j], seen), height
+                lowest = height - max_slope * (stride - 1) * _STRIDE
+                if inside and not floor.heights[i, j] > lowest - max_step:
+                    gaps.seen[i, j], gaps.heights[i, j] = max(gaps.seen[i, j], seen), lowest
     return gaps
 
 
@@ -108,7 +109,7 @@ def _put(world_from_sensor: Array, offset: Vector, times: float, beam: Array) ->
 
 
 @lean_kernel
-def _last_floor(floor: FloorWindow, eye: Vector, beam: Array, max_step: float) -> Vector:
+def _last_floor(floor: FloorWindow, eye: Vector, beam: Array, max_step: float, max_slope: float) -> Vector:
     """The run, height and slope of the floor that a beam skims and then pierces; or a run of 0."""
     n = t = z = tt = tz = 0.0
     last = found = (0.0, 0.0, math.nan)
@@ -122,7 +123,8 @@ def _last_floor(floor: FloorWindow, eye: Vector, beam: Array, max_step: float) -
             return 0.0, 0.0, 0.0
         n, t, z, tt, tz = _FADING * n, _FADING * t, _FADING * z, _FADING * tt, _FADING * tz
         off = height - last[1] - last[2] * (run - last[0])  # NaN with no floor, or no slope
-        if not (math.isnan(height) or (off < -max_step / 2 and _skims(last, beam))):
+        joins = run - last[0] < 1.5 * _STRIDE and height > last[1] - max_slope * 2 * _STRIDE
+        if joins or not (math.isnan(height) or (off < -max_step / 2 and _skims(last, beam))):
             kept = 0.0 if abs(off) > _LEVEL_CHANGE else 1.0
             n, t, z = kept * n + 1.0, kept * t + run, kept * z + height
             tt, tz = kept * tt + run * run, kept * tz + run * height

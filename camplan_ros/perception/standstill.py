@@ -10,6 +10,7 @@ from camplan_ros.jit import Array
 from camplan_ros.perception.scan import ScanSetup
 
 _CHORD = 2  # bearings either side, which give the run of a surface
+_ASLANT = 0.8  # the least tangent of the angle between that and the heading
 _NEAREST = 1.0  # metres; nearer by, noise hides that run
 _SAME, _MOST, _FEWEST = 0.06, 0.6, 4  # metres of range; the share of bearings that must keep it; their number
 
@@ -34,8 +35,6 @@ class Standstill:
         points = ranges * np.exp(1j * angles) / complex(*setup.facing)  # forward and left
         chords = np.roll(points, _CHORD) - np.roll(points, -_CHORD)
         is_surface = np.abs(chords) < 3 * _CHORD * math.tau / len(ranges) * ranges
-        faces = (np.abs(chords.imag) > 1.6 * np.abs(chords.real)) & (
-            np.abs(points.real) > np.abs(points.imag)
-        )
+        faces = (np.abs(chords.imag) > _ASLANT * np.abs(chords.real)) & (2 * np.abs(points.real) > ranges)
         (self._bearings,) = np.nonzero(is_surface & faces & (ranges > _NEAREST) & (ranges < setup.sure_reach))
         self.since, self._ranges, self._taken_at = math.inf, ranges[self._bearings], stamp

@@ -1,6 +1,7 @@
 """A Navigator in closed loop with the simulator, whose setpoints are held to their limits on every tick."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -73,10 +74,20 @@ class Loop:
     def subject_position(self):
         return self.simulation.subject.place_at(self.simulation.time)
 
-    def run(self, seconds, *, until=None, points=unchanged, updates=unchanged, state=None, stuck=False):
+    def run(
+        self,
+        seconds,
+        *,
+        until=None,
+        points=unchanged,
+        updates=unchanged,
+        state=None,
+        stuck=False,
+        obey=unchanged,
+    ):
         """`points` may alter a scan, and `updates` a subject's (position, stamp), or withhold it with None.
 
-        `state` replaces the odometry.
+        `state` replaces the odometry, and `obey` alters the twist on its way to the wheels.
         """
         simulation = self.simulation
         for _ in range(round(seconds * self.scene.config.control.rate)):
@@ -94,7 +105,7 @@ class Loop:
                 self.setpoints[-2:][0],
                 self.setpoint,
             )
-            simulation.advance(None if stuck else self.setpoint)
+            simulation.advance(None if stuck else replace(self.setpoint, twist=obey(self.setpoint.twist)))
             self.track.append(self.position)
             self.clearances.append(simulation.clearance())
             if simulation.subject:

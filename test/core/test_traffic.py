@@ -89,3 +89,16 @@ def test_walkers_who_part_are_both_predicted_throughout():
         movers = type(spheres)(*(each[spheres.velocities.any(axis=1)] for each in spheres))
         places = [(5 + time, side * (0.1 + 0.25 * time), 1) for side in (-1, 1)]
         assert time < 1 or gaps(movers, places).max() < 0.1
+
+
+def test_people_who_walk_side_by_side_each_get_their_own_velocity():
+    speeds = -1.0, -1.4, -1.0
+    group = [
+        moving(pole(7 - 2 * (speed + 1), y, 0.25, 1.8), (speed, 0, 0))
+        for y, speed in zip((-0.7, 0, 0.7), speeds, strict=True)
+    ]
+    *_, (time, navigator) = carried(2.2, sensor={"device": "mid360"}, obstacles=group)
+    spheres = navigator.obstacles
+    for y, speed in zip((-0.7, 0, 0.7), speeds, strict=True):
+        own = np.linalg.norm(spheres.centers - (7 - 2 * (speed + 1) + speed * time, y, 1.5), axis=1).argmin()
+        assert np.linalg.norm(spheres.velocities[own] - (speed, 0, 0)) < 0.25

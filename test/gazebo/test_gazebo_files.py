@@ -23,7 +23,7 @@ def exported(folder, world, *options):
     return ElementTree.parse(folder / "world.sdf").getroot()
 
 
-@pytest.mark.parametrize("world", ["depot", "forest", "hall", "park", "plaza"])
+@pytest.mark.parametrize("world", ["depot", "dock", "forest", "hall", "park", "plaza"])
 def test_a_shipped_world_needs_no_download(tmp_path, world):
     files = [Path(uri.text) for uri in exported(tmp_path, world).iter("uri")]
     assert files
@@ -106,7 +106,7 @@ def test_an_awkward_path_stays_text(tmp_path, world_file):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["moon"], "no world 'moon'. Give one of: depot, forest, hall, park, plaza, or the path"),
+        (["moon"], "no world 'moon'. Give one of: depot, dock, forest, hall, park, plaza, or the path"),
         (["absent.sdf"], "absent.sdf: No such file"),
         (["--sensor=sonar", "hall"], "no sensor 'sonar'. Give one of: depth, laser, lidar"),
         (["--sensor=laser", "hall"], "a multirotor needs a sensor that sees in 3D"),

@@ -51,6 +51,15 @@ def test_the_rover_makes_a_tour_of_the_depot():
         assert math.dist(leg.position, goal) < 0.3, leg
 
 
+def test_the_rover_leaves_the_dock_by_its_ramp_and_comes_back():
+    world = SdfWorld("dock")
+    mission = driven(world, world.goals, sensor=world.sensor)
+    assert (mission.contact, mission.succeeded) == ("", True)
+    x, y, z = np.transpose(mission.track)
+    assert (abs(y[(x > 3) & (x < 6.5)] - 2.5) < 0.8).all(), "beside the platform it is on the ramp"
+    assert (z.min(), z[-1]) == pytest.approx((0, 0.4), abs=0.02)
+
+
 def test_the_rover_follows_a_walker_round_the_park():
     mission = driven(SdfWorld("park"), [], follows=True)
     assert (mission.contact, mission.succeeded) == ("", True)

@@ -35,6 +35,7 @@ _SUBJECT_ODOMETRY = f"""
       <odom_frame>{WORLD_FRAME}</odom_frame>
       <robot_base_frame>subject</robot_base_frame>
     </plugin>"""
+_SENSORS = {"dock": "lidar"}  # in place of the rover's usual laser, which sees no edges
 _ORIGIN = (0.0,) * 6
 _DEFAULT_STEP = 0.001  # seconds, as SDF has it
 
@@ -43,7 +44,7 @@ class SdfWorld:
     """A shipped world by its name, or any by its path. Raises CamplanError.
 
     Its frames `start_1`, `start_2`... place the vehicles, and `goal_1`, `goal_2`... are its tour.
-    A model named `subject` is there to be followed.
+    A model named `subject` is there to be followed. `sensor` is the one that a shipped world calls for.
     """
 
     def __init__(self, name: str) -> None:
@@ -59,6 +60,7 @@ class SdfWorld:
                 raise CamplanError(f'It has {len(worlds)} <world name="...">, but must have one.')
             (self._world,) = worlds
             self.name = self._world.attrib["name"]
+            self.sensor = _SENSORS.get(path.stem, "")
             self.starts = self._numbered("start") or [_ORIGIN]
             self.goals = [pose[:3] for pose in self._numbered("goal")]
             self.overview = self._pose("overview")

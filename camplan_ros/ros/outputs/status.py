@@ -36,6 +36,7 @@ _SETBACKS = {
     Status.NO_PATH,
     Status.NOT_FOLLOWING,
     Status.ODOMETRY_JUMPED,
+    Status.RECOVERING,
     Status.SEEKING,
     Status.SUBJECT_LOST,
     Status.TARGET_IN_OBSTACLE,
