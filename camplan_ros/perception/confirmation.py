@@ -27,7 +27,7 @@ from camplan_ros.perception.voxel_filter import place_of
 STILL_AFTER, HANDED_OVER = 3.0, 3.6  # seconds since it shown motion: its hits enter memory; its spheres go
 _COASTING, _WAITING = 2.0, 30.0  # seconds that a hidden mover is kept: at speed, and if it had stopped
 _SUSPECTED = 1.0  # seconds after which evidence lapses that has proven nothing
-_PARTING = 0.1  # metres outside a mover
+_PARTING = 0.1  # metres outside a mover; more for its like, as the middle of a pair is misjudged
 _UNDERFOOT = 0.3  # metres
 _TRAIL = 1.8  # seconds for which a voxel may be a trail
 _JUST_STARTED = 12  # scans with motion, for which any voxel may
@@ -68,7 +68,8 @@ def inherit(track: Any, parents: Array, moved: bool, now: float) -> None:
         is_alike = (
             abs(track.half_height - parent.half_height) < 0.2 * parent.half_height and track.radius <= ROUND
         )
-        if (moved or is_alike) and is_proven(parent, now) and outside(parent, row(track.state, 0)) < _PARTING:
+        apart = outside(parent, row(track.state, 0)) - _PARTING * (1.5 * is_alike + 1)
+        if (moved or is_alike) and is_proven(parent, now) and apart < 0.0:
             set_row(track.state, 1, row(parent.state, 1))
             track.motion_count, track.moved_at, track.travelled = CONVINCING, now, True
 

@@ -197,8 +197,8 @@ def _follow(
         )
         if is_body or is_proven(track, now):
             weigh_evidence(track, points[first:end], moved, scan, floor, now)
-        if is_body and group >= old and is_sizeable(track, scan.setup.planar):
-            inherit(track, tracks[:count], moved, now)
+        if group >= old and is_sizeable(track, scan.setup.planar):
+            inherit(track, tracks[:count], moved and is_body, now)
         for index in range(first, end):
             hit = hits[int(points[index, HIT])]
             hit.track, hit.moving = track.number, is_proven(track, now)
