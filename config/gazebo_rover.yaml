@@ -12,6 +12,7 @@
       max_reverse_speed: 0.5
       max_acceleration: 2.0
       max_yaw_rate: 1.5
+      max_step: 0.03       # the hull is that high above the ground
       response_time: 0.04  # DiffDrive has no lag of its own; this is the way there and back
 
     safety:
