@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from camplan_ros.geometry.vectors import ZERO
-from camplan_ros.motion.collision_check import MOVER, mover_risk, static_risk
+from camplan_ros.motion.collision_check import MOVER, mover_risk, rolling_risk, static_risk
 from camplan_ros.motion.knots import Knot, flying, knot_at
 from camplan_ros.motion.trajectory import Candidate, Purpose, Trajectory
 from camplan_ros.motion.vehicle import Vehicle
@@ -22,10 +22,14 @@ class Verdict(NamedTuple):
 
 
 class _Risk(NamedTuple):
-    """Ordered: what is known to stand there is never traded for a zone, nor that for a mover."""
+    """Ordered: what is known to stand there is never traded for a zone, nor that for a mover.
+
+    A robot on wheels that cannot keep clear of a mover meets it at rest.
+    """
 
     solid: float
     static: float
+    rolling: float
     moving: float
     hazards: int
 
@@ -64,7 +68,7 @@ class SafetyGate:
             refused.append((trajectory, candidate.purpose))
             hazards = hazards if candidate.braking else found
         refused.append((self.current, refused[-1][1] if self.current.braking else self.current.purpose))
-        self.current, purpose = min(refused, key=lambda each: _risk_of(each[0], space, False)[:3])
+        self.current, purpose = min(refused, key=lambda each: _risk_of(each[0], space, False)[:-1])
         return Verdict(purpose, hazards)
 
     def _trajectory_of(self, candidate: Candidate) -> Trajectory:
@@ -84,4 +88,5 @@ def _risk_of(trajectory: Trajectory, space: Space, roomy: bool) -> _Risk:
         hazards |= more
     seconds = max(spline[-1, 0] - age, _STANDING_FOR)
     moving = mover_risk(space, spline, age, seconds) if len(space.movers) else 0.0
-    return _Risk(solid, static, moving, hazards | (MOVER if moving else 0))
+    rolling = rolling_risk(space, spline, age) if moving and space.flat else 0.0
+    return _Risk(solid, static, rolling, moving, hazards | (MOVER if moving else 0))

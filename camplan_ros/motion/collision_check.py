@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from camplan_ros.geometry.vectors import distance, norm
+from camplan_ros.geometry.sphere_index import RADIUS
+from camplan_ros.geometry.vectors import Vector, distance, norm
 from camplan_ros.jit import Array, lean_kernel
 from camplan_ros.motion.knots import Knot, knot_at
 from camplan_ros.motion.rollout import between_knots, sample
@@ -12,7 +13,7 @@ from camplan_ros.planning.speed_profile import CRAWL, GAP_PER_SPEED, Limits
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.flat import footprint_gap, is_on_seen_floor
-from camplan_ros.world.movers import distance_to_movers
+from camplan_ros.world.movers import distance_to_movers, is_present, predicted
 from camplan_ros.world.seen import may_enter
 from camplan_ros.world.space import Space, ground_gap, obstacle_gap
 
@@ -77,11 +78,34 @@ def static_risk(space: Space, spline: Array, since: float, limits: Limits, roomy
 def mover_risk(space: Space, spline: Array, since: float, seconds: float) -> float:
     """The same for the movers' predicted places, over some `seconds` from `since`."""
     origin, risk = sample(spline, since, space.flat).position, 0.0
-    needed = min(space.radius + space.margin, distance_to_movers(space.movers, origin, 0.0) - _RIPPLE)
     for step in range(1, round(seconds / _MOVER_SAMPLING) + 1):
         ahead = step * _MOVER_SAMPLING
-        gap = distance_to_movers(space.movers, sample(spline, since + ahead, space.flat).position, ahead)
-        risk += max(needed - gap, 0.0) * _MOVER_SAMPLING / (_SOON + ahead)
+        position = sample(spline, since + ahead, space.flat).position
+        risk += _margin_lost(space, origin, position, ahead) * _MOVER_SAMPLING / (_SOON + ahead)
+    return risk
+
+
+@lean_kernel
+def _margin_lost(space: Space, origin: Vector, position: Vector, ahead: float) -> float:
+    """To the worst mover. One that is inside the margin already excuses nearness to itself alone."""
+    movers, lost = space.movers, 0.0
+    for mover in range(len(movers)):
+        apart = distance(position, predicted(movers, mover, ahead))
+        needed = movers[mover, RADIUS] + space.radius + space.margin
+        if apart < needed and is_present(movers, mover, ahead):
+            lost = max(lost, min(needed, distance(origin, predicted(movers, mover, 0.0)) - _RIPPLE) - apart)
+    return lost
+
+
+@lean_kernel
+def rolling_risk(space: Space, spline: Array, since: float) -> float:
+    """The part of the movers' risk that is run while the wheels turn. A robot at rest runs nobody over."""
+    risk = 0.0
+    for step in range(1, math.ceil((spline[-1, 0] - since) / _MOVER_SAMPLING)):
+        ahead = step * _MOVER_SAMPLING
+        knot = sample(spline, since + ahead, space.flat)
+        lost = space.radius + space.margin - distance_to_movers(space.movers, knot.position, ahead)
+        risk += max(lost, 0.0) * min(norm(knot.velocity) / CRAWL, 1.0) * _MOVER_SAMPLING
     return risk
 
 

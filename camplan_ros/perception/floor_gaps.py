@@ -29,6 +29,7 @@ _MARKED = 4  # strides past the last floor
 _FADING = math.exp(-_STRIDE / 0.35)  # of the floor's weight in its slope, for each stride
 _BASELINE, _LEVEL_CHANGE = 0.08, 0.15  # metres: the least spread that gives a slope; a jump to other floor
 _TILT_ERROR, _SLOPE_ERROR = 0.005, 0.02
+_SECTORS, _RING = 128, 0.25  # and metres
 _RISE, _RUN = 2, 3  # the columns of a beam, after its level direction
 
 
@@ -59,7 +60,12 @@ def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float, max_slope: float
     for beam in beams:
         if beam[_RUN] < math.inf:
             steepest[_bearing_of(beam)] = min(steepest[_bearing_of(beam)], beam[_RISE])
+    highest = _highest_floor(floor, eye)
     for beam in beams:
+        length = min(beam[_RUN], SIZE * CELL)
+        over = highest[_sector_of(beam[0], beam[1]) % _SECTORS, int(length / _RING)]
+        if over - min(length * beam[_RISE], 0.0) <= max_step:  # It pierces nothing, as is true of most.
+            continue
         run, height, slope = _last_floor(floor, eye, beam, max_step, max_slope)
         if run > 0.0:
             is_steepest = math.atan(beam[_RISE]) < math.atan(steepest[_bearing_of(beam)]) + _STEEPEST_FEW
@@ -72,6 +78,31 @@ def floor_gaps(scan: Scan, floor: FloorWindow, max_step: float, max_slope: float
                 if inside and not floor.heights[i, j] > lowest - max_step:
                     gaps.seen[i, j], gaps.heights[i, j] = max(gaps.seen[i, j], seen), lowest
     return gaps
+
+
+@kernel
+def _highest_floor(floor: FloorWindow, eye: Vector) -> Array:
+    """Over the `eye`, in each sector round it, out to each ring."""
+    highest = np.full((_SECTORS, int(SIZE * CELL / _RING) + 1), -np.inf)
+    for i in range(SIZE):
+        for j in range(SIZE):
+            if not math.isnan(floor.heights[i, j]):
+                x, y = floor.x + (i + 0.5) * CELL - eye[0], floor.y + (j + 0.5) * CELL - eye[1]
+                near = max(math.sqrt(x * x + y * y) - CELL, 1e-6)
+                middle, ring = _sector_of(x, y), min(int(near / _RING), highest.shape[1] - 1)
+                spread = 1 + int(min(CELL / near / math.tau, 0.5) * _SECTORS)
+                for sector in range(middle - spread, middle + spread + 1):
+                    rings = highest[sector % _SECTORS]
+                    rings[ring] = max(rings[ring], floor.heights[i, j] - eye[2])
+    for rings in highest:
+        for ring in range(1, len(rings)):
+            rings[ring] = max(rings[ring], rings[ring - 1])
+    return highest
+
+
+@lean_kernel
+def _sector_of(x: float, y: float) -> int:
+    return int((quick_atan2(y, x) + math.pi) * (_SECTORS / math.tau))
 
 
 @lean_kernel
