@@ -17,6 +17,7 @@ import numpy as np
 
 from camplan_ros.geometry.sphere_index import RADIUS
 from camplan_ros.geometry.vectors import (
+    ZERO,
     Vector,
     along,
     capped,
@@ -30,7 +31,7 @@ from camplan_ros.geometry.vectors import (
     unit,
 )
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
-from camplan_ros.motion.collision_check import mover_risk, static_risk
+from camplan_ros.motion.collision_check import mover_risk, rolling_risk, static_risk
 from camplan_ros.motion.knots import KNOT_COLUMNS, STEP, Knot, knot_at, set_knot
 from camplan_ros.motion.local_path import LocalPath, point_at, progress_of
 from camplan_ros.motion.rollout import ENDS, NO_DODGE, following, stepped
@@ -39,7 +40,7 @@ from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import SPREAD, VELOCITY, is_present, predicted
 from camplan_ros.world.space import Space, gap_and_normal
 
-_TRIES = 96  # a tick
+_TRIES, _WAITS = 96, 3  # a tick; and those of them in which a robot on wheels just waits
 _IMMINENT = 0.3  # seconds; later than that, the manoeuvre goes on where that spline would brake
 _NEGLIGIBLE, _UNSAFE = 0.02, 100.0  # seconds of delay, the unit of cost
 HORIZON = 2.2  # seconds
@@ -50,6 +51,7 @@ _LANE = 1.8  # seconds of its travel for which the lane ahead of a mover is its 
 _RACING = 1.5  # for each second spent there, so that yielding or passing behind is cheaper
 _PARKING = 1.5  # metres from the goal, within which there is no lane to cross: it stays until one comes near
 _DANGER = 70.0  # for each second at the bare margin
+_STANDING, _ROLLING = 0.35, 0.3  # the share of its crowding that a robot minds at rest; m/s for all of it
 _FADING = 0.55  # seconds
 _EFFORT, _SHAKING = 0.25, 3.5  # for each second at full acceleration; and at full jerk, if that is soon
 _BLINDNESS = 3.0  # for each second, and each radian, that the sensor looks off the path
@@ -107,7 +109,10 @@ def collision_penalty(problem: SamplingProblem, dodge: Array) -> float:
     """A cost above any other, if the spline that begins a manoeuvre would fail its check."""
     space, start, local_path, limits, commitment = problem
     spline = following(start, local_path, limits, 1.0, commitment, dodge)
-    risk = static_risk(space, spline, 0.0, limits, False)[0] + mover_risk(space, spline, 0.0, _IMMINENT)
+    risk = mover_risk(space, spline, 0.0, _IMMINENT)
+    if risk and space.flat:
+        risk = rolling_risk(space, spline, 0.0)
+    risk += static_risk(space, spline, 0.0, limits, False)[0]
     return _UNSAFE * (1.0 + 100 * min(risk, 1.0)) if risk > 0.0 else 0.0
 
 
@@ -131,7 +136,10 @@ def _vary(
         draws = noise[5 * phase :]
         jitter = _jitter(draws, space)
         began = trial[0, ENDS] if phase else 0.0
-        if kind < 2:
+        if space.flat and attempt <= _WAITS:  # No draw would be exactly that.
+            set_row(trial, phase, ZERO)
+            trial[phase, ENDS] = attempt * HORIZON / _WAITS
+        elif kind < 2:
             set_row(trial, phase, capped(along(row(trial, phase), jitter, 0.25 * speed * draws[3]), speed))
             trial[phase, ENDS] += 0.4 * (draws[4] - 0.5)
         elif kind > 2 or phase == 1:
@@ -190,10 +198,20 @@ def fly(
         delay += STEP * _BLINDNESS * out_of_sight(space, knot)
         crowding, racing = encounter(movers, space.radius + space.margin, before, knot.position, time)
         parking = local_path.whole and distance(knot.position, end) < _PARKING
+        if space.flat:
+            crowding, racing = _on_wheels(crowding, racing, norm(knot.velocity))
         danger += danger_of(crowding, time) + (0.0 if parking else STEP * _RACING * racing)
         if delay + danger > enough:
             break
     return delay, danger
+
+
+@lean_kernel
+def _on_wheels(crowding: float, racing: float, speed: float) -> tuple[float, float]:
+    """People walk round a robot that stands. So it would rather wait than flee through a crowd."""
+    rolling = min(speed / _ROLLING, 1.0)
+    standing = _STANDING * min(crowding, 1.0)
+    return standing + rolling * (crowding - standing), racing * (_STANDING + rolling * (1.0 - _STANDING))
 
 
 @lean_kernel
