@@ -109,3 +109,12 @@ def test_it_is_found_stuck_through_odometry_that_jitters():
         loop.run(0.02, stuck=True, state=VehicleState(rng.normal(0, 0.02, 3) * (1, 1, 0), np.zeros(3)))
     assert loop.setpoint.finished
     assert "Free it" in loop.setpoint.reason
+
+
+def test_a_robot_that_cannot_get_out_of_the_way_is_met_at_rest():
+    corridor = [wall(-6, 12, y, y + 0.1) for y in (-0.55, 0.45)]
+    loop = drive(SMALL, (11, 0), LIDAR, obstacles=[*corridor, walker(9, 0, -1.5, 0)])
+    while min(loop.clearances, default=1) > 0 and len(loop.clearances) < 600:
+        loop.run(0.02)
+    assert min(loop.clearances) <= 0
+    assert abs(loop.setpoint.twist[0]) < 0.1

@@ -47,3 +47,8 @@ def test_from_inside_a_zone_it_does_not_leave_through_an_obstacle():
     space = open_space((1.2, 0, 0, 0.2, 0))
     space = space._replace(fence=space.fence.with_zone((-0.1, 0.0, 0.0), 2.0))
     assert select(space, (1, 0, 0), (0, 1, 0))[0] == (0, 1, 0)
+
+
+def test_a_mover_that_is_too_near_does_not_excuse_nearing_another():
+    movers = [(-0.3, 0, 0, 0.3, -1, 0, 0, 0, 0, np.inf), (1.5, 0, 0, 0.3, 0, 0, 0, 0, 0, np.inf)]
+    assert select(open_space()._replace(movers=np.array(movers)), (1, 0, 0))[0] == (0, 0, 0)

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from driving import LIDAR, SMALL, drive, wall
+from flying import Loop
 from terrain import Trip, block, hall, relief
 
 from camplan_ros import CamplanError, Config, Status
@@ -126,3 +127,15 @@ def test_a_robot_with_only_a_laser_says_once_that_it_sees_no_edges(caplog):
         assert not caplog.messages
         drive(SMALL, obstacles=[wall(4, 5, 1, 2)]).run(0.5)
     assert [message.startswith("A planar laser cannot see edges") for message in caplog.messages] == [True]
+
+
+def test_people_who_walk_past_leave_no_edge_behind():
+    walkers = [
+        {"cylinder": {"base": [x, y, 0], "radius": 0.25, "height": 1.75, "velocity": [0, 0.8, 0]}}
+        for x in (0.9, 1.2)
+        for y in (-2, -3.5)
+    ]
+    parameters = SMALL | {"sensor.vertical_fov": 0.52, "mount.z": 0.35}
+    loop = Loop(start=(0, 0, 0), go=False, parameters=parameters, sensor={"device": "vlp16"}, obstacles=walkers)
+    for _ in range(16):
+        assert not len(loop.run(0.5).navigator._perception.snapshot.edges)
