@@ -13,7 +13,7 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
-from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.perception.deskew import Sweep, checked_times
 from camplan_ros.perception.pipeline import Perception
 from camplan_ros.perception.scan import checked_points
@@ -37,9 +37,9 @@ class Navigator(Commands):
 
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else checked_config(config)
-        super().__init__(Mission(config))
+        super().__init__(TaskManager(config))
         self._route_planner, self._asked_at = _route_planner_for(config), -math.inf
-        self._perception, self._controller = Perception(config), Controller(config, self._mission)
+        self._perception, self._controller = Perception(config), Controller(config, self._manager)
         self._poses, self._logged = PoseHistory(), {""}
 
     @property

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from camplan_ros.cli.options import FILE, refusing, require
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
 from camplan_ros.files.saving import check_outputs, save
-from camplan_ros.files.section import Section
 from camplan_ros.walkers.catalog import BUILT_IN, DETOUR, scene_file
 
 if TYPE_CHECKING:

@@ -21,9 +21,9 @@ from camplan_ros.geometry.vectors import ZERO, sub
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
 from camplan_ros.missions.follow import Follow
-from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.missions.task import Context, Goal
+from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.gaze import Gimbal
 from camplan_ros.motion.kinds import vehicle_for
@@ -40,9 +40,9 @@ _REPELLING = 2.0  # metres beyond the margin
 class Controller(Commands):
     """Reads no clock and does no I/O: the same calls give the same setpoints."""
 
-    def __init__(self, config: Config, mission: Mission | None = None) -> None:
-        self.mission = mission or Mission(config)
-        super().__init__(self.mission)
+    def __init__(self, config: Config, manager: TaskManager | None = None) -> None:
+        self.manager = manager or TaskManager(config)
+        super().__init__(self.manager)
         warm_up(config.vehicle.kind, config.planner.finder)
         self.odometry, self.peers, self.global_route = (
             OdometryMonitor(config.vehicle.virtual),
@@ -51,7 +51,7 @@ class Controller(Commands):
         )
         self._vehicle = vehicle_for(config)
         self._tracking = WheelTracking() if config.vehicle.wheeled else PositionTracking()
-        self._supervisor, self._gate = Supervisor(self.mission, self._tracking), SafetyGate(self._vehicle)
+        self._supervisor, self._gate = Supervisor(self.manager, self._tracking), SafetyGate(self._vehicle)
         self._guidance = Guidance(config, self._vehicle, self._tracking, self.global_route)
         self._gimbal, self._elapsed = Gimbal(0.0), 0.0
 
@@ -59,7 +59,7 @@ class Controller(Commands):
         supervisor, guidance, gate = self._supervisor, self._guidance, self._gate
         estimate = self._advance(checked_state(state), checked_number("now", now))
         snapshot = snapshot if snapshot.since >= self.odometry.valid_since else Snapshot.empty()
-        chosen = self.mission.choose_subject(estimate.now, self.position)
+        chosen = self.manager.choose_subject(estimate.now, self.position)
         supervisor.update(
             estimate.fault or self.odometry.recent_jump,
             sensor_fault(snapshot, estimate.now, self.config),
@@ -77,7 +77,7 @@ class Controller(Commands):
 
     @property
     def config(self) -> Config:
-        return self.mission.config
+        return self.manager.config
 
     @property
     def position(self) -> tuple[float, float, float]:
@@ -103,7 +103,7 @@ class Controller(Commands):
         for name, value in new.items():
             if value != old[name] and not parameter_named(name).live:
                 raise ConfigError(f"{name} cannot change from {old[name]!r} to {value!r} in flight. Restart.")
-        self.mission.config = config
+        self.manager.config = config
         self._vehicle.configure(config)
 
     def restart_at(self, state: VehicleState) -> None:
@@ -137,10 +137,10 @@ class Controller(Commands):
             self._gimbal = Gimbal(estimate.state.yaw)
         elif estimate.shift:
             self.restart_at(estimate.state)
-            self.mission.shift(estimate.shift)
+            self.manager.shift(estimate.shift)
         if self.odometry.jumped_at == now:
             self.peers.forget()
-            self.mission.subjects.forget()
+            self.manager.subjects.forget()
         if not estimate.fault:
             commanded = self._supervisor.runs_task or self._supervisor.mode is Mode.RECOVERING
             self._tracking.measure(gate.current.knot, estimate.state, elapsed, self.config.vehicle, commanded)
@@ -161,11 +161,11 @@ class Controller(Commands):
             current.at_rest,
             task,
             chosen,
-            self.mission.crossed_at,
+            self.manager.crossed_at,
             snapshot.edges,
         )
-        self.mission.update(None if estimate.fault else context)
-        self.global_route.begin_tick(self.mission.context, self.position, self.mission.world_from_map)
+        self.manager.update(None if estimate.fault else context)
+        self.global_route.begin_tick(self.manager.context, self.position, self.manager.world_from_map)
         return context
 
     def _space(self, snapshot: Snapshot, chosen: Chosen | None, now: float) -> Space:
@@ -173,11 +173,11 @@ class Controller(Commands):
         reach = HORIZON * speed + config.vehicle.body_radius + config.safety.margin + _REPELLING
         reach += config.target.distance  # what may hide the subject
         movers = within_reach(self.peers.added_to(snapshot.movers, now), now, position, reach, HORIZON)
-        fence = Fence.placed(config.fence, self.mission.world_from_fence, position)
+        fence = Fence.placed(config.fence, self.manager.world_from_fence, position)
         fence = self._supervisor.stalls.added_to(fence)
         if chosen and not chosen.lost:
             fence = fence.with_zone(chosen.subject.place, chosen.subject.radius)
-        if chosen and (not chosen.lost or isinstance(self.mission.task, Follow)):
+        if chosen and (not chosen.lost or isinstance(self.manager.task, Follow)):
             for place in chosen.elsewhere:
                 fence = fence.with_zone(place, chosen.subject.radius)
         space = Space.of(snapshot, config, fence, movers)
@@ -204,7 +204,7 @@ class Controller(Commands):
         """Turn the camera to the subject; or along the heading, unless a lost one is being sought."""
         yaw = self._vehicle.heading(self._gate.current)[0]
         line, rate = (math.cos(yaw), math.sin(yaw), 0.0), ZERO
-        if chosen and (not chosen.lost or isinstance(self.mission.task, Follow)):
+        if chosen and (not chosen.lost or isinstance(self.manager.task, Follow)):
             line = sub(chosen.subject.place, self.position)
             rate = sub(chosen.subject.velocity, self._gate.current.knot.velocity)
         if status is Status.CUT:

@@ -15,10 +15,10 @@ from camplan_ros.control.tracking import Tracking
 from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.hold import Hover, Stand
 from camplan_ros.missions.landing import Landing
-from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.take_off import TakeOff
 from camplan_ros.missions.task import Behaviour, Context, Goal, Task
+from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.motion.collision_check import FENCE, GROUND, OBSTACLE, UNSEEN
 from camplan_ros.motion.trajectory import Purpose
 from camplan_ros.motion.vehicle import AT_REST
@@ -120,11 +120,11 @@ class Report(NamedTuple):
 class Supervisor:
     """`behaviour` gives the goals of the present `mode`. `has_entered` says that one or the other is new."""
 
-    def __init__(self, mission: Mission, tracking: Tracking) -> None:
+    def __init__(self, manager: TaskManager, tracking: Tracking) -> None:
         self.mode, self.has_entered = Mode.IDLE, False
         self.behaviour: Behaviour = Stand()
         self.task: Task | None = None  # that is to be carried out: not paused, and with no fault
-        self._mission, self._tracking, self._attempt = mission, tracking, mission.attempt
+        self._manager, self._tracking, self._attempt = manager, tracking, manager.attempt
         self._fault: Fault | None = None
         self.stalls = Stalls()
         self._failure: Fault = Status.NOT_FOLLOWING, _STUCK
@@ -137,16 +137,16 @@ class Supervisor:
         self, odometry_fault: Fault | None, sensor_fault: Fault | None, state: VehicleState, still_for: float
     ) -> Mode:
         """The scans have shown the vehicle in one place for `still_for` seconds."""
-        mission, tracking = self._mission, self._tracking
-        if mission.attempt != self._attempt or odometry_fault:
+        manager, tracking = self._manager, self._tracking
+        if manager.attempt != self._attempt or odometry_fault:
             self.stalls = Stalls()
         is_stalled = tracking.is_stuck and still_for > tracking.stuck_for
-        task = None if mission.is_on_hold else mission.task
+        task = None if manager.is_on_hold else manager.task
         self._fault = odometry_fault or (sensor_fault if task else None)
         self.task = None if self._fault else task
         is_back = isinstance(self.behaviour, (SetpointReset, Wait, BackOff)) and self.behaviour.is_over
         if is_back and self.mode is Mode.RESETTING:
-            self._attempt = mission.attempt
+            self._attempt = manager.attempt
         facts = Facts(
             task=_mode_of(task),
             odometry_fault=odometry_fault is not None,
@@ -155,17 +155,17 @@ class Supervisor:
             may_recover=is_stalled and self.stalls.may_try_again(state.position),
             lags=tracking.exceeds_limit,
             is_back=is_back,
-            is_new_attempt=mission.attempt != self._attempt,
+            is_new_attempt=manager.attempt != self._attempt,
             stands=math.hypot(*state.velocity) < AT_REST,
-            is_paused=mission.is_on_hold,
-            is_airborne=mission.is_airborne and not mission.is_closed,
-            stays_down=mission.seat is not None and (self.task is None or isinstance(self.task, Landing)),
+            is_paused=manager.is_on_hold,
+            is_airborne=manager.is_airborne and not manager.is_closed,
+            stays_down=manager.seat is not None and (self.task is None or isinstance(self.task, Landing)),
         )
         rows = (to for to, sources, holds in TRANSITIONS if self.mode in sources and holds(facts))
         mode = next(rows, facts.task or Mode.IDLE)
         self.has_entered = mode is not self.mode or (mode in _TASK_MODES and self.behaviour is not task)
         if mode in _TASK_MODES or (mode is Mode.ABORTED and self.has_entered):
-            self._attempt = mission.attempt
+            self._attempt = manager.attempt
         if self.has_entered:
             self.mode, self.behaviour = mode, self._enter(mode)
         return mode
@@ -182,15 +182,15 @@ class Supervisor:
                 report = _on_route(self.task, report, context.now)
         else:
             status = self._between_tasks(progress, context)
-            mistimed = status is Status.IDLE and self._mission.subjects.are_mistimed(context.now)
+            mistimed = status is Status.IDLE and self._manager.subjects.are_mistimed(context.now)
             reason = f"{status.value} {_MISTIMED}" if mistimed else status.value
             report = Report(status, reason, status is Status.LANDED)
-        if not self._mission.is_on_hold:
-            self._mission.note(report.status, report.finished)
+        if not self._manager.is_on_hold:
+            self._manager.note(report.status, report.finished)
         return report
 
     def _enter(self, mode: Mode) -> Behaviour:
-        mission, tracking = self._mission, self._tracking
+        manager, tracking = self._manager, self._tracking
         if mode is Mode.ABORTED:
             self._failure = (
                 (Status.NOT_FOLLOWING, _STUCK)
@@ -203,11 +203,11 @@ class Supervisor:
             return BackOff(self.stalls, tracking.pushing)
         if mode in (Mode.RESETTING, Mode.WAITING):
             return Wait(tracking) if mode is Mode.WAITING else SetpointReset(tracking)
-        if mode in _TASK_MODES and mission.task:
-            mission.seat = None
-            return mission.task
-        if mode is Mode.LANDED and mission.seat:
-            return mission.seat
+        if mode in _TASK_MODES and manager.task:
+            manager.seat = None
+            return manager.task
+        if mode is Mode.LANDED and manager.seat:
+            return manager.seat
         return Hover() if mode is Mode.HOVERING else Stand(has_failed=mode is Mode.ABORTED)
 
     def _between_tasks(self, progress: Progress, context: Context) -> Status:
@@ -217,7 +217,7 @@ class Supervisor:
         if self.mode in (Mode.RESETTING, Mode.WAITING):
             lifts = isinstance(task, TakeOff) and task.may_be_spooling_up(context.now)
             return Status.TAKING_OFF if lifts else Status.NOT_FOLLOWING
-        if self._mission.is_on_hold:
+        if self._manager.is_on_hold:
             return Status.PAUSED
         if self.mode is Mode.LANDED and task:
             return Status.LANDED

@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from camplan_ros.config.section import Section, Span
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.section import Section, Span
 from camplan_ros.files.tum import TimedPath, TimedPathFiles
 
 MOTION_KEYS = ("velocity", "sway", "path")

@@ -15,11 +15,11 @@ import numpy as np
 from PIL import Image
 
 from camplan_ros.config import MapConfig
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.mesh import MAX_TRIANGLES
 from camplan_ros.files.open3d_client import DAMAGED
-from camplan_ros.files.section import Section
 from camplan_ros.jit import Array
 
 MAX_PIXELS = 150_000_000

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from camplan_ros.config import Config, flattened
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
 from camplan_ros.files.obstacles import (
@@ -23,7 +24,6 @@ from camplan_ros.files.obstacles import (
     parse_ground,
     parse_obstacles,
 )
-from camplan_ros.files.section import Section
 from camplan_ros.files.sensor import DEVICES, SensorModel, parse_sensor
 from camplan_ros.files.tum import TimedPath, TimedPathFiles
 from camplan_ros.files.weather import Weather, parse_weather

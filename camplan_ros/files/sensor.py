@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from camplan_ros.config import SensorConfig, parameter_named
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.obstacles import Numbers
-from camplan_ros.files.section import Section
 
 LONGEST_SWEEP = 1.0
 MAX_RINGS = 1024

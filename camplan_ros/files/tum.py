@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from camplan_ros.bounds import FARTHEST
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_at_most, reading
-from camplan_ros.files.section import Section
 from camplan_ros.jit import Array
 
 MAX_BYTES = 30_000_000  # an hour at 50 Hz has 20 MB

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+from camplan_ros.config.section import Section
 from camplan_ros.files.obstacles import Numbers
-from camplan_ros.files.section import Section
 
 MAX_GUSTS = 100
 STRONGEST = 50.0  # m/s along an axis

@@ -9,17 +9,17 @@ import numpy as np
 from camplan_ros.checks import checked_number, checked_pose, checked_position, checked_waypoints
 from camplan_ros.errors import CamplanError
 from camplan_ros.missions.landing import Landing
-from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.take_off import TakeOff, check_take_off
 from camplan_ros.missions.task import Context
+from camplan_ros.missions.task_manager import TaskManager
 
 
 class Commands:
     """A new task replaces the last. Metres, radians and seconds, in the world frame."""
 
-    def __init__(self, mission: Mission) -> None:
-        self._mission = mission
+    def __init__(self, manager: TaskManager) -> None:
+        self._manager = manager
 
     def set_target(self, position: Any, stamp: float, *, yaw: float | None = None) -> None:
         """Go to `position` and come to rest there, heading `yaw` if that is given.
@@ -27,7 +27,7 @@ class Commands:
         With `target.distance` above 0, this is an update of the subject named "target" instead, and
         `yaw` has no effect.
         """
-        if self._mission.config.target.distance > 0:
+        if self._manager.config.target.distance > 0:
             self.observe_subject("target", position, stamp)
         else:
             checked_number("The target's stamp", stamp)
@@ -38,12 +38,12 @@ class Commands:
 
         If the next step accepts its stamp, it replaces a goal or a route, but no take-off or landing.
         """
-        mission = self._mission
-        if mission.config.target.distance == 0:
+        manager = self._manager
+        if manager.config.target.distance == 0:
             raise CamplanError("target.distance is 0, so there are no subjects. Set the distance to keep.")
         if not (isinstance(name, str) and name):
             raise CamplanError(f"A subject's name is {name!r}, but must be text, and not empty.")
-        mission.subjects.observe(
+        manager.subjects.observe(
             name,
             checked_position(f"Subject {name!r}", position),
             checked_number(f"The stamp of subject {name!r}", stamp),
@@ -55,13 +55,13 @@ class Commands:
 
         A repeat changes nothing. One that begins as the present route did is joined where the vehicle is.
         """
-        waypoints, last = checked_waypoints(waypoints), self._mission.task
+        waypoints, last = checked_waypoints(waypoints), self._manager.task
         yaw = None if yaw is None else checked_number("The target's yaw", yaw)
         repeats = isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints)
         route = last if repeats and isinstance(last, Route) else Route(waypoints, yaw)
         if not repeats and isinstance(last, Route) and not last.is_done:
             route.join(last)
-        self._mission.begin(route)
+        self._manager.begin(route)
 
     def place_task(self, world_from_frame: Any) -> None:
         """The present target or route is in another frame, whose 4x4 pose this is.
@@ -69,46 +69,46 @@ class Commands:
         Call it again as that moves, and after each new target or route, which starts in the world frame.
         """
         pose = checked_pose("world_from_frame", world_from_frame)
-        if isinstance(self._mission.task, Route):
-            self._mission.task.world_from_frame = pose
+        if isinstance(self._manager.task, Route):
+            self._manager.task.world_from_frame = pose
 
     def place_fence(self, world_from_frame: Any) -> None:
         """The fence is in another frame, whose 4x4 pose this is. Call it again as that moves."""
-        self._mission.world_from_fence = checked_pose("world_from_frame", world_from_frame)
+        self._manager.world_from_fence = checked_pose("world_from_frame", world_from_frame)
 
     def place_map(self, world_from_frame: Any) -> None:
         """The map is in another frame, whose 4x4 pose this is. Call it again as that moves."""
-        self._mission.world_from_map = checked_pose("world_from_frame", world_from_frame)
+        self._manager.world_from_map = checked_pose("world_from_frame", world_from_frame)
 
     def take_off(self) -> None:
         """Climb straight up by `takeoff.height`, and hover."""
-        context, task = self._located("take off"), self._mission.task
+        context, task = self._located("take off"), self._manager.task
         if not (isinstance(task, TakeOff) and task.under_way) or task.is_beside(context.state):
             check_take_off(context.space, context.setpoint)
-            self._mission.begin(TakeOff())
+            self._manager.begin(TakeOff())
 
     def land(self) -> None:
         """Stop, look at the place below, and sink straight down until the ground holds the vehicle."""
         self._located("land")
-        if not (isinstance(self._mission.task, Landing) and self._mission.task.under_way):
-            self._mission.begin(Landing())
+        if not (isinstance(self._manager.task, Landing) and self._manager.task.under_way):
+            self._manager.begin(Landing())
 
     def pause(self) -> None:
         """Brake to a hold. The task, or any that replaces it, waits for `resume`."""
-        self._mission.pause()
+        self._manager.pause()
 
     def resume(self) -> None:
-        self._mission.is_paused = False
+        self._manager.is_paused = False
 
     def cancel(self) -> None:
         """Drop the task, and brake to a hold."""
-        self._mission.begin(None)
+        self._manager.begin(None)
 
     def _located(self, verb: str) -> Context:
-        if self._mission.config.vehicle.virtual:
+        if self._manager.config.vehicle.virtual:
             raise CamplanError(f"A virtual camera cannot {verb}. Give it a route instead.")
-        if self._mission.config.vehicle.wheeled:
+        if self._manager.config.vehicle.wheeled:
             raise CamplanError(f"A vehicle on wheels cannot {verb}. Give it a target instead.")
-        if self._mission.context is None:
+        if self._manager.context is None:
             raise CamplanError(f"Cannot {verb} without fresh odometry. Ask again once it arrives.")
-        return self._mission.context
+        return self._manager.context

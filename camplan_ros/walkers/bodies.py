@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
-from camplan_ros.files.section import Section
 from camplan_ros.walkers.entries import MAX_ENTRIES, document
 
 OBSTACLES = ("hillside", "cave", "bridge", "tree")

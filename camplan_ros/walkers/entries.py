@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 from shapely import Polygon
 
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
-from camplan_ros.files.section import Section
 from camplan_ros.jit import Array
 
 VERSION = 1

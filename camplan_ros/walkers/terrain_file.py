@@ -9,9 +9,9 @@ import numpy as np
 import shapely
 from shapely import LineString, Point, Polygon
 
+from camplan_ros.config.section import Section
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import read_yaml, reading
-from camplan_ros.files.section import Section
 from camplan_ros.jit import Array
 from camplan_ros.walkers.entries import MAX_CORNERS, document, labelled, outline, place_text, places
 from camplan_ros.walkers.terrain import Barrier, HillLayer, Land, Landscape, Passage, Tree, disc

@@ -136,6 +136,8 @@ def test_people_who_walk_past_leave_no_edge_behind():
         for y in (-2, -3.5)
     ]
     parameters = SMALL | {"sensor.vertical_fov": 0.52, "mount.z": 0.35}
-    loop = Loop(start=(0, 0, 0), go=False, parameters=parameters, sensor={"device": "vlp16"}, obstacles=walkers)
+    loop = Loop(
+        start=(0, 0, 0), go=False, parameters=parameters, sensor={"device": "vlp16"}, obstacles=walkers
+    )
     for _ in range(16):
         assert not len(loop.run(0.5).navigator._perception.snapshot.edges)

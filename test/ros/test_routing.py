@@ -106,4 +106,4 @@ def test_tilted_odometry_places_the_map_as_it_does_the_fence(frame):
     controller.step(Snapshot.empty(), history.state(), 1.0)
     world_from_map = np.linalg.inv(controller.global_route.request.map_from_world)
     assert world_from_map == pytest.approx(history.levelling if frame == "odom" else np.eye(4))
-    assert world_from_map == pytest.approx(controller.mission.world_from_fence)
+    assert world_from_map == pytest.approx(controller.manager.world_from_fence)

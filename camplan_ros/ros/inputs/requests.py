@@ -68,7 +68,7 @@ class Requests:
             x, y, z = target.waypoints[-1].tolist()
             sent = {"frame": target.frame, "stamp": _text(target.stamp), "x": x, "y": y, "z": z}
         latest = {"requests": self._count, "refusal": self._refusal, "refused_stamp": self._refused_stamp}
-        kind = self._tasks.mission.kind
+        kind = self._tasks.manager.kind
         return {"task": kind, "subject": subject if kind == "follow" else "", **sent, **latest}
 
     def dropped_update(self, now: float) -> tuple[str, str] | None:
@@ -133,7 +133,7 @@ class Requests:
             except CamplanError as error:
                 self._node.get_logger().warning(f"Refused {name}. {error}")
                 return Trigger.Response(success=False, message=str(error))
-            waits = " The vehicle is paused until resume is called." if self._tasks.mission.is_paused else ""
+            waits = " The vehicle is paused until resume is called." if self._tasks.manager.is_paused else ""
             return Trigger.Response(success=True, message=done + waits)
 
         qos = QoSProfile(depth=QUEUE_DEPTH)

@@ -25,8 +25,8 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import rotation_of, xyz_of, xyzw_of
 from camplan_ros.messages.stamps import frame_name, seconds_of
 from camplan_ros.messages.subjects import SubjectQueue
-from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.route import Route
+from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.ros.outputs.status import Condition, unplaced
 
 _FLAT = 1e-3  # metres from z = 0, within which a route has no heights
@@ -115,17 +115,17 @@ class Tasks:
         self.subjects = SubjectQueue(odometry, frames, controller.config.mount)
 
     @property
-    def mission(self) -> Mission:
-        return self.controller.mission
+    def manager(self) -> TaskManager:
+        return self.controller.manager
 
     @property
     def route(self) -> FramedRoute | None:
-        return task if isinstance(task := self.mission.task, FramedRoute) else None
+        return task if isinstance(task := self.manager.task, FramedRoute) else None
 
     @property
     def has_work(self) -> bool:
         """Whether there is a task that is neither finished nor paused by the user."""
-        return self.mission.task is not None and not (self.mission.is_paused or self.mission.finished)
+        return self.manager.task is not None and not (self.manager.is_paused or self.manager.finished)
 
     def go(self, kind: str, target: Target) -> None:
         route = self.route
@@ -133,11 +133,11 @@ class Tasks:
         if route and route.frame == target.frame and target.repeats(route.target):
             route.kind, route.target = kind, target
         else:
-            is_under_way = route is not None and route.kind == "route" and not self.mission.finished
+            is_under_way = route is not None and route.kind == "route" and not self.manager.finished
             same_frame = route is not None and route.target.frame == target.frame
             last, route = route, FramedRoute(kind, target)
             route.replaces = (last.replaces or last) if last and is_under_way and same_frame else None
-        self._change(partial(self.mission.begin, route))
+        self._change(partial(self.manager.begin, route))
 
     def take_off(self) -> None:
         """Raises CamplanError if it cannot start."""
@@ -161,8 +161,8 @@ class Tasks:
         site_lack = self._place_site()
         self.is_site_placed = site_lack is None
         # A landing needs no fence, map or fleet, and must stay possible when localisation has failed.
-        lack = None if self.mission.kind == "land" else site_lack or self._place_route(height) or fleet_lack
-        self.mission.lacks_frame = lack is not None
+        lack = None if self.manager.kind == "land" else site_lack or self._place_route(height) or fleet_lack
+        self.manager.lacks_frame = lack is not None
         return lack
 
     def _change(self, change: Callable[[], None]) -> None:

@@ -94,7 +94,7 @@ class ControlLoop:
         """Brake to rest, and take no more tasks."""
         self._requests.close()
         self._tasks.cancel()
-        self._tasks.mission.is_closed = True
+        self._tasks.manager.is_closed = True
 
     def send_stop(self) -> None:
         now = now_of(self._node)
@@ -112,17 +112,17 @@ class ControlLoop:
         controller, state = self._tasks.controller, self._odometry.state()
         lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
         if self._routing:
-            self._routing.deliver(controller.global_route, self._tasks.mission.count)
+            self._routing.deliver(controller.global_route, self._tasks.manager.count)
         started = time.perf_counter()
         self._setpoint = controller.step(self._monitor.refresh(), state, now)
         self.ticks += 1
         self._diagnostics.record_tick(time.perf_counter() - started)
         self._monitor.note_jump(controller.odometry.valid_since, self._odometry.newest_stamp)
-        is_revived = self._tasks.route and self._tasks.mission.outcome and self._tasks.has_work
+        is_revived = self._tasks.route and self._tasks.manager.outcome and self._tasks.has_work
         if is_revived and self._cmd_vel.was_taken_over(state):
             # It must not drive back to its goal from wherever a joystick has taken it.
             self._node.get_logger().info(
-                f"Dropped the finished {self._tasks.mission.kind}: the vehicle was moved."
+                f"Dropped the finished {self._tasks.manager.kind}: the vehicle was moved."
             )
             self._tasks.cancel()
             return
@@ -130,7 +130,7 @@ class ControlLoop:
         self._outputs.send(self._setpoint, now, controller.preview)
         self._report(self._explained(self._setpoint, lack, now))
         if self._routing and self._tasks.is_site_placed:
-            self._routing.ask(controller.global_route, self._tasks.mission.count, now)
+            self._routing.ask(controller.global_route, self._tasks.manager.count, now)
 
     def _wait_for_odometry(self) -> None:
         if self._setpoint is None:
@@ -155,9 +155,9 @@ class ControlLoop:
         now = self._now()
         if self._setpoint and not self._odometry and time.monotonic() - self._rewound_at > ODOMETRY_TIMEOUT:
             # No tick can brake, as when a simulator is reset and paused, so the last command must not stand.
-            mission = self._tasks.mission
-            self._tasks.controller, self._setpoint = Controller(mission.config, mission), None
-            mission.seat, mission.context, mission.is_airborne = None, None, False
+            manager = self._tasks.manager
+            self._tasks.controller, self._setpoint = Controller(manager.config, manager), None
+            manager.seat, manager.context, manager.is_airborne = None, None, False
             self._cmd_vel.send_stop(now)
             self._report(_BEFORE_TICKS)
         if time.monotonic() - self._started > _CLOCK_PATIENCE and (reason := why_no_time(self._node)):

@@ -22,7 +22,7 @@ from camplan_ros.world.space import ground_gap
 _ALOFT, _ALOFT_FOR = 0.6, 1.0  # metres and seconds above the seen ground; a table is lower
 
 
-class Mission:
+class TaskManager:
     """`count` rises with each new task, and `attempt` whenever the user asks anew for what may have failed.
 
     `finished` is as of the last tick that carried the task out. `outcome` is the status with which it first
