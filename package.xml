@@ -31,6 +31,7 @@
   <exec_depend>rviz2</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-geographiclib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

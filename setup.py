@@ -44,6 +44,7 @@ setup(
     zip_safe=False,
     install_requires=[
         "click>=8",
+        "geographiclib>=1.52",
         "matplotlib>=3.5",
         "numba>=0.60",
         "numpy>=1.22",

@@ -3,6 +3,8 @@
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError, ConfigError
 from camplan_ros.geometry.mesh import mesh_spheres
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.progress import MissionProgress
 from camplan_ros.navigator import Navigator
 from camplan_ros.state import Gaze, Setpoint, Status, VehicleState
 from camplan_ros.world.snapshot import Spheres
@@ -12,6 +14,8 @@ __all__ = [
     "Config",
     "ConfigError",
     "Gaze",
+    "Mission",
+    "MissionProgress",
     "Navigator",
     "Setpoint",
     "Spheres",

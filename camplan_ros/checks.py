@@ -55,6 +55,27 @@ def checked_position(name: str, value: Any) -> tuple[float, float, float]:
     return x, y, z
 
 
+def checked_velocity(value: Any) -> tuple[float, float, float]:
+    numbers = _numbers(value)
+    if numbers.size != 3 or not (np.abs(numbers) <= _FASTEST).all():
+        raise CamplanError(
+            f"The velocity is {value!r}, but must be forward, left and up: finite, and in m/s."
+        )
+    forward, left, up = numbers.ravel().tolist()
+    return forward, left, up
+
+
+def checked_degrees(latitude: Any, longitude: Any) -> tuple[float, float]:
+    if (
+        abs(checked_number("The latitude", latitude)) > 90
+        or abs(checked_number("The longitude", longitude)) > 180
+    ):
+        raise CamplanError(
+            f"The latitude and longitude are {latitude} and {longitude}, but must be within 90° and 180°."
+        )
+    return float(latitude), float(longitude)
+
+
 def checked_waypoints(value: Any) -> Array:
     waypoints = _numbers(value)
     if waypoints.ndim != 2 or waypoints.shape[1] != 3 or not 0 < len(waypoints) <= MAX_WAYPOINTS:

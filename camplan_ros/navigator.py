@@ -7,12 +7,13 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from camplan_ros.checks import checked_config, checked_name, checked_number, checked_pose
+from camplan_ros.checks import checked_config, checked_degrees, checked_name, checked_number, checked_pose
 from camplan_ros.config import Config
 from camplan_ros.control.controller import Controller
 from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
+from camplan_ros.missions.steps import GeoPoint
 from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.perception.deskew import Sweep, checked_times
 from camplan_ros.perception.pipeline import Perception
@@ -95,6 +96,14 @@ class Navigator(Commands):
         """
         self._perception.observe_spheres(centers, radii, velocities, stamp, source=source)
         self._consult_map()
+
+    def observe_fix(self, latitude: float, longitude: float, stamp: float, *, accuracy: float = 2.5) -> None:
+        """Take in where GPS had the vehicle at `stamp`: degrees, and a sigma of its error in metres."""
+        fix, stamp = GeoPoint(*checked_degrees(latitude, longitude), 0.0), checked_number("stamp", stamp)
+        accuracy = abs(checked_number("accuracy", accuracy))
+        if self._poses.knows(stamp):
+            position = self._poses.pose_at(stamp)[0]
+            self._manager.georeference.observe(fix, position, stamp, accuracy, self.config.gps)
 
     def intent(self) -> tuple[Array, Array]:
         """Times, and the (K, 3) places where the vehicle means to be then, for others to `observe_peer`."""

@@ -18,6 +18,7 @@ class Status(Enum):
     MOVING = "On the way to the target."
     ONWARD = "Heading for a distant target, and planning on the way."
     ARRIVED = "At rest on the target."
+    MANUAL = "Obeying velocity commands, as far as that is safe."
     FOLLOWING = "Following the subject."
     SEEKING = "The subject's updates have stopped: looking where it was heading."
     SUBJECT_LOST = "Holding still: the subject is lost. Its updates are missing, late or on another clock."

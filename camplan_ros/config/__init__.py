@@ -17,8 +17,11 @@ from camplan_ros.config.groups import (
     FleetConfig,
     FurtherSensor,
     GazeConfig,
+    GpsConfig,
     MapConfig,
+    MissionConfig,
     MountConfig,
+    Nav2Config,
     OdometryConfig,
     PerceptionConfig,
     PlannerConfig,
@@ -50,6 +53,9 @@ class Config:
     fence: FenceConfig = field(default_factory=FenceConfig)
     fleet: FleetConfig = field(default_factory=FleetConfig)
     target: TargetConfig = field(default_factory=TargetConfig)
+    mission: MissionConfig = field(default_factory=MissionConfig)
+    gps: GpsConfig = field(default_factory=GpsConfig)
+    nav2: Nav2Config = field(default_factory=Nav2Config)
     shot: ShotConfig = field(default_factory=ShotConfig)
     gaze: GazeConfig = field(default_factory=GazeConfig)
     takeoff: TakeoffConfig = field(default_factory=TakeoffConfig)

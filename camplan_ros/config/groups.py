@@ -21,6 +21,7 @@ from camplan_ros.config.parameter import (
 )
 
 WHEELED = ("differential", "ackermann", "omni")
+_TOPIC = r"(/?[A-Za-z_][A-Za-z0-9_]{0,63}(/[A-Za-z_][A-Za-z0-9_]{0,63}){0,15})?", "a topic's name, or empty"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,8 +118,7 @@ class FurtherSensor:
 
     name: str
     topic: str = a_text(
-        r"(/?[A-Za-z_][A-Za-z0-9_]{0,63}(/[A-Za-z_][A-Za-z0-9_]{0,63}){0,15})?",
-        "a topic's name, or empty",
+        *_TOPIC,
         "Its clouds, laser scans or depth images; if empty, the topic has the sensor's name.",
     )
     view: SensorConfig = field(default_factory=SensorConfig)
@@ -191,12 +191,37 @@ class TargetConfig:
     radius: float = a_number(0.0, "m", 0, 10, "A subject is a column of this radius; 0 takes up to 0.4.")
     timeout: float = a_number(1.5, "s", 0.1, 30, "A subject is lost after this long with no update.")
     tolerance: float = a_number(0.25, "m", 0.01, 10, "The vehicle has arrived when it rests this near.")
+    max_distance: float = a_number(
+        10_000.0, "m", 1, 2 * FARTHEST, "A goal or a mission's step farther from the vehicle is refused."
+    )
     use_heading: bool = a_switch(False, "The node takes a target's orientation as the final heading.")
     frame: str = a_text(
         *Parameter.text, "A tf frame that the node follows as a subject; if empty, none.", live=True
     )
     class_id: str = a_text(
         r".{0,255}", "a class as text, or empty", "Which detections are subjects; if empty, all.", live=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissionConfig:
+    timeout: float = a_number(
+        20.0, "s", 2, 3600, "A step is missed when it has got no nearer for so long, with no way left to try."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class GpsConfig:
+    aligned: bool = a_switch(
+        False, "The odometry's x is east and its y north, as an autopilot's are.", live=False
+    )
+    max_error: float = a_number(5.0, "m", 0.01, 100, "Fixes that are less accurate place no step.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Nav2Config:
+    serve: bool = a_switch(
+        True, "The node serves Nav2's actions, if nav2_msgs is installed and no Nav2 runs.", live=False
     )
 
 
@@ -251,6 +276,7 @@ class MapConfig:
         "a file's path, or empty",
         "A mesh, a point cloud or a Nav2 map's YAML, to route by.",
     )
+    topic: str = a_text(*_TOPIC, "The node's nav_msgs/OccupancyGrid to route by, in place of a file.")
     router: str = a_choice(
         ("visibility-prm", "octree", "prm", "gaussian-prm", "lazy-prm"), "What finds a route through the map."
     )

@@ -1,4 +1,4 @@
-"""One tick: from a Snapshot, a state and a mission to a setpoint."""
+"""One tick: from a Snapshot, a state and a task to a setpoint."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from camplan_ros.control.supervisor import Mode, Report, Supervisor
 from camplan_ros.control.tracking import PositionTracking, WheelTracking
 from camplan_ros.control.warm_up import warm_up
 from camplan_ros.errors import ConfigError
-from camplan_ros.geometry.vectors import ZERO, sub
+from camplan_ros.geometry.vectors import ZERO, Vector, sub
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
 from camplan_ros.missions.follow import Follow
@@ -34,6 +34,7 @@ from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space
 
 _INTENT_OFFSETS = np.linspace(0.0, HORIZON, 7)
+_TOO_NEAR = 0.1  # metres from a point, within which there is no line to it
 _REPELLING = 2.0  # metres beyond the margin
 
 
@@ -140,6 +141,7 @@ class Controller(Commands):
             self.manager.shift(estimate.shift)
         if self.odometry.jumped_at == now:
             self.peers.forget()
+            self.manager.georeference.forget()
             self.manager.subjects.forget()
         if not estimate.fault:
             commanded = self._supervisor.runs_task or self._supervisor.mode is Mode.RECOVERING
@@ -163,9 +165,12 @@ class Controller(Commands):
             chosen,
             self.manager.crossed_at,
             snapshot.edges,
+            self.manager.speed_limit,
         )
         self.manager.update(None if estimate.fault else context)
-        self.global_route.begin_tick(self.manager.context, self.position, self.manager.world_from_map)
+        self.global_route.begin_tick(
+            self.manager.context, self.position, self.manager.world_from_map, self.manager.boundaries
+        )
         return context
 
     def _space(self, snapshot: Snapshot, chosen: Chosen | None, now: float) -> Space:
@@ -174,14 +179,16 @@ class Controller(Commands):
         reach += config.target.distance  # what may hide the subject
         movers = within_reach(self.peers.added_to(snapshot.movers, now), now, position, reach, HORIZON)
         fence = Fence.placed(config.fence, self.manager.world_from_fence, position)
-        fence = self._supervisor.stalls.added_to(fence)
+        fence = fence.with_zones(
+            self._supervisor.stalls.marks, *(each.near(position) for each in self.manager.boundaries)
+        )
         if chosen and not chosen.lost:
             fence = fence.with_zone(chosen.subject.place, chosen.subject.radius)
         if chosen and (not chosen.lost or isinstance(self.manager.task, Follow)):
             for place in chosen.elsewhere:
                 fence = fence.with_zone(place, chosen.subject.radius)
         space = Space.of(snapshot, config, fence, movers)
-        if self._supervisor.mode in (Mode.NAVIGATING, Mode.FOLLOWING, Mode.HOVERING):
+        if self._supervisor.mode in (Mode.NAVIGATING, Mode.FOLLOWING, Mode.MANUAL, Mode.HOVERING):
             space = space._replace(margin=space.margin + self._tracking.extra_margin)
         return self._vehicle.own_space(space, position)
 
@@ -196,15 +203,17 @@ class Controller(Commands):
             report.status,
             report.reason,
             report.finished,
-            self._gaze(chosen, report.status),
+            self._gaze(chosen, goal.look_at, report.status),
             chosen.name if chosen and not chosen.lost else "",
         )
 
-    def _gaze(self, chosen: Chosen | None, status: Status) -> Gaze:
-        """Turn the camera to the subject; or along the heading, unless a lost one is being sought."""
+    def _gaze(self, chosen: Chosen | None, look_at: Vector | None, status: Status) -> Gaze:
+        """Turn the camera to a step's point or the subject, even a lost one that is sought; or else ahead."""
         yaw = self._vehicle.heading(self._gate.current)[0]
         line, rate = (math.cos(yaw), math.sin(yaw), 0.0), ZERO
-        if chosen and (not chosen.lost or isinstance(self.manager.task, Follow)):
+        if look_at and math.dist(look_at, self.position) > _TOO_NEAR:
+            line, rate = sub(look_at, self.position), sub(ZERO, self._gate.current.knot.velocity)
+        elif chosen and (not chosen.lost or isinstance(self.manager.task, Follow)):
             line = sub(chosen.subject.place, self.position)
             rate = sub(chosen.subject.velocity, self._gate.current.knot.velocity)
         if status is Status.CUT:

@@ -11,6 +11,7 @@ from camplan_ros.jit import Array
 from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context
 from camplan_ros.routers.route_request import RouteReply, RouteRequest
+from camplan_ros.world.boundary import Boundary
 
 _NO_CORNERS = np.empty((0, 3))
 _REACHED = 0.3  # metres from a corner
@@ -19,18 +20,22 @@ _SAME_GOAL = 2.0  # metres; a subject walks on while its route is sought
 
 
 class GlobalRoute:
-    """Until a reply for the goal has come, the ray finder is on its own."""
+    """Until a reply for the goal has come, the ray finder is on its own. `has_map` says that one was sent."""
 
     def __init__(self) -> None:
         self._reply, self._passed, self._substitute = RouteReply(), 0, SubstituteGoal()
         self._tick: tuple[Context, Vector, Array] | None = None
         self._goal: Vector | None = None
-        self._unanswered_since = math.inf
+        self._boundaries: list[Boundary] = []
+        self._unanswered_since, self.has_map = math.inf, False
 
-    def begin_tick(self, context: Context | None, vehicle: Vector, world_from_map: Array) -> None:
+    def begin_tick(
+        self, context: Context | None, vehicle: Vector, world_from_map: Array, boundaries: list[Boundary]
+    ) -> None:
         """`context` is None where the vehicle's place is not known. `vehicle` is at its true height."""
         if self._goal is None:
             self._unanswered_since = math.inf
+        self._boundaries = boundaries
         self._tick, self._goal = context and (context, vehicle, world_from_map), None
 
     @property
@@ -49,6 +54,7 @@ class GlobalRoute:
             vehicle,
             goal,
             np.linalg.inv(world_from_map),
+            np.vstack([_NO_CORNERS, *(each.in_world() for each in self._boundaries)]),
         )
 
     @property
@@ -64,7 +70,7 @@ class GlobalRoute:
 
         None asks a vehicle at rest to wait a moment for a reply, and not to set off in the wrong direction.
         """
-        if self._tick is None or not context.config.map.file:
+        if self._tick is None or not (context.config.map.file or self.has_map):
             return _NO_CORNERS
         self._goal, answered = goal, self._reply.goal
         world_from_map, flattening = self._tick[2], (1, 1, not context.space.flat)

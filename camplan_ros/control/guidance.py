@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from camplan_ros.config import Config
 from camplan_ros.control.global_route import GlobalRoute
 from camplan_ros.control.safety_gate import Verdict
 from camplan_ros.control.tracking import Tracking
+from camplan_ros.geometry.angles import turned
 from camplan_ros.geometry.vectors import ZERO, Vector, add, as_vector, sub
 from camplan_ros.missions.substitute_goal import is_safe
-from camplan_ros.missions.task import Context, Goal
+from camplan_ros.missions.task import Context, Goal, Twist
 from camplan_ros.motion.collision_check import MOVER
+from camplan_ros.motion.sliding import slide, within_limits
 from camplan_ros.motion.trajectory import Purpose, Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
 from camplan_ros.planning.band import extended, length_of
@@ -28,6 +31,7 @@ _CAUTIOUS_AFTER = 0.7  # seconds of being held, after which paths nearby may not
 _CAUTIOUS_WITHIN = 2.0  # metres round that place
 _GIVE_UP_AFTER = 5.0  # seconds of being held, after which the task counts as finished
 _CROWDED_OUT = 10.0  # seconds of giving way without getting nearer, likewise
+_HELD = 0.05  # the share of a commanded speed, under which it is not obeyed
 _LAST_LOOK = 0.35  # seconds that it takes to be sure of an edge, and to answer
 _STEADY_FOR, _STEADY = 2.0, 0.05  # seconds for which the vehicle stays within these metres, beside its goal
 
@@ -40,6 +44,8 @@ class Progress(NamedTuple):
     has_arrived: bool = False
     is_crowded_out: bool = False
     is_stalled: bool = False
+    detour: float = 0.0  # metres by which the path to the goal is longer than a straight line
+    hazards: int = 0  # that a commanded velocity has run into, as in `collision_check`
 
 
 class Guidance:
@@ -57,13 +63,16 @@ class Guidance:
         self._free_at = self._nearest = self._nearer_at = math.inf
         self._cautious_at: Vector | None = None
         self._arrived_at: Vector | None = None
+        self._detour, self._hazards = 0.0, 0
         self._hovering = ZERO, math.inf  # where the vehicle has stayed, and since when
 
     def plan(self, goal: Goal, context: Context, current: Trajectory) -> Plan:
-        self._path_state = PathState.COMPLETE
+        self._path_state, self._detour = PathState.COMPLETE, 0.0
         if goal.position is None or goal.direct or goal.vertical:
             self.finder.reset()
-        if goal.position is None:
+        if goal.twist:
+            self.latest = self._guarded(goal.twist, context, current)
+        elif goal.position is None:
             self.latest = Plan(context.space)
         elif goal.direct:
             # A drone is there already, be that on the ground, in unseen space or outside the fence.
@@ -79,6 +88,14 @@ class Guidance:
 
     def progress(self, goal: Goal, context: Context, current: Trajectory, verdict: Verdict) -> Progress:
         now, purpose, turns = context.now, verdict.purpose, abs(self._vehicle.heading(current)[1]) > 0.05
+        if goal.twist:
+            is_held = current.speed < _HELD * math.hypot(*goal.twist.linear) or (
+                current.at_rest and not turns
+            )
+            is_held &= bool(self._hazards or verdict.hazards)
+            return Progress(
+                self._path_state, current.at_rest, is_held, purpose is Purpose.EVADE, hazards=self._hazards
+            )
         if goal.position is None or goal.direct:
             self._free_at = now
             return Progress(self._path_state, current.at_rest)
@@ -97,7 +114,9 @@ class Guidance:
             self._nearest, self._nearer_at = remaining, now
         has_arrived = not goal.shot and self._has_arrived(goal, goal.position, context, current)
         timeouts = now - self._nearer_at > _CROWDED_OUT, now - self._free_at > _GIVE_UP_AFTER
-        return Progress(self._path_state, current.at_rest, is_held, is_evading, has_arrived, *timeouts)
+        return Progress(
+            self._path_state, current.at_rest, is_held, is_evading, has_arrived, *timeouts, self._detour
+        )
 
     def _vertical(self, goal: Goal, end: Vector, context: Context) -> Plan:
         space, here = context.space.for_vertical_flight(), context.setpoint
@@ -121,14 +140,27 @@ class Guidance:
         if goal.engaged:
             self._ceiling = Ceiling()
         path = self._find_path(space, goal, [*map(as_vector, corners), end], current)
-        share, views = self._tracking.speed_share, space.seen.views
-        if not space.seen.everything and math.dist(here, views.start) < views.blind:
-            share = min(share, CRAWL / self._vehicle.limits.speed)
-        if len(context.edges):
-            share = min(share, self._share_before_edges(context, path))
         is_there = not len(goal.onward) and math.dist(here, end) <= context.config.target.tolerance
-        yaw = goal.yaw if is_there else None
-        return Plan(space, path, share, self._excess_error(space), yaw, goal.shot, goal.engaged)
+        yaw, share = goal.yaw if is_there else None, self._speed_share(context, path)
+        plan = Plan(space, path, share, self._excess_error(space), yaw, goal.shot, goal.engaged)
+        return plan._replace(speed=goal.speed, look_at=goal.look_at)
+
+    def _guarded(self, twist: Twist, context: Context, current: Trajectory) -> Plan:
+        space, here, limits = context.space, current.position, self._vehicle.limits
+        twist = within_limits(twist, limits)
+        end, speed, self._hazards = slide(
+            space, current.knot, turned(twist.linear, context.yaw), limits, twist.slides
+        )
+        path = np.array([here, end])
+        share = self._speed_share(context, path)
+        return Plan(space, path, share, self._excess_error(space), speed=speed, twist=twist)
+
+    def _speed_share(self, context: Context, path: np.ndarray) -> float:
+        seen, most = context.space.seen, self._vehicle.limits.speed
+        share = min(self._tracking.speed_share, context.speed_limit / most)
+        if not seen.everything and math.dist(context.setpoint, seen.views.start) < seen.views.blind:
+            share = min(share, CRAWL / most)
+        return min(share, self._share_before_edges(context, path)) if len(context.edges) else share
 
     def _find_path(self, space: Space, goal: Goal, route: list[Vector], current: Trajectory) -> np.ndarray:
         """To the first point of a `route` to the goal, and then straight on as far as is free."""
@@ -141,6 +173,9 @@ class Guidance:
         if state is PathState.UNREACHABLE and self._ceiling.lift(space):
             self.finder.retry()
             state = PathState.SEARCHING
+        rest = pairwise([as_vector(self.finder.path[-1]), *route])
+        length = length_of(self.finder.path) + sum(math.dist(*pair) for pair in rest)
+        self._detour = length - math.dist(current.position, route[-1])
         if state is PathState.COMPLETE:
             return extended(space, self.finder.path, np.array(onward)) if onward else self.finder.path
         if not goal.engaged:

@@ -11,7 +11,6 @@ from camplan_ros.geometry.vectors import Vector, add, as_vector, scale, unit
 from camplan_ros.jit import Array
 from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.body import Body, reach_of
-from camplan_ros.world.fence import Fence
 
 MOST_TRIES = 3
 _SAME_PLACE = 4.0  # metres
@@ -24,7 +23,7 @@ class Stalls:
     """The marks of one attempt at a task."""
 
     def __init__(self) -> None:
-        self._marks, self._tries, self._place = np.empty((0, 3)), 0, (math.inf, 0.0, 0.0)
+        self.marks, self._tries, self._place = np.empty((0, 3)), 0, (math.inf, 0.0, 0.0)
 
     def may_try_again(self, vehicle: Array) -> bool:
         return self._tries < MOST_TRIES or math.dist(vehicle[:2], self._place[:2]) > _SAME_PLACE
@@ -37,10 +36,7 @@ class Stalls:
         outward = (velocities * normals).sum(axis=1)
         leading = (rim + (_MARK + _SPARE) * normals)[outward > 0.6 * outward.max() + 1e-6]
         marks = [(*add(position, turned((x, y, 0.0), yaw))[:2], _MARK) for x, y in leading.tolist()]
-        self._marks = np.vstack([self._marks, *marks])[-_MOST_MARKS:]
-
-    def added_to(self, fence: Fence) -> Fence:
-        return fence._replace(zones=np.vstack([fence.zones, self._marks])) if len(self._marks) else fence
+        self.marks = np.vstack([self.marks, *marks])[-_MOST_MARKS:]
 
 
 class BackOff:

@@ -15,11 +15,12 @@ from camplan_ros.control.tracking import Tracking
 from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.hold import Hover, Stand
 from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.manual import RelativeMove, Teleop
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.take_off import TakeOff
-from camplan_ros.missions.task import Behaviour, Context, Goal, Task
+from camplan_ros.missions.task import Behaviour, Context, Goal, Report, Task
 from camplan_ros.missions.task_manager import TaskManager
-from camplan_ros.motion.collision_check import FENCE, GROUND, OBSTACLE, UNSEEN
+from camplan_ros.motion.collision_check import FENCE, GROUND, MOVER, OBSTACLE, UNSEEN
 from camplan_ros.motion.trajectory import Purpose
 from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.planning.finder import PathState
@@ -35,6 +36,7 @@ class Mode(Enum):
     TAKING_OFF = auto()
     NAVIGATING = auto()
     FOLLOWING = auto()
+    MANUAL = auto()  # it obeys a velocity
     LANDING = auto()
     LANDED = auto()
     RECOVERING = auto()  # a robot that has stalled backs off
@@ -47,7 +49,7 @@ class Mode(Enum):
 class Facts(NamedTuple):
     """What the transitions depend on."""
 
-    task: Mode | None  # that the mission asks for; None while it is paused
+    task: Mode | None  # that the user asks for; None while it is paused
     odometry_fault: bool
     sensor_fault: bool
     has_failed: bool  # the vehicle is stuck, or moves against its commands
@@ -62,7 +64,7 @@ class Facts(NamedTuple):
 
 
 _ANY = frozenset(Mode)
-_TASK_MODES = frozenset({Mode.TAKING_OFF, Mode.NAVIGATING, Mode.FOLLOWING, Mode.LANDING})
+_TASK_MODES = frozenset({Mode.TAKING_OFF, Mode.NAVIGATING, Mode.FOLLOWING, Mode.MANUAL, Mode.LANDING})
 
 # To which mode, from which, and when. The first row that holds decides; if none does, the task's mode runs.
 TRANSITIONS: tuple[tuple[Mode, frozenset[Mode] | set[Mode], Callable[[Facts], object]], ...] = (
@@ -111,12 +113,6 @@ _PATH_STATUSES = {
 }
 
 
-class Report(NamedTuple):
-    status: Status
-    reason: str
-    finished: bool = False
-
-
 class Supervisor:
     """`behaviour` gives the goals of the present `mode`. `has_entered` says that one or the other is new."""
 
@@ -140,7 +136,7 @@ class Supervisor:
         manager, tracking = self._manager, self._tracking
         if manager.attempt != self._attempt or odometry_fault:
             self.stalls = Stalls()
-        is_stalled = tracking.is_stuck and still_for > tracking.stuck_for
+        is_stalled = tracking.is_stuck and still_for > tracking.stuck_for and self.mode is not Mode.MANUAL
         task = None if manager.is_on_hold else manager.task
         self._fault = odometry_fault or (sensor_fault if task else None)
         self.task = None if self._fault else task
@@ -171,7 +167,7 @@ class Supervisor:
         return mode
 
     def report(self, goal: Goal, progress: Progress, verdict: Verdict, context: Context) -> Report:
-        """The mission learns of it too, but not of a fault or a pause, which say nothing of the task."""
+        """The TaskManager learns of it too, but not of a fault or a pause, which say nothing of the task."""
         if self._fault:
             return Report(*self._fault)
         if self.mode is Mode.ABORTED and self.task:
@@ -185,9 +181,10 @@ class Supervisor:
             mistimed = status is Status.IDLE and self._manager.subjects.are_mistimed(context.now)
             reason = f"{status.value} {_MISTIMED}" if mistimed else status.value
             report = Report(status, reason, status is Status.LANDED)
-        if not self._manager.is_on_hold:
-            self._manager.note(report.status, report.finished)
-        return report
+        if self._manager.is_on_hold:
+            return report
+        has_failed = self.mode is Mode.ABORTED and self.task is not None
+        return self._manager.note(report, self.task, progress.detour, has_failed)
 
     def _enter(self, mode: Mode) -> Behaviour:
         manager, tracking = self._manager, self._tracking
@@ -226,7 +223,8 @@ class Supervisor:
     def _of_task(self, goal: Goal, progress: Progress, verdict: Verdict) -> Report:
         status, follows = self._of_goal(goal), self.mode is Mode.FOLLOWING
         if goal.refusal and (progress.has_arrived or goal.position is None):
-            return Report(Status.BLOCKED, goal.refusal, progress.at_rest)
+            return Report(Status.BLOCKED, goal.refusal, progress.at_rest and self.mode is not Mode.MANUAL)
+        verdict = verdict._replace(hazards=verdict.hazards | progress.hazards)
         if status is Status.SUBJECT_LOST and not progress.is_evading:
             return Report(status, status.value, progress.at_rest)
         if progress.has_arrived and self.mode is Mode.NAVIGATING:
@@ -236,9 +234,12 @@ class Supervisor:
             return Report(Status.BLOCKED, f"{Status.BLOCKED.value} In the way: what moves.", True)
         if verdict.purpose is Purpose.CUT:
             status = Status.CUT
+        elif status is Status.MANUAL and progress.is_held:
+            status = Status.BLOCKED
         elif status is not Status.SEEKING:
             status = _setback(progress, verdict) or status
-        in_the_way = " and ".join(words for hazard, words in _HAZARDS.items() if verdict.hazards & hazard)
+        hazards = _HAZARDS | ({MOVER: "what moves"} if self.mode is Mode.MANUAL else {})
+        in_the_way = " and ".join(words for hazard, words in hazards.items() if verdict.hazards & hazard)
         reason = (
             f"{status.value} In the way: {in_the_way}."
             if status is Status.BLOCKED and in_the_way
@@ -265,6 +266,8 @@ def _mode_of(task: Task | None) -> Mode | None:
         return Mode.TAKING_OFF
     if isinstance(task, (Follow, Landing)):
         return Mode.FOLLOWING if isinstance(task, Follow) else Mode.LANDING
+    if isinstance(task, (Teleop, RelativeMove)):
+        return Mode.MANUAL
     return Mode.NAVIGATING if task else None
 
 

@@ -15,11 +15,14 @@ from camplan_ros.geometry.vectors import ZERO, add, along, between, capped, dot,
 from camplan_ros.missions.column import roof_over, was_viewed
 from camplan_ros.missions.shot import Shot, is_past_a_thin_shadow, viewpoint
 from camplan_ros.missions.substitute_goal import SubstituteGoal
+from camplan_ros.missions.task import Twist
+from camplan_ros.motion.collision_check import rolling_risk
 from camplan_ros.motion.heading import turn_to_look
 from camplan_ros.motion.kinds import vehicle_for
 from camplan_ros.motion.local_path import local_path_along, point_at
 from camplan_ros.motion.manoeuvre import GoalCriteria, Manoeuvre, segments_of
 from camplan_ros.motion.rollout import arriving
+from camplan_ros.motion.sliding import slide
 from camplan_ros.motion.trajectory import Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
 from camplan_ros.planning.band import straightened
@@ -86,12 +89,20 @@ def _paths(space: Space, finder: str, vehicle: Vehicle) -> None:
 def _trajectories(space: Space, vehicle: Vehicle) -> Trajectory:
     gate, state = SafetyGate(vehicle), VehicleState(np.zeros(3), np.zeros(3))
     gate.restart(vehicle.restart(state, None))
+    rolling_risk(space, gate.current.spline, 0.0)
     gate.advance(0.02)
     if anchor := vehicle.anchor(state, gate.current.knot):
         gate.move_onto(anchor)
     arriving(gate.current.knot, ZERO, vehicle.limits, True)
     chase = Plan(space, _PATH, shot=_SHOT, engaged=True)
-    for plan in (Plan(space, _PATH), chase, chase):  # A camera is hit by the mover, and cuts away from it.
+    slide(space, gate.current.knot, (1.0, 0.0, 0.0), vehicle.limits, True)
+    manual = Plan(space, _PATH, speed=1.0, twist=Twist((1.0, 0.0, 0.0), 0.0))
+    for plan in (
+        Plan(space, _PATH),
+        manual,
+        chase,
+        chase,
+    ):  # A camera is hit by the mover, and cuts away from it.
         gate.select(list(vehicle.candidates(gate.current, plan)), space)
     vehicle.twist(gate.current, state)
     return gate.current

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
-from camplan_ros.checks import checked_number, checked_pose, checked_position, checked_waypoints
+from camplan_ros.checks import (
+    checked_degrees,
+    checked_number,
+    checked_pose,
+    checked_position,
+    checked_velocity,
+    checked_waypoints,
+)
 from camplan_ros.errors import CamplanError
 from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.manual import Teleop, is_timely
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.progress import MissionProgress
 from camplan_ros.missions.route import Route
+from camplan_ros.missions.run import MissionRun
+from camplan_ros.missions.steps import GeoPoint
 from camplan_ros.missions.take_off import TakeOff, check_take_off
-from camplan_ros.missions.task import Context
+from camplan_ros.missions.task import Context, Twist
 from camplan_ros.missions.task_manager import TaskManager
 
 
@@ -55,7 +68,7 @@ class Commands:
 
         A repeat changes nothing. One that begins as the present route did is joined where the vehicle is.
         """
-        waypoints, last = checked_waypoints(waypoints), self._manager.task
+        waypoints, last = checked_waypoints(waypoints), None if self._manager.running else self._manager.task
         yaw = None if yaw is None else checked_number("The target's yaw", yaw)
         repeats = isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints)
         route = last if repeats and isinstance(last, Route) else Route(waypoints, yaw)
@@ -63,13 +76,56 @@ class Commands:
             route.join(last)
         self._manager.begin(route)
 
+    def set_mission(self, mission: Mission, *, world_from_frame: Any = None) -> None:
+        """Check all of a mission, and carry it out. Its positions may be in a frame with that 4x4 pose."""
+        if not isinstance(mission, Mission):
+            raise CamplanError(f"mission is a {type(mission).__name__}, but must be from Mission.from_dict.")
+        run = MissionRun(mission, self._manager.georeference)
+        if world_from_frame is not None:
+            run.site.world_from_frame = checked_pose("world_from_frame", world_from_frame)
+        self._manager.start(run)
+
+    @property
+    def progress(self) -> MissionProgress | None:
+        """Of the latest mission; None before the first."""
+        return self._manager.run and self._manager.run.progress
+
+    def set_velocity(self, velocity: Any, stamp: float, *, yaw_rate: float = 0.0) -> None:
+        """Move forward, left and up, and turn, as far as is safe. It brakes 0.5 s after the last `stamp`.
+
+        A command that is not zero replaces any task.
+        """
+        manager, stamp = self._manager, checked_number("The velocity's stamp", stamp)
+        twist = Twist(checked_velocity(velocity), checked_number("yaw_rate", yaw_rate))
+        if not isinstance(manager.task, Teleop):
+            is_late = manager.context and not is_timely(stamp, manager.context.now)
+            if twist.is_zero or (is_late and manager.task):
+                return
+            if manager.seat:
+                raise CamplanError("The drone has landed, and obeys no velocity. Take off first.")
+            manager.begin(Teleop())
+        if isinstance(manager.task, Teleop):
+            manager.task.command(twist, stamp)
+
+    def set_speed_limit(self, speed: float | None) -> None:
+        """Keep under that many metres a second in every task; None lifts the limit."""
+        if speed is not None and checked_number("The speed limit", speed) <= 0:
+            raise CamplanError(f"The speed limit is {speed:g} m/s, but must be above 0. To stop, pause.")
+        self._manager.speed_limit = math.inf if speed is None else float(speed)
+
+    def set_origin(self, latitude: float, longitude: float) -> None:
+        """The world frame has its origin at these degrees, with x east and y north, as an autopilot's has."""
+        self._manager.georeference.set_origin(GeoPoint(*checked_degrees(latitude, longitude), 0.0))
+
     def place_task(self, world_from_frame: Any) -> None:
-        """The present target or route is in another frame, whose 4x4 pose this is.
+        """The present target, route or mission is in another frame, whose 4x4 pose this is.
 
         Call it again as that moves, and after each new target or route, which starts in the world frame.
         """
         pose = checked_pose("world_from_frame", world_from_frame)
-        if isinstance(self._manager.task, Route):
+        if self._manager.running:
+            self._manager.running.site.world_from_frame = pose
+        elif isinstance(self._manager.task, Route):
             self._manager.task.world_from_frame = pose
 
     def place_fence(self, world_from_frame: Any) -> None:
@@ -86,12 +142,14 @@ class Commands:
         if not (isinstance(task, TakeOff) and task.under_way) or task.is_beside(context.state):
             check_take_off(context.space, context.setpoint)
             self._manager.begin(TakeOff())
+        elif self._manager.running:
+            self._manager.begin(task)
 
     def land(self) -> None:
         """Stop, look at the place below, and sink straight down until the ground holds the vehicle."""
         self._located("land")
-        if not (isinstance(self._manager.task, Landing) and self._manager.task.under_way):
-            self._manager.begin(Landing())
+        task = self._manager.task
+        self._manager.begin(task if isinstance(task, Landing) and task.under_way else Landing())
 
     def pause(self) -> None:
         """Brake to a hold. The task, or any that replaces it, waits for `resume`."""

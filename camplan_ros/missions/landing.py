@@ -46,14 +46,14 @@ class Landing:
         self._looked_for = -math.inf  # the ground's z, as it seemed when the lookout was chosen
         self._troubled_at, self._refusal = math.inf, ""
         self._yielding, self._hover = Yielding(), Hover()
-        self._is_sinking = self._has_sunk = self._has_landed = self._was_crossed = False
+        self._is_sinking = self._has_sunk = self.has_landed = self._was_crossed = False
         self._deepest = 0.0  # that the setpoint has been below it since it stopped
         self._progress = ZERO, math.inf  # where the setpoint was on its way to look, and when
         self._stopped = math.inf, 0.0, 0.0  # the vehicle's z, the time, and the setpoint's z
 
     @property
     def under_way(self) -> bool:
-        return not (self._refusal or self._has_landed)
+        return not (self._refusal or self.has_landed)
 
     def shift(self, offset: Vector) -> None:
         self._above, self._entry, self._lookout = (
@@ -118,8 +118,8 @@ class Landing:
                 and self._deepest > _SURELY
                 and stood > _SURELY_FOR + _SURELY / context.config.takeoff.speed
             )
-        self._has_landed |= bool(is_down)
-        return self._has_landed
+        self.has_landed |= bool(is_down)
+        return self.has_landed
 
     def _look(self, context: Context, above: Vector, floor: float) -> Goal:
         """From beside the place. A path to there is never steeper than the sensor can look."""

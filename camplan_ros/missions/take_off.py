@@ -38,12 +38,12 @@ def check_take_off(space: Space, position: Vector) -> None:
 
 
 class TakeOff:
-    """Once up, it hovers as on any goal."""
+    """Climbs `height` metres, or else takeoff.height. Once up, it hovers as on any goal."""
 
     kind = "takeoff"
 
-    def __init__(self) -> None:
-        self.under_way, self.has_risen = True, False
+    def __init__(self, height: float | None = None) -> None:
+        self.under_way, self.has_risen, self._height = True, False, height
         self._start: Vector | None = None
         self._turned, self._yaw, self._first_yaw = 0.0, 0.0, 0.0
         self._top: Vector | None = None
@@ -68,7 +68,8 @@ class TakeOff:
         (x, y, z), space = context.setpoint, context.space
         self._began = min(self._began, context.now)
         if self._top is None or self._start is None:
-            height = inside_fence(space.fence, (x, y, z + context.config.takeoff.height), _INSIDE)[2]
+            climb_by = self._height or context.config.takeoff.height
+            height = inside_fence(space.fence, (x, y, z + climb_by), _INSIDE)[2]
             self._start, self._top = (x, y, z), (x, y, max(z, height))
             self._yaw = self._first_yaw = context.yaw
         self.has_risen |= bool(context.state.position[2] > self._start[2] + _RISEN)

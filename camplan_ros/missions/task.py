@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from camplan_ros.config import Config
-from camplan_ros.geometry.vectors import Vector
+from camplan_ros.geometry.vectors import ZERO, Vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
 from camplan_ros.missions.subjects import Chosen
-from camplan_ros.state import VehicleState
+from camplan_ros.state import Status, VehicleState
 from camplan_ros.world.edges import NO_EDGES
 from camplan_ros.world.space import Space
 
@@ -27,8 +27,21 @@ class Context(NamedTuple):
     resting: bool  # the setpoint is
     task: Task | None = None  # that is being carried out: not paused, and with no fault
     subject: Chosen | None = None  # the most interesting
-    crossed_at: float = -math.inf  # as the Mission has it
+    crossed_at: float = -math.inf  # as the TaskManager has it
     edges: Array = NO_EDGES
+    speed_limit: float = math.inf  # m/s
+
+
+class Twist(NamedTuple):
+    """Forward, left and up in the level frame of the heading, in m/s; and rad/s."""
+
+    linear: Vector
+    yaw_rate: float
+    slides: bool = True  # along what is in the way, rather than stop before it
+
+    @property
+    def is_zero(self) -> bool:
+        return self.linear == ZERO and not self.yaw_rate
 
 
 class Goal(NamedTuple):
@@ -37,6 +50,9 @@ class Goal(NamedTuple):
     position: Vector | None = None  # None asks for a stop
     onward: Array = np.empty((0, 3))  # the waypoints after `position`, which is passed without stopping
     yaw: float | None = None  # the heading to finish with
+    speed: float = math.inf  # m/s on the way; a drone may exceed it to dodge
+    look_at: Vector | None = None  # meanwhile
+    twist: Twist | None = None  # to obey as far as is safe, in place of a position
     shot: Shot | None = None  # a subject to watch meanwhile
     engaged: bool = False  # it is near enough to manoeuvre round it
     vertical: bool = False  # slow and straight, and exempt from the ground, the floor of the fence and sight
@@ -51,6 +67,14 @@ class Goal(NamedTuple):
     refusal: str = ""  # why the task ends here, short of what was asked
 
 
+class Report(NamedTuple):
+    """How a tick has gone."""
+
+    status: Status
+    reason: str
+    finished: bool = False
+
+
 class Behaviour(Protocol):
     def goal(self, context: Context) -> Goal: ...
 
@@ -58,4 +82,4 @@ class Behaviour(Protocol):
 class Task(Behaviour, Protocol):
     """A behaviour that the user asked for."""
 
-    kind: str  # goal, route, follow, takeoff or land
+    kind: str  # goal, route, follow, takeoff, land, teleop or mission

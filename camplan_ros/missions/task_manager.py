@@ -7,16 +7,23 @@ import math
 import numpy as np
 
 from camplan_ros.config import Config
+from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.missions.column import UNKNOWN_GAP, is_crossed
 from camplan_ros.missions.follow import Follow
+from camplan_ros.missions.georeference import Georeference
 from camplan_ros.missions.hold import Seat
 from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.manual import RelativeMove, Teleop
 from camplan_ros.missions.route import Route
+from camplan_ros.missions.run import MissionRun
+from camplan_ros.missions.site import check_vehicle
+from camplan_ros.missions.steps import TakeOffStep
 from camplan_ros.missions.subjects import Chosen, Subjects
 from camplan_ros.missions.take_off import TakeOff
-from camplan_ros.missions.task import Context, Task
+from camplan_ros.missions.task import Context, Report, Task
 from camplan_ros.state import Status
+from camplan_ros.world.boundary import Boundary
 from camplan_ros.world.space import ground_gap
 
 _ALOFT, _ALOFT_FOR = 0.6, 1.0  # metres and seconds above the seen ground; a table is lower
@@ -26,7 +33,7 @@ class TaskManager:
     """`count` rises with each new task, and `attempt` whenever the user asks anew for what may have failed.
 
     `finished` is as of the last tick that carried the task out. `outcome` is the status with which it first
-    was, and is final.
+    was, and is final. `run` is the latest mission, which chooses the tasks until the user asks for another.
     """
 
     def __init__(self, config: Config) -> None:
@@ -42,10 +49,23 @@ class TaskManager:
         self.context: Context | None = None  # at the last tick; None without odometry
         self.crossed_at = -math.inf  # when something last headed for the space below or above the vehicle
         self._low_at = math.inf
+        self.run: MissionRun | None = None
+        self.georeference, self.speed_limit = Georeference(), math.inf
+        self.keep_out: Boundary | None = None
+        self._is_on_mission = False  # or has been, with no request since
 
     @property
     def kind(self) -> str:
-        return self.task.kind if self.task else "none"
+        return "mission" if self.running else self.task.kind if self.task else "none"
+
+    @property
+    def running(self) -> MissionRun | None:
+        return self.run if self.run and self.run.is_running else None
+
+    @property
+    def boundaries(self) -> list[Boundary]:
+        geofence = self.running and self.running.site.geofence
+        return [each for each in (self.keep_out, geofence and geofence.boundary) if each]
 
     @property
     def is_on_hold(self) -> bool:
@@ -53,13 +73,21 @@ class TaskManager:
 
     def begin(self, task: Task | None) -> None:
         """The same task again changes nothing, and a route to the same place is no new attempt."""
+        if self.run:
+            self.run.end("cancelled")
         self.subjects.overrule()
-        self.outcome = None
-        if task is not self.task:
-            if task and not (isinstance(task, Route) and task.replans(self._last_task)):
-                self.attempt += 1
-            self._last_task = task or self._last_task
-            self.task, self.count, self.finished = task, self.count + 1, False
+        self.outcome, self._is_on_mission = None, False
+        self._switch_to(task)
+
+    def start(self, run: MissionRun) -> None:
+        """Raises CamplanError, and the last task then stands. Without odometry it is checked later."""
+        check_vehicle(run.mission, self.config.vehicle)
+        if self.seat and not isinstance(run.mission.steps[run.mission.first_step], TakeOffStep):
+            raise CamplanError("The drone has landed, but steps[0] is no take_off. Put one first.")
+        if self.context:
+            run.begin(self.context, self.is_airborne)
+        self.begin(run.task)
+        self.run, self._is_on_mission, self.attempt, self.finished = run, True, self.attempt + 1, False
 
     def pause(self) -> None:
         self.attempt += not self.is_paused
@@ -80,6 +108,10 @@ class TaskManager:
     def update(self, context: Context | None) -> None:
         """Learn whether a drone is in the air, has touched down, or has left its seat."""
         self.context, task, vehicle = context, self.task, self.config.vehicle
+        if context and self.running and self.running.has_begun:
+            self.running.place(context)
+        if context and isinstance(task, Teleop) and task.is_over(context):
+            self.begin(None)
         if context is None or vehicle.wheeled or vehicle.virtual:
             return
         gap = ground_gap(context.space, as_vector(context.state.position))
@@ -100,12 +132,33 @@ class TaskManager:
             self.crossed_at = context.now
         self.is_airborne = bool(self.is_airborne or flies) and not self.seat and gap > context.space.margin
 
-    def note(self, status: Status, finished: bool) -> None:
-        self.finished = finished
-        self.outcome = self.outcome or (status if finished else None)
+    def note(self, report: Report, task: Task | None, detour: float, has_failed: bool) -> Report:
+        """Learn how a tick of that `task` has gone. A mission is finished only with its last step."""
+        if (run := self.running) and self.context:
+            if has_failed:
+                run.fail(report)
+            elif task is run.task:
+                run.note(report, self.context, detour, self.is_airborne)
+            self._switch_to(run.task)
+            report = report._replace(finished=False)
+        elif self.run and self._is_on_mission:
+            ending = f"{report.reason} The mission has {self.run.outcome}. {self.run.reason}".rstrip()
+            report = Report(
+                report.status, ending, self.finished or bool(self.context and self.context.resting)
+            )
+        self.finished = report.finished
+        self.outcome = self.outcome or (report.status if report.finished else None)
+        return report
 
     def shift(self, offset: Vector) -> None:
         """Odometry has jumped by `offset`. A column moves with it; the user's goals keep their numbers."""
-        for held in (self.task, self.seat):
-            if isinstance(held, (TakeOff, Landing, Seat)):
+        for held in (self.task, self.seat, self.running):
+            if isinstance(held, (TakeOff, Landing, RelativeMove, Seat, MissionRun)):
                 held.shift(offset)
+
+    def _switch_to(self, task: Task | None) -> None:
+        if task is not self.task:
+            if task and not (isinstance(task, Route) and task.replans(self._last_task)):
+                self.attempt += 1
+            self._last_task = task or self._last_task
+            self.task, self.count, self.finished = task, self.count + 1, False

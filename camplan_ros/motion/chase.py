@@ -57,7 +57,7 @@ class Chase:
         predict_subject(space, shot, start.position, self._futures)
         local_path = NO_PATH._replace(pursuit=watching(row(self._futures, 2), start.position))
         by_path = _along_path(path, self._futures, limits.speed)
-        problem = SamplingProblem(space, start, local_path, limits, commitment)
+        problem = SamplingProblem(space, start, local_path, limits, commitment, limits.speed)
         _choose(problem, later, shot, self._futures, noise, by_path, self._manoeuvre, self.dodge)
         return local_path
 
@@ -85,7 +85,7 @@ def _choose(
     best: Array,
     dodge: Array,
 ) -> None:
-    space, start, _, limits, commitment = problem
+    space, start, _, limits, commitment, _ = problem
     trial, opening, least = np.zeros_like(best), np.zeros_like(dodge), math.inf
     opening[0, ENDS], movers = commitment + 1.0, np.asfortranarray(space.movers)
     for attempt in range(len(noise)):

@@ -70,17 +70,14 @@ class Evasion:
         for phase in range(2):
             self.dodge[phase, ENDS] -= seconds
 
-    def is_needed(
-        self, space: Space, start: Knot, local_path: LocalPath, limits: Limits, commitment: float
-    ) -> bool:
-        """Choose `dodge`. False if following the `local_path` is best."""
-        noise = self._random.random((_TRIES, 10))
-        return _choose(SamplingProblem(space, start, local_path, limits, commitment), noise, self.dodge)
+    def is_needed(self, problem: SamplingProblem) -> bool:
+        """Choose `dodge`. False if following the local path is best."""
+        return _choose(problem, self._random.random((_TRIES, 10)), self.dodge)
 
 
 @kernel
 def _choose(problem: SamplingProblem, noise: Array, dodge: Array) -> bool:
-    space, start, local_path, limits, _ = problem
+    space, start, local_path, limits, _, _ = problem
     trial, spline = np.zeros_like(dodge), np.empty((STEPS + 1, KNOT_COLUMNS))
     movers = np.asfortranarray(space.movers)
     delay, danger = fly(problem, movers, trial, math.inf, spline)
@@ -107,7 +104,7 @@ def _choose(problem: SamplingProblem, noise: Array, dodge: Array) -> bool:
 @kernel
 def collision_penalty(problem: SamplingProblem, dodge: Array) -> float:
     """A cost above any other, if the spline that begins a manoeuvre would fail its check."""
-    space, start, local_path, limits, commitment = problem
+    space, start, local_path, limits, commitment, _ = problem
     spline = following(start, local_path, limits, 1.0, commitment, dodge)
     risk = mover_risk(space, spline, 0.0, _IMMINENT)
     if risk and space.flat:
@@ -174,6 +171,7 @@ class SamplingProblem(NamedTuple):
     local_path: LocalPath
     limits: Limits
     commitment: float  # seconds of a manoeuvre before its spline brakes
+    pace: float  # m/s along the path, beyond which no time is gained
 
 
 @lean_kernel
@@ -181,7 +179,7 @@ def fly(
     problem: SamplingProblem, movers: Array, dodge: Array, enough: float, spline: Array
 ) -> tuple[float, float]:
     """Fill `spline` with a manoeuvre. Returns its delay and its danger, cut short past `enough` in all."""
-    space, knot, local_path, limits, _ = problem
+    space, knot, local_path, limits, _, pace = problem
     progress = delay = danger = 0.0
     end = point_at(local_path, math.inf)[0]
     set_knot(spline, 0, 0.0, knot)
@@ -190,7 +188,7 @@ def fly(
         knot = stepped(knot, local_path, progress, limits, 1.0, dodge, time - STEP)
         progress = progress_of(local_path, knot.position, progress)
         set_knot(spline, step, time, knot)
-        late = _lateness(local_path, knot.position, progress, time, limits.speed)
+        late = _lateness(local_path, knot.position, progress, time, pace)
         delay += late * (0.5 / STEPS + (step == STEPS))
         delay += STEP * _EFFORT * (norm(knot.acceleration) / limits.acceleration) ** 2
         jerk = distance(knot.acceleration, acceleration) / STEP

@@ -24,6 +24,12 @@ class Heading:
         self.yaw, self.rate = wrapped(yaw), 0.0
         self.aim: float | None = None
 
+    def turn_at(self, rate: float, max_rate: float) -> None:
+        """Call it on each tick: it aims as far ahead as gives that rate."""
+        rate = math.copysign(min(abs(rate), max_rate), rate)
+        lead = max(abs(rate) / _GAIN, rate**2 * _SPIN_UP / max_rate)
+        self.aim = self.yaw + math.copysign(min(lead, 3.0), rate) if rate else None
+
     def advance(self, seconds: float, max_rate: float) -> None:
         error = 0.0 if self.aim is None else wrapped(self.aim - self.yaw)
         if abs(error) > 3.0 and error * self.rate < 0.0:

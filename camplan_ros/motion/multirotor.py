@@ -47,7 +47,7 @@ class Multirotor(Vehicle):
             yield from self._straight_there(current, plan) if plan.direct else ()
             yield from self._stops(current, Purpose.STOP, current.local_path)
             return
-        local_path = local_path_along(plan.space, plan.path, self._cruising(plan), plan.error, 0.0)
+        local_path = local_path_along(plan.space, plan.path, self._pacing(plan), plan.error, 0.0)
         self._turn(current, plan, local_path)
         if plan.shot and plan.engaged:
             yield from self._chases(current, plan, plan.shot)
@@ -92,10 +92,10 @@ class Multirotor(Vehicle):
         return np.array([*turned(limited, -yaw), min(max(turn, -most), most)])
 
     def _outlook(self, current: Trajectory, plan: Plan) -> LocalPath:
-        return local_path_along(plan.space, plan.path, self._cruising(plan), plan.error, HORIZON)
+        return local_path_along(plan.space, plan.path, self._pacing(plan), plan.error, HORIZON)
 
     def _along(self, current: Trajectory, plan: Plan, local_path: LocalPath) -> Candidates:
-        end, limits = as_vector(plan.path[-1]), self._cruising(plan)
+        end, limits = as_vector(plan.path[-1]), self._pacing(plan)
         is_round_trip = length_of(plan.path) > math.dist(current.position, end) + _ROUND_TRIP
         if (
             (current.braking or current.purpose is Purpose.ARRIVE)
@@ -139,12 +139,16 @@ class Multirotor(Vehicle):
         seen, here, heading = plan.space.seen, current.position, self._heading
         is_there = math.dist(here, plan.path[-1]) < _FACING
         must_look = (local_path.blind or current.speed < _STALLED) and not (plan.engaged and is_there)
-        if plan.yaw is not None:
+        if plan.twist:
+            heading.turn_at(plan.twist.yaw_rate, self._config.vehicle.max_yaw_rate)
+        elif plan.yaw is not None:
             heading.aim = plan.yaw
         elif must_look and (turn := turn_to_look(seen, plan.path, 0.0)):
             heading.aim = heading.yaw + turn
         elif plan.shot and (plan.engaged or seen.all_round or is_there):
             self._face(current.knot, plan.shot.subject)
+        elif plan.look_at and seen.all_round:
+            self._face(current.knot, Subject(plan.look_at, ZERO, 0.0))
         else:
             reach = max(1.2, 0.6 * current.speed)
             reach = min(reach, local_path.spacing * len(local_path.points)) if local_path.blind else reach

@@ -36,7 +36,7 @@ from camplan_ros.motion.local_path import (
     point_at,
     progress_of,
 )
-from camplan_ros.motion.wheels import driven, halting, pursued, rolled, twist_curve
+from camplan_ros.motion.wheels import commanded, driven, halting, pursued, rolled, twist_curve
 from camplan_ros.planning.speed_profile import Limits
 
 _RESPONSE = 0.22  # seconds in which an error in velocity decays
@@ -71,10 +71,28 @@ def following(
     while limits.wheels.fitted and index < _MOST_KNOTS - 2:
         knot, index = halting(knot, limits), index + 1
         set_knot(spline, index, index * STEP, knot)
-        if knot.velocity == ZERO and knot.acceleration == ZERO and knot[4:] == (0.0, 0.0):
+        if _stands(knot):
             return spline[: index + 1]
     set_knot(spline, index + 1, index * STEP + _SETTLING, _rest_after(knot_at(spline, index)))
     return spline[: index + 2]
+
+
+@kernel
+def twisting(start: Knot, twist: Vector, limits: Limits, seconds: float) -> Array:
+    """On wheels: approach a `twist` for some `seconds`, then brake on the same arc."""
+    spline, knot = np.empty((_MOST_KNOTS, KNOT_COLUMNS)), start
+    for index in range(_MOST_KNOTS):
+        set_knot(spline, index, index * STEP, knot)
+        braking = index * STEP > seconds - STEP / 2
+        if braking and _stands(knot):
+            break
+        knot = halting(knot, limits) if braking else commanded(knot, twist, limits)
+    return spline[: index + 1]
+
+
+@lean_kernel
+def _stands(knot: Knot) -> bool:
+    return knot.velocity == ZERO and knot.acceleration == ZERO and knot[4:] == (0.0, 0.0)
 
 
 @lean_kernel

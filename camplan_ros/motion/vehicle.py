@@ -13,8 +13,9 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.shot import Shot
+from camplan_ros.missions.task import Twist
 from camplan_ros.motion.chase import Chase
-from camplan_ros.motion.evasion import HORIZON, Evasion
+from camplan_ros.motion.evasion import HORIZON, Evasion, SamplingProblem
 from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath
 from camplan_ros.motion.rollout import NO_DODGE, following
@@ -25,6 +26,7 @@ from camplan_ros.world.space import Space
 
 AT_REST = 0.3  # metres a second below which measured motion is noise or drift
 _CRUISE = 0.995  # of the speed limit
+_SLOWEST = 0.01  # metres a second
 _LONGER = 0.5, 1.0  # seconds more before braking, so that a trajectory may end clear of a mover's lane
 
 Candidates = Iterator[Candidate]
@@ -41,6 +43,9 @@ class Plan(NamedTuple):
     shot: Shot | None = None  # a subject to keep in view
     engaged: bool = False  # which is near enough to manoeuvre round
     direct: bool = False  # the setpoint goes straight to the path's end, where the vehicle is
+    speed: float = math.inf  # m/s along the path, which unlike the share does not hold back a drone's dodge
+    look_at: Vector | None = None
+    twist: Twist | None = None  # that was commanded; the path is then as much of it as is free
 
 
 class Vehicle(ABC):
@@ -122,12 +127,19 @@ class Vehicle(ABC):
     def _cruising(self, plan: Plan) -> Limits:
         return self.limits._replace(speed=_CRUISE * self.limits.speed * max(plan.speed_share, 0.02))
 
+    def _pacing(self, plan: Plan) -> Limits:
+        """For the path."""
+        limits = self._cruising(plan)
+        return limits._replace(speed=min(limits.speed, max(plan.speed, _SLOWEST)))
+
     def _commitments(self, plan: Plan) -> list[float]:
         return [self._commitment + more for more in (0.0, *_LONGER)[: 3 if len(plan.space.movers) else 1]]
 
     def _needs_a_dodge(self, current: Trajectory, plan: Plan, outlook: LocalPath) -> bool:
-        limits = self._cruising(plan)
-        return self._evasion.is_needed(plan.space, current.knot, outlook, limits, self._commitment)
+        limits, pace = self._cruising(plan), self._pacing(plan).speed
+        return self._evasion.is_needed(
+            SamplingProblem(plan.space, current.knot, outlook, limits, self._commitment, pace)
+        )
 
     def _dodges(self, current: Trajectory, plan: Plan, outlook: LocalPath) -> Candidates:
         for seconds in self._commitments(plan):

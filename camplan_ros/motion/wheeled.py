@@ -11,6 +11,7 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.angles import turned, wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, add, as_vector, capped, level, sub
 from camplan_ros.jit import Array
+from camplan_ros.missions.task import Twist
 from camplan_ros.motion.base_response import BaseResponse, DeadBand
 from camplan_ros.motion.evasion import HORIZON
 from camplan_ros.motion.heading import turn_to_look
@@ -18,7 +19,9 @@ from camplan_ros.motion.knots import Knot
 from camplan_ros.motion.local_path import NO_PATH, LocalPath, Pursuit, local_path_along
 from camplan_ros.motion.manoeuvre import ALIGNED, GoalCriteria, Manoeuvre
 from camplan_ros.motion.pursuit import SHARES, Settling, options_along, works_out
-from camplan_ros.motion.trajectory import Purpose, Trajectory
+from camplan_ros.motion.rollout import twisting
+from camplan_ros.motion.sliding import twists_for
+from camplan_ros.motion.trajectory import Candidate, Purpose, Trajectory
 from camplan_ros.motion.vehicle import AT_REST, Candidates, Plan, Vehicle
 from camplan_ros.motion.wheels import STEADY, posed, rolled, twist_of
 from camplan_ros.state import VehicleState
@@ -68,9 +71,12 @@ class Wheeled(Vehicle):
             self._manoeuvre.drop()
             yield from self._stops(current, Purpose.STOP, current.local_path)
             return
-        if plan.direct:
-            yield from self._straight_there(current, plan)
+        if plan.direct or plan.twist:
+            yield from (
+                self._obeys(current, plan, plan.twist) if plan.twist else self._straight_there(current, plan)
+            )
             return
+        plan = plan._replace(speed_share=min(plan.speed_share, plan.speed / self.limits.speed))
         if (shot := plan.shot) and plan.engaged:
             self._manoeuvre.drop()
             if self._settling.has_its_shot(shot, current.knot, not self.limits.wheels.turning_radius):
@@ -178,6 +184,17 @@ class Wheeled(Vehicle):
         gear = math.copysign(1.0, turned(sub(as_vector(plan.path[-1]), current.position), -yaw)[0])
         pursuit = Pursuit(gear, yaw if self.limits.wheels.sideways else math.nan, 1.0)
         yield from self._steps(current, plan, self._forward(plan)._replace(pursuit=pursuit), 1.0)
+        yield from self._stops(current, Purpose.HOLD, NO_PATH)
+
+    def _obeys(self, current: Trajectory, plan: Plan, twist: Twist) -> Candidates:
+        self._manoeuvre.forget()
+        limits, way = (
+            self._cruising(plan),
+            turned(sub(as_vector(plan.path[-1]), current.position), -current.knot.yaw),
+        )
+        for aim, seconds in twists_for(twist, way, plan.speed, limits):
+            spline = twisting(current.knot, aim, limits, max(seconds, self._commitment))
+            yield Candidate(spline, Purpose.FOLLOW, roomy=True, margin=plan.space.margin + _SPARE)
         yield from self._stops(current, Purpose.HOLD, NO_PATH)
 
     def _looks(self, current: Trajectory, plan: Plan) -> Candidates:

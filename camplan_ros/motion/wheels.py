@@ -142,6 +142,12 @@ def driven(knot: Knot, wanted: Vector, pursuit: Pursuit, limits: Limits) -> Knot
 
 
 @lean_kernel
+def commanded(knot: Knot, twist: Vector, limits: Limits) -> Knot:
+    """One step towards a `twist`."""
+    return _towards(knot, _approached(_control_point(knot), twist, limits))
+
+
+@lean_kernel
 def _driven(knot: Knot, wanted: Vector, pursuit: Pursuit, lookahead: float, limits: Limits) -> Knot:
     twist, yaw, wheels = _control_point(knot), knot.yaw + knot.yaw_rate * STEP / 2, limits.wheels
     local, turn = turned(wanted, -yaw), turn_between(yaw, pursuit.facing)

@@ -26,7 +26,13 @@ class FenceWalls(NamedTuple):
     box: Array  # (2, 3): the lowest and the highest corner round the fence
 
     @staticmethod
-    def of(fence: Fence, prior: PriorMap, clearance: float, map_from_world: Array) -> FenceWalls:
+    def of(
+        fence: Fence,
+        prior: PriorMap,
+        clearance: float,
+        map_from_world: Array,
+        boundaries: Array = np.empty((0, 3)),  # noqa: B008
+    ) -> FenceWalls:
         """The fence bounds the position and not the body, so its walls stand `clearance` outside it."""
         world_from_fence = np.eye(4)
         world_from_fence[:2] = (fence.cos, -fence.sin, 0, fence.x), (fence.sin, fence.cos, 0, fence.y)
@@ -44,7 +50,13 @@ class FenceWalls(NamedTuple):
         corners = moved(map_from_fence, _corners_of(np.array([low, high])))
         box = np.array([corners.min(axis=0), corners.max(axis=0)])
         box[:, 2] = moved(map_from_fence, [(*middle[:2], z) for z in (low[2], high[2])])[:, 2]
-        return FenceWalls(np.concatenate([_walls(outline, *heights) for outline in outlines]), box)
+        walls = [_walls(outline, np.roll(outline, -1, axis=0), *heights) for outline in outlines]
+        centers = moved(map_from_world, boundaries * (1, 1, 0) + (0, 0, middle[2]))
+        for arms in (
+            boundaries[:, 2:] * axis for axis in np.eye(3)[:2]
+        ):  # A cross closes a gap as a circle does.
+            walls.append(_walls(centers - arms, centers + arms, *heights))
+        return FenceWalls(np.concatenate(walls), box)
 
     def is_near(self, other: FenceWalls) -> bool:
         return all(
@@ -75,7 +87,8 @@ def _polygon(x: float, y: float, radius: float, z: float) -> Array:
     return np.column_stack([x + reach * np.cos(angles), y + reach * np.sin(angles), np.full(_ZONE_SIDES, z)])
 
 
-def _walls(outline: Array, bottom: float, top: float) -> Array:
-    low, high = (outline * (1, 1, 0) + (0, 0, z) for z in (bottom, top))
-    next_low, next_high = np.roll(low, -1, axis=0), np.roll(high, -1, axis=0)
+def _walls(starts: Array, ends: Array, bottom: float, top: float) -> Array:
+    low, high, next_low, next_high = (
+        each * (1, 1, 0) + (0, 0, z) for each in (starts, ends) for z in (bottom, top)
+    )
     return np.concatenate([np.stack([low, next_low, high], 1), np.stack([next_low, next_high, high], 1)])

@@ -87,7 +87,9 @@ class LiveMap:
         return build_router(self._name, cspace)
 
     def _fencing_of(self, request: RouteRequest) -> FenceWalls:
-        return FenceWalls.of(request.space.fence, self.level, self.clearance, request.map_from_world)
+        return FenceWalls.of(
+            request.space.fence, self.level, self.clearance, request.map_from_world, request.boundaries
+        )
 
     def _has_lost(self, live: Array) -> bool:
         """Whether something that scans had added is gone again."""

@@ -71,6 +71,17 @@ class RoutePlanner:
             as_vector(ends[1]), _lifted(self._route, ends) if live_map.level.flat else self._route
         )
 
+    def route_once(self, request: RouteRequest) -> RouteReply:
+        """From any `request.vehicle`, leaving the route that is being flown alone."""
+        live_map = self._live_map or LiveMap(self._prior, request)
+        ends = moved(request.map_from_world, np.array([request.vehicle, request.goal]))
+        router, flat = live_map.router, live_map.level.flat
+        found = router.route(*(_nudged(router.cspace, end) for end in ends * (1, 1, not flat)))
+        if found is None:
+            return RouteReply(as_vector(ends[1]), trouble=_UNROUTED.format(*ends.ravel()))
+        found = eased(router.cspace, found, _COMFORT)
+        return RouteReply(as_vector(ends[1]), _lifted(found, ends) if flat else found)
+
     def _update(self, live_map: LiveMap, ends: Array) -> None:
         router, cspace = live_map.router, live_map.router.cspace
         start, goal = (_nudged(cspace, end) for end in ends * (1, 1, not live_map.level.flat))

@@ -23,6 +23,7 @@ class RouteRequest(NamedTuple):
     vehicle: Vector  # at its true height, even on wheels
     goal: Vector | None
     map_from_world: Array
+    boundaries: Array = np.empty((0, 3))  # the x, y and radius of all their circles
 
 
 class RouteReply(NamedTuple):

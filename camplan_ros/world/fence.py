@@ -46,6 +46,10 @@ class Fence(NamedTuple):
     def with_zone(self, center: Vector, radius: float) -> Fence:
         return self._replace(zones=np.array([*self.zones.tolist(), (center[0], center[1], radius)]))
 
+    def with_zones(self, *more: Array) -> Fence:
+        """Each is (K, 3)."""
+        return self._replace(zones=np.vstack([self.zones, *more])) if any(map(len, more)) else self
+
     def without_zone(self, center: Vector) -> Fence:
         others = [zone for zone in self.zones.tolist() if (zone[0], zone[1]) != center[:2]]
         return self._replace(zones=np.array(others) if others else _NO_ZONES)
