@@ -66,6 +66,8 @@ class Route:
             done := _from_nearest(done[:, :axes], self.ahead[0, :axes], _REACHED)
         ):
             self.ahead = self.ahead[1:]
+        if self.replans(other) and len(self.waypoints) == len(other.waypoints):
+            self._missed, self.missed, self._held_since = other._missed, other.missed, other._held_since
 
     def ends_here(self, has_given_up: bool, now: float) -> bool:
         """Whether it is finished, once the vehicle is as near to its goal as it can get; or else go on."""
@@ -118,6 +120,9 @@ class Route:
         corners = self.waypoints[self._numbers[: len(self._numbers) - len(self.ahead) + 1]]
         if len(corners) > 1 and self._vehicle:
             vehicle, axes = moved(np.linalg.inv(self.world_from_frame), self._vehicle), 2 if self._flat else 3
+            # On a detour it may be abreast of the waypoint, which is not done for that.
+            leg = corners[-1] - corners[-2]
+            corners[-1] -= leg * min(1.0, 1.1 * _REACHED / max(math.hypot(*leg[:axes]), 1e-9))
             corners[-1, :axes] = _from_nearest(corners[-2:, :axes], vehicle[:axes], math.inf)[0]
             return corners
         return corners[:-1]
@@ -162,9 +167,14 @@ def _from_nearest(line: Array, point: Array, within: float) -> Array:
 
 
 def _corners(waypoints: Array) -> Array:
-    """The numbers of those that shape the route (Douglas and Peucker): a planner gives hundreds."""
-    keep, spans = np.zeros(len(waypoints), bool), [(0, len(waypoints) - 1)]
-    keep[[0, -1]] = True
+    """The numbers of those that shape the route (Douglas and Peucker): a planner gives hundreds.
+
+    One that stands well apart from both its neighbours was meant to be visited.
+    """
+    is_far = np.linalg.norm(np.diff(waypoints, axis=0), axis=1) > _BRUSHED + _REACHED
+    keep = np.ones(len(waypoints), bool)
+    keep[1:-1] = is_far[1:] & is_far[:-1]
+    spans = [span for span in pairwise(np.flatnonzero(keep).tolist()) if span[1] > span[0] + 1]
     while spans:
         first, last = spans.pop()
         offsets, chord = waypoints[first : last + 1] - waypoints[first], waypoints[last] - waypoints[first]

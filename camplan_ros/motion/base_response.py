@@ -15,8 +15,8 @@ from camplan_ros.jit import Array
 from camplan_ros.state import VehicleState
 
 _LAGS, _DELAYS = np.array([0.0, 0.1, 0.2, 0.4]), np.arange(0.0, 0.61, 0.04)  # seconds, of the models tried
-_REMEMBERED, _WINDOW = 1.6, 0.2  # seconds: of commands; and over which a turn is compared with them
-_TURNING, _CONVINCING, _HORIZON = 0.015, 0.1, 2.0  # radians in a window; and sums of their squares
+_REMEMBERED, _WINDOW = 1.6, 0.2  # seconds: of commands; and over which motion is compared with them
+_MOVING, _CONVINCING, _HORIZON = 0.015, 0.1, 2.0  # metres or radians in a window; and sums of their squares
 _LEAST_GAIN, _TRUE_ENOUGH = 0.4, 0.93
 _WIDEST_DEAD_BAND, _PROBING = (0.16, 0.5), (0.12, 0.4)  # a pair; and how fast a second it is sought
 _STILL, _ANYTHING = (0.012, 0.035), (0.002, 0.005)  # pairs: as measured; and as wanted
@@ -33,11 +33,14 @@ class BaseResponse:
         lag = max(min(self.seconds, 0.1), self.seconds / 2)
         self._stated, self._lag = self.seconds, int(np.searchsorted(_LAGS, lag + 1e-9)) - 1
         self._times, self._answers = [0.0], [np.zeros((2, len(_LAGS), 2))]  # pairs and integrals, by lag
-        self._sums, self._turned = np.zeros((2, len(_DELAYS), len(_LAGS))), 0.0  # told², told·turned; turned²
+        self._sums = np.zeros((2, len(_DELAYS), len(_LAGS), 2))  # pairs of told², and of told times moved
+        self._moved = np.zeros(2)  # a pair of moved²
         self.forget_the_pose()
 
     def forget_the_pose(self) -> None:
-        self._compared: tuple[float, float, Array] | None = None  # when, the yaw, and what each model had
+        self._compared: tuple[float, Array, Array] | None = (
+            None  # when, x, y and yaw, and what each model had
+        )
 
     def advance(self, seconds: float, sent: Pair) -> None:
         """The base has been `sent` this for some `seconds`."""
@@ -52,7 +55,8 @@ class BaseResponse:
 
     def corrected(self, state: VehicleState, age: float) -> VehicleState:
         """`state` has been carried forward by `age` seconds at the yaw rate that it had. It learns too."""
-        self._learn(self._times[-1] - age, state.yaw - age * state.yaw_rate)
+        pose = np.append((state.position - age * state.velocity)[:2], state.yaw - age * state.yaw_rate)
+        self._learn(self._times[-1] - age, pose)
         (rate, turned), (old_rate, old_turned) = (self._answer(ago)[:, 1].tolist() for ago in (0.0, age))
         missed = self.gain * (turned - old_turned - old_rate * age)
         return replace(state, yaw=state.yaw + missed, yaw_rate=state.yaw_rate + self.gain * (rate - old_rate))
@@ -73,30 +77,36 @@ class BaseResponse:
         share = (time - times[after - 1]) / (times[after] - times[after - 1])
         return answers[after - 1] + share * (answers[after] - answers[after - 1])
 
-    def _learn(self, time: float, yaw: float) -> None:
+    def _learn(self, time: float, pose: Array) -> None:
         """By least squares for each model. A base that stands says nothing: it may be stuck."""
         if self._compared and time < self._compared[0] + _WINDOW:
             return
-        models = np.array([self._undelayed(time - delay)[1, :, 1] for delay in _DELAYS.tolist()])
-        last, self._compared = self._compared, (time, yaw, models)
-        turn = math.remainder(yaw - last[1], math.tau) if last and time < last[0] + 2 * _WINDOW else 0.0
-        if last and abs(turn) > _TURNING:
-            told, kept = models - last[2], math.exp(-(turn**2) / _HORIZON)
-            self._sums = kept * self._sums + (told**2, told * turn)
-            self._turned = kept * self._turned + turn**2
-            if self._turned > _CONVINCING:
-                self._take_the_best()
+        models = np.array([self._undelayed(time - delay)[1] for delay in _DELAYS.tolist()])
+        last, self._compared = self._compared, (time, pose, models)
+        if not last or time > last[0] + 2 * _WINDOW:
+            return
+        (x, y, turn), yaw = pose - last[1], last[1][2]
+        turn = math.remainder(turn, math.tau)
+        moved = np.array([x * math.cos(yaw + turn / 2) + y * math.sin(yaw + turn / 2), turn])
+        counts = np.abs(moved) > _MOVING
+        told, moved = (models - last[2]) * counts, moved * counts
+        kept = np.exp(-(moved**2) / _HORIZON)
+        self._sums, self._moved = kept * self._sums + (told**2, told * moved), kept * self._moved + moved**2
+        if counts.any() and self._moved.sum() > _CONVINCING:
+            self._take_the_best()
 
     def _take_the_best(self) -> None:
         gains = np.maximum(self._sums[1], 0.0) / (self._sums[0] + 1e-9)
-        misfits = self._turned - gains * self._sums[1]
+        each = self._moved - gains * self._sums[1]
+        misfits, total = each.sum(axis=2), self._moved.sum()
         present = int(np.abs(_DELAYS + _LAGS[self._lag] - self.seconds).argmin()), self._lag
         allowed = np.where(_DELAYS[:, None] + _LAGS > self._stated - 0.03, misfits, np.inf)
         best = divmod(int(allowed.argmin()), len(_LAGS))
-        if allowed[best] < min(0.5 * misfits[present] - 0.002 * self._turned, 0.2 * self._turned):
+        if allowed[best] < min(0.5 * misfits[present] - 0.002 * total, 0.2 * total):
             self._lag, self.seconds, present = best[1], float(_DELAYS[best[0]] + _LAGS[best[1]]), best
-        if misfits[present] < 0.2 * self._turned:
-            self.gain = 1.0 if gains[present] > _TRUE_ENOUGH else max(float(gains[present]), _LEAST_GAIN)
+        if self._moved[1] > _CONVINCING and each[present][1] < 0.2 * self._moved[1]:
+            gain = float(gains[present][1])
+            self.gain = 1.0 if gain > _TRUE_ENOUGH else max(gain, _LEAST_GAIN)
 
 
 class DeadBand:
@@ -115,7 +125,8 @@ class DeadBand:
         least[axis] *= math.exp(-seconds / _FORGETTING)
         if self._ignored_for > response_time + _PATIENCE:
             least[axis] = max(least[axis], wanted) + _PROBING[axis] * seconds
-            least[axis] *= least[axis] < _WIDEST_DEAD_BAND[axis]  # It is stuck, or switched off.
+            if least[axis] >= _WIDEST_DEAD_BAND[axis]:  # It is stuck, or switched off.
+                least[axis] = 0.0
 
     def factor(self, wanted: Pair) -> float:
         """By which to multiply the whole twist, so that its curve stays."""

@@ -51,7 +51,8 @@ _LANE = 1.8  # seconds of its travel for which the lane ahead of a mover is its 
 _RACING = 1.5  # for each second spent there, so that yielding or passing behind is cheaper
 _PARKING = 1.5  # metres from the goal, within which there is no lane to cross: it stays until one comes near
 _DANGER = 70.0  # for each second at the bare margin
-_STANDING, _ROLLING = 0.35, 0.3  # the share of its crowding that a robot minds at rest; m/s for all of it
+_STANDING, _ROLLING = 0.45, 0.3  # the share of its crowding that a robot minds at rest; m/s for all of it
+_WALKED_INTO = 0.8  # the most that it minds then, which is less than losing the margin on the move
 _FADING = 0.55  # seconds
 _EFFORT, _SHAKING = 0.25, 3.5  # for each second at full acceleration; and at full jerk, if that is soon
 _BLINDNESS = 3.0  # for each second, and each radian, that the sensor looks off the path
@@ -208,7 +209,7 @@ def fly(
 def _on_wheels(crowding: float, racing: float, speed: float) -> tuple[float, float]:
     """People walk round a robot that stands. So it would rather wait than flee through a crowd."""
     rolling = min(speed / _ROLLING, 1.0)
-    standing = _STANDING * min(crowding, 1.0)
+    standing = min(_STANDING * crowding, _WALKED_INTO)
     return standing + rolling * (crowding - standing), racing * (_STANDING + rolling * (1.0 - _STANDING))
 
 

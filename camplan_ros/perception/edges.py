@@ -11,15 +11,15 @@ import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter
 
 from camplan_ros.config import VehicleConfig
-from camplan_ros.geometry.vectors import distance, row, set_row
+from camplan_ros.geometry.vectors import distance, moved, row, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
-from camplan_ros.perception.blind_ring import edges_in_blind_ring
+from camplan_ros.perception.blind_ring import add_hidden_drops, edges_on_chords
 from camplan_ros.perception.floor_gaps import CELL, SEEN_AT_BEST, SIZE, FloorWindow, Gaps, cell_in, floor_gaps
 from camplan_ros.perception.ground_fit import GroundFit, height_over
 from camplan_ros.perception.scan import Scan, ScanSetup, gap_to_body
 from camplan_ros.perception.visibility import moved_window
 from camplan_ros.world.edges import DROP, KIND, NO_EDGES, SLOPE, SUSPECT
-from camplan_ros.world.ground import GROUND_CELL
+from camplan_ros.world.ground import GROUND_CELL, gradient_at
 
 _EVIDENCE, _LATEST, _COLUMNS = 4, 5, 6  # of a mark, after those of an edge; how the last scan saw it
 _SUSPECTED, _SURE, _FORGETTING = 1.5, 4.5, 0.25  # evidence; what a scan adds is how well it saw
@@ -27,18 +27,18 @@ _BELOW, _ABOVE = 0.2, 0.15  # metres from the ground's plane, within which a ret
 _KNEE = 0.4  # metres
 _BUMP = 5  # cells
 _RADII = np.array([0.0, 0.15, 0.28])  # metres, by kind
-_STRETCH, _IN_LINE, _BENDING = (
-    1.2,
-    0.3,
-    0.06,
-)  # metres that give an edge's line; beside it; more for each along
+_STRETCH = 1.2  # metres of an edge that give its line
+_IN_LINE, _BENDING = 0.3, 0.06  # metres beside that line; and more for each along it
+_CARRIED = 4.0  # metres from the vehicle
 _MOST_MARKS, _FARTHEST = 8_000, 50.0  # and metres
 
 
 class EdgeDetector:
     """`edges` is a table as in world/edges.py, and `spheres` cover those that are more than suspected."""
 
-    def __init__(self) -> None:
+    def __init__(self, before_a_jump: EdgeDetector | None = None) -> None:
+        self._carried = before_a_jump._near_the_body() if before_a_jump else np.empty((0, 3))
+        self._setup: ScanSetup | None = None
         self._heights, self._corner = np.full((1, 1), np.nan), (0, 0)
         self._sensors: set[str] = set()
         self._marks, self.edges, self.spheres = np.empty((0, _COLUMNS)), NO_EDGES, np.empty((0, 5))
@@ -49,21 +49,62 @@ class EdgeDetector:
         x, y = (math.floor(value / CELL) - SIZE // 2 for value in scan.setup.body[:2])
         self._heights = moved_window(self._heights, self._corner, (x, y), (SIZE, SIZE), np.nan)
         self._corner, floor = (x, y), FloorWindow(self._heights, x * CELL, y * CELL)
-        points = scan.points
+        points, setup = scan.points, scan.setup
         if sensor not in self._sensors:
             self._sensors.add(sensor)
-            places = edges_in_blind_ring(points, scan.setup, max_step)
+            places = np.vstack(
+                [edges_on_chords(points, setup, max_step), moved(_pose_of(setup), self._carried)]
+            )
             first = np.column_stack([places, np.tile((DROP, _SURE, 0.0), (len(places), 1))])
-            self._marks = np.concatenate([self._marks, first])
-        shown = _note_floor(points, fit, floor)
-        gaps = floor_gaps(scan, floor._replace(heights=_without_bumps(floor.heights)), max_step, max_slope)
-        marks = self._marks = _weighed(self._marks, floor, shown, gaps, scan.setup, max_step)[-_MOST_MARKS:]
+            self._marks, self._carried = np.concatenate([self._marks, first]), self._carried[:0]
+        shown, self._setup = _note_floor(points, fit, floor), setup
+        floor = floor._replace(heights=_without_bumps(floor.heights))
+        gaps, tilt = floor_gaps(scan, floor, max_step, max_slope), (*gradient_at(fit.ground, setup.body), 0.0)
+        add_hidden_drops(
+            points,
+            setup,
+            floor,
+            _cells_near_drops(self._marks, floor),
+            tilt,
+            (max_step, max_slope, 0.0),
+            gaps,
+        )
+        marks = self._marks = _nearest(_weighed(self._marks, floor, shown, gaps, setup, max_step), setup)
         _confirm_in_line(marks, scan.setup)
         steep = _steep_cells(fit, scan.setup, max_slope)
         self.edges = np.concatenate([marks[marks[:, _EVIDENCE] > _SUSPECTED, : KIND + 1], steep])
         sure = self.edges[self.edges[:, KIND] != SUSPECT]
         self.spheres = np.column_stack([sure[:, :3], _RADII[sure[:, KIND].astype(int)], np.zeros(len(sure))])
         return not np.array_equal(before, self.spheres)
+
+    def _near_the_body(self) -> Array:
+        """The drops, in the body's frame. They may be under the view, where they would not be found again."""
+        if self._setup is None:
+            return self._carried
+        places = moved(np.linalg.inv(_pose_of(self._setup)), self._marks[self._marks[:, KIND] == DROP, :3])
+        return places[np.hypot(*places[:, :2].T) < _CARRIED]
+
+
+def _pose_of(setup: ScanSetup) -> Array:
+    pose, (cos, sin) = np.eye(4), setup.facing
+    pose[:2, :2], pose[:3, 3] = ((cos, -sin), (sin, cos)), setup.body
+    return pose
+
+
+def _nearest(marks: Array, setup: ScanSetup) -> Array:
+    if len(marks) <= _MOST_MARKS:
+        return marks
+    return marks[np.argsort(np.hypot(*(marks[:, :2] - setup.body[:2]).T))[:_MOST_MARKS]]
+
+
+@kernel
+def _cells_near_drops(marks: Array, floor: FloorWindow) -> Array:
+    cells = np.zeros((SIZE, SIZE), np.bool_)
+    for mark in marks:
+        i, j, inside = cell_in(floor, mark[0], mark[1])
+        if inside and mark[KIND] == DROP:
+            cells[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2] = True
+    return cells
 
 
 @kernel
@@ -130,7 +171,7 @@ def _add_evidence(mark: Array, seen: int) -> None:
     mark[_LATEST] = seen
     if mark[KIND] == SUSPECT:
         mark[_EVIDENCE] = min(mark[_EVIDENCE] + (seen if seen else -_FORGETTING), 2 * _SURE)
-        mark[KIND] = DROP if seen == SEEN_AT_BEST and mark[_EVIDENCE] > _SURE else SUSPECT
+        mark[KIND] = DROP if seen >= SEEN_AT_BEST and mark[_EVIDENCE] > _SURE else SUSPECT
 
 
 def _confirm_in_line(marks: Array, setup: ScanSetup) -> None:

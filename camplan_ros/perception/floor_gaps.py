@@ -19,6 +19,7 @@ from camplan_ros.world.seen import BIN, COLUMNS, ROWS
 
 CELL, SIZE = 0.1, 141  # metres; and cells across the window round the vehicle
 SEEN_FROM_AFAR, SEEN_AT_BEST = 1, 2  # the second by the steepest beams, so that going nearer shows no more
+PROVEN = 5  # at once, by the lower ground beyond
 _STRIDE = 0.07  # metres along a beam
 _MOST_BEAMS = 6000
 _UPHILL, _STEEPEST_BEAM = 0.1, -6.0  # rise over run, of the beams that are followed
@@ -42,7 +43,7 @@ class FloorWindow(NamedTuple):
 
 
 class Gaps(NamedTuple):
-    seen: Array  # 0, SEEN_FROM_AFAR or SEEN_AT_BEST
+    seen: Array  # 0, SEEN_FROM_AFAR, SEEN_AT_BEST or PROVEN
     heights: Array  # at which the floor should have been, if it sloped down all that it may
 
 

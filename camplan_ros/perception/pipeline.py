@@ -115,7 +115,15 @@ class Perception:
         """Odometry jumped at `stamp`: drop what came before, and ignore what is stamped before."""
         self._valid_since = stamp
         if self.snapshot.since < stamp:
+            edges = self._edges
             self.reset()
+            self._edges = EdgeDetector(edges)
+
+    def forget_obstacles(self) -> None:
+        """All but the edges, which could not be found again from close by."""
+        edges = self._edges
+        self.reset()
+        self._edges = edges
 
     def _is_news(self, name: str, stamp: float) -> bool:
         latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)

@@ -54,7 +54,7 @@ class Trip:
         self.navigator.set_target((*goal, 0), 0.0)
         self._random, self.position, self.yaw = np.random.default_rng(0), np.zeros(3), 0.0
         self.setpoints, self.track, self.worst_step, self.steepest = [], [], 0.0, 0.0
-        self._under = self._under_wheels()
+        self._under, self.jump = self._under_wheels(), np.zeros(3)  # of odometry
 
     @property
     def setpoint(self):
@@ -63,9 +63,9 @@ class Trip:
     def run(self, seconds):
         """Or until the task is finished."""
         twist = np.zeros(4)
-        for tick in range(round(seconds / TICK)):
+        for tick in range(len(self.track), len(self.track) + round(seconds / TICK)):
             body = self._settle()
-            state = VehicleState(self.position.copy(), twist[0] * body[:3, 0], self.yaw, twist[3])
+            state = VehicleState(self.position + self.jump, twist[0] * body[:3, 0], self.yaw, twist[3])
             self.setpoints.append(self.navigator.step(state, tick * TICK))
             check_limits(self.navigator.config.vehicle, TICK, self.setpoints[-2:][0], self.setpoint)
             if tick % 5 == 0:
@@ -105,4 +105,5 @@ class Trip:
         outward = self._beams @ pose[:3, :3].T
         ranges = self._cast(pose[None, :3, 3], outward) + self._random.normal(0, 0.01, len(outward))
         ranges = self._spoil(ranges, outward) if self._spoil else ranges
+        pose[:3, 3] += self.jump
         self.navigator.observe(self._beams * np.where(ranges < 15, ranges, np.nan)[:, None], pose, now)

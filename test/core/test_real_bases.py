@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 import pytest
-from driving import SMALL, drive, pen, wall
+from driving import CAR, SMALL, drive, pen, wall
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -118,3 +118,15 @@ def test_frozen_odometry_only_stops_it(walls):
     loop.run(5, state=frozen)
     assert Status.RECOVERING not in loop.statuses
     assert (loop.setpoint.status, loop.setpoint.twist.any()) == (Status.NOT_FOLLOWING, False)
+
+
+def test_a_delay_is_learnt_before_the_first_turn_in_time_to_stop_at_a_wall():
+    loop = drive(SLOW, (8.6, 0), obstacles=ROOM, vehicle={"lag": 0.1})
+    loop.run(20, until=Status.ARRIVED, obey=late_by(0.4))
+    assert (loop.setpoint.status, min(loop.clearances) > 0.05) == (Status.ARRIVED, True)
+
+
+def test_a_car_with_a_delay_to_learn_parks():
+    loop = drive(CAR, obstacles=ROOM, vehicle={"lag": 0.1})
+    loop.navigator.set_target((3, 2, 0), 0.0, yaw=1.5)
+    assert loop.run(40, until=Status.ARRIVED, obey=late_by(0.4)).setpoint.status is Status.ARRIVED

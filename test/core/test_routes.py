@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from driving import SMALL, drive, pen
+from driving import SMALL, drive, pen, wall
 from flying import Loop, box
 
 from camplan_ros import Status
@@ -62,3 +62,23 @@ def test_a_drone_whose_lidar_looks_up_reaches_a_goal_below_it():
     assert (
         Loop((0, 0, 1.5), (0, 0, 3), **scene).run(30, until=Status.ARRIVED).setpoint.status is Status.ARRIVED
     )
+
+
+def sent_each_second(loop, route):
+    for second in range(50):
+        loop.navigator.set_route(np.add(route, (0.01 * (second % 2), 0, 0)))
+        if loop.run(1, until=Status.ARRIVED).setpoint.finished:
+            break
+    return loop
+
+
+def test_a_route_that_is_sent_again_keeps_a_waypoint_that_a_detour_has_come_abreast_of():
+    bay = [wall(3, 3.1, -1.5, 1.5), wall(3, 6, 1.5, 1.6), wall(3, 6, -1.6, -1.5)]
+    loop = sent_each_second(drive(SMALL, obstacles=bay), [(0, 0, 0), (4, 0, 0), (9, 5, 0)])
+    assert nearest(loop, (4, 0, 0)) < 0.5
+
+
+def test_a_missed_waypoint_in_line_with_its_neighbours_is_reported_though_the_route_is_sent_again():
+    route = [(1, 0, 0), (4, 0, 0), (12, 0, 0)]
+    loop = sent_each_second(drive(SMALL, obstacles=pen(2.5, 5.5, -1.5, 1.5)), route)
+    assert "passed over number 2" in loop.setpoint.reason

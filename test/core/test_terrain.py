@@ -11,6 +11,7 @@ from terrain import Trip, block, hall, relief
 
 from camplan_ros import CamplanError, Config, Status
 from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.world.edges import KIND, SUSPECT
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.ground import GROUND_CELL, Ground
 from camplan_ros.world.snapshot import Snapshot
@@ -135,9 +136,37 @@ def test_people_who_walk_past_leave_no_edge_behind():
         for x in (0.9, 1.2)
         for y in (-2, -3.5)
     ]
-    parameters = SMALL | {"sensor.vertical_fov": 0.52, "mount.z": 0.35}
+    parameters = SMALL | {
+        "sensor.vertical_fov": 0.52,
+    }
     loop = Loop(
-        start=(0, 0, 0), go=False, parameters=parameters, sensor={"device": "vlp16"}, obstacles=walkers
+        start=(0, 0, 0),
+        go=False,
+        parameters=parameters,
+        sensor={"device": "vlp16", "position": [0, 0, 0.35]},
+        obstacles=walkers,
     )
     for _ in range(16):
-        assert not len(loop.run(0.5).navigator._perception.snapshot.edges)
+        assert (loop.run(0.5).navigator._perception.snapshot.edges[:, KIND] == SUSPECT).all()
+
+
+@pytest.mark.parametrize("edge", [1.6, 2.0])
+def test_an_edge_round_a_corner_is_found_though_the_floor_before_it_never_showed(edge):
+    corridor = block(-3, 8, -1, edge, 0.6), block(-3, 4, 1, 8, 3), block(5.6, 8, 1, 8, 3)
+    trip = Trip([*hall(-3, 8, -1, 8), *corridor], (4.8, 5), **SIXTEEN_RINGS).run(15)
+    assert trip.worst_step < 0.02
+
+
+def test_an_edge_under_the_view_at_the_start_is_found_between_walls():
+    corridor = [*hall(-6, 12, -0.8, 0.8), block(-6, 1.8, -0.8, 0.8, 0.5)]
+    assert Trip(corridor, (8, 0), **SIXTEEN_RINGS).run(10).worst_step < 0.02
+
+
+def test_an_edge_is_remembered_across_a_jump_of_odometry():
+    walls = [block(-2, 4, y, y + 0.2, 2) for y in (-2.2, 2)]
+    parts = [block(-2, 4, -2, 2, 0), *walls, block(-2.2, -2, -2, 2, 2)]
+    trip = Trip(parts, (8, 0), **SIXTEEN_RINGS).run(40)
+    trip.jump = np.array([0, 1.0, 0])
+    trip.run(0.2).run(6)
+    assert Status.ODOMETRY_JUMPED in {each.status for each in trip.setpoints}
+    assert trip.worst_step < 0.02
