@@ -11,14 +11,15 @@ IN_GAZEBO := scripts/in_gazebo.sh
 # A window may need the network to reach its display.
 OFFLINE := $(if $(DISPLAY)$(WAYLAND_DISPLAY),,scripts/offline.sh)
 
-.PHONY: demo test lint kernels bench bench-more soak gazebo test-gazebo environment bench-environment gazebo-environment
+.PHONY: demo test lint kernels bench bench-more soak gazebo test-gazebo test-nav2 nav2-types environment bench-environment gazebo-environment
 
 demo: environment
 	$(BIN)/camplan demo
 
-test: environment
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %)
+test: environment nav2-types
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %) --ignore test/nav2
 	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS)
+	scripts/with_interfaces.sh .venv/nav2 $(BIN)/python -m pytest -n 2 --dist worksteal test/nav2
 
 lint: environment
 	$(BIN)/ruff check .
@@ -46,10 +47,14 @@ bench-environment: environment
 	-$(BIN)/python -m pip install --quiet --editable '.[bench]'
 
 gazebo: gazebo-environment
-	$(OFFLINE) $(IN_GAZEBO) camplan gazebo fly --vehicle "$${VEHICLE:-quadrotor}" --sensor "$${SENSOR:-}" -- "$${WORLD:-}"
+	$(OFFLINE) $(IN_GAZEBO) camplan gazebo fly --vehicle "$${VEHICLE:-quadrotor}" --sensor "$${SENSOR:-}" $${MISSION:+--mission "$$MISSION"} -- "$${WORLD:-}"
 
 test-gazebo: gazebo-environment
 	scripts/offline.sh $(IN_GAZEBO) env CAMPLAN_TEST_GAZEBO=1 python -m pytest test/gazebo -v -k "$${ONLY:-}"
+
+# Nav2's own simple commander, on the types of its Jazzy and Kilted branches.
+test-nav2: environment
+	scripts/test_nav2.sh $(BIN)/python "$${NAV2:?Give NAV2=<a git clone of navigation2>}"
 
 gazebo-environment: .gazebo/ready
 	@scripts/open3d_libraries.sh .gazebo/bin/python
@@ -58,8 +63,17 @@ gazebo-environment: .gazebo/ready
 .gazebo/ready: setup.py constraints.txt scripts/make_gazebo.sh
 	scripts/make_gazebo.sh $@
 
+# Beside a sourced ROS, its own nav2_msgs are tested, if it has them.
+nav2-types: $(if $(ROS_DISTRO),,.venv/nav2/ready)
+
+.venv/nav2/ready: test/nav2/interfaces.py | $(READY)
+	rm -rf .venv/nav2
+	$(BIN)/python $< .venv/nav2/source
+	scripts/make_interfaces.sh $(BIN)/python .venv/nav2 .venv/nav2/source/geographic_msgs .venv/nav2/source/nav2_msgs
+	touch $@
+
 environment: $(READY)
 	@scripts/open3d_libraries.sh $(BIN)/python
 
-$(READY): setup.py constraints.txt scripts/make_venv.sh scripts/make_tf2_msgs.sh
+$(READY): setup.py constraints.txt scripts/make_venv.sh scripts/make_tf2_msgs.sh scripts/make_interfaces.sh
 	scripts/make_venv.sh $(PYTHON) $@

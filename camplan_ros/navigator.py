@@ -13,6 +13,7 @@ from camplan_ros.control.controller import Controller
 from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
+from camplan_ros.missions.georeference import USUAL_ACCURACY
 from camplan_ros.missions.steps import GeoPoint
 from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.perception.deskew import Sweep, checked_times
@@ -97,7 +98,9 @@ class Navigator(Commands):
         self._perception.observe_spheres(centers, radii, velocities, stamp, source=source)
         self._consult_map()
 
-    def observe_fix(self, latitude: float, longitude: float, stamp: float, *, accuracy: float = 2.5) -> None:
+    def observe_fix(
+        self, latitude: float, longitude: float, stamp: float, *, accuracy: float = USUAL_ACCURACY
+    ) -> None:
         """Take in where GPS had the vehicle at `stamp`: degrees, and a sigma of its error in metres."""
         fix, stamp = GeoPoint(*checked_degrees(latitude, longitude), 0.0), checked_number("stamp", stamp)
         accuracy = abs(checked_number("accuracy", accuracy))

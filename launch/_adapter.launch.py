@@ -18,6 +18,9 @@ def generate_launch_description() -> LaunchDescription:
                 "odom", default_value="autopilot/odom", description="The autopilot's estimate, or your own."
             ),
             DeclareLaunchArgument(
+                "fix", default_value="autopilot/fix", description="The autopilot's, or another."
+            ),
+            DeclareLaunchArgument(
                 "autopilot_file",
                 default_value="",
                 description="The adapter's parameters; empty for the usual.",

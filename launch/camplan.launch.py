@@ -27,12 +27,15 @@ TOPICS = {
     "detections": "The vision_msgs/Detection3DArray topic of subjects, if a detector finds them.",
     "goal_pose": "The geometry_msgs/PoseStamped topic of goals whose height is ignored, as from RViz.",
     "route": "The nav_msgs/Path topic; route:=plan follows Nav2's planner.",
+    "fix": "The sensor_msgs/NavSatFix topic, for missions with GPS steps.",
+    "cmd_vel_teleop": "A joystick's Twist or TwistStamped topic, which is obeyed as far as is safe.",
+    "path": "Where the path goes.",
     "cmd_vel": "Where the velocity command goes.",
     "/fleet": "Where vehicles share their trajectories, if fleet.frame is set.",
     "/tf": "Give tf:=tf for a robot that keeps its transforms in its namespace.",
     "/tf_static": "Likewise, tf_static:=tf_static.",
 }
-MAP_PARAMETERS = {"map": "map.file", "router": "map.router"}
+MAP_PARAMETERS = {"map": "map.file", "router": "map.router", "map_topic": "map.topic"}
 PRESETS = "Names in config/sensors, or files, with commas between. They override params_file."
 
 
@@ -43,6 +46,12 @@ def generate_launch_description() -> LaunchDescription:
         DeclareLaunchArgument("presets", default_value="", description=PRESETS),
         DeclareLaunchArgument("map", default_value="", description="A prior map, in place of map.file."),
         DeclareLaunchArgument("router", default_value="", description="Its router, in place of map.router."),
+        DeclareLaunchArgument(
+            "map_topic", default_value="", description="A map's topic, in place of map.topic."
+        ),
+        DeclareLaunchArgument(
+            "stamped", default_value="", description="In place of control.stamped_cmd_vel."
+        ),
         DeclareLaunchArgument("namespace", default_value="", description="The namespace of node and topics."),
         DeclareLaunchArgument("use_sim_time", default_value="false", description="True runs on /clock."),
         *(
@@ -62,7 +71,7 @@ def _node(context: LaunchContext) -> list[Node]:
         executable="camplan_node",
         namespace=LaunchConfiguration("namespace"),
         # Given as `parameters`, a missing file would only be warned of, and the vehicle fly on defaults.
-        ros_arguments=[word for file in files for word in ("--params-file", file)] + _map(context),
+        ros_arguments=[word for file in files for word in ("--params-file", file)] + _overrides(context),
         remappings=[(topic, LaunchConfiguration(topic.lstrip("/"))) for topic in TOPICS],
         output="screen",
         sigterm_timeout="60",  # seconds; launch would kill it after 10, but a stop may take 20
@@ -70,10 +79,12 @@ def _node(context: LaunchContext) -> list[Node]:
     return [node]
 
 
-def _map(context: LaunchContext) -> list[str]:
-    """Each value is quoted, since ROS reads it as YAML."""
+def _overrides(context: LaunchContext) -> list[str]:
+    """Each text is quoted, since ROS reads it as YAML."""
     given = {name: LaunchConfiguration(word).perform(context) for word, name in MAP_PARAMETERS.items()}
     settings = [f"{name}:={json.dumps(value, ensure_ascii=False)}" for name, value in given.items() if value]
+    if stamped := LaunchConfiguration("stamped").perform(context):
+        settings.append(f"control.stamped_cmd_vel:={stamped}")
     return [word for setting in settings for word in ("-p", setting)]
 
 

@@ -18,16 +18,24 @@ _LAUNCH_WORDS = {
     "params_file": ("--params-file", "{}"),
     "namespace": ("-r", "__ns:=/{}"),
     "use_sim_time": ("-p", "use_sim_time:={}"),
+    "stamped": ("-p", "control.stamped_cmd_vel:={}"),
 }
-_MAP_PARAMETERS = {"map": "map.file", "router": "map.router"}
+_MAP_PARAMETERS = {"map": "map.file", "router": "map.router", "map_topic": "map.topic"}
 _RELATIVE = (
     *("points", "scan", "depth", "camera_info", "spheres", "odom"),
     *("target", "subjects", "detections", "goal_pose", "route", "cmd_vel"),
+    *("path", "fix", "cmd_vel_teleop"),
 )
 _ABSOLUTE = ("tf", "tf_static", "fleet")
 _OF_ADAPTERS = ("link", "autopilot_file")
 LAUNCH_ARGUMENTS = (*_LAUNCH_WORDS, "presets", *_MAP_PARAMETERS, *_RELATIVE, *_ABSOLUTE, *_OF_ADAPTERS)
-_PRECEDENCE = {"presets": 1, "map": 2, "router": 2}  # each overrides those below it
+_PRECEDENCE = {
+    "presets": 1,
+    "map": 2,
+    "router": 2,
+    "map_topic": 2,
+    "stamped": 2,
+}  # each overrides those below it
 _EPILOG = """\b
 camplan doctor params_file:=my_robot.yaml points:=/lidar/points odom:=/odometry
 camplan doctor --ros-args --params-file my_robot.yaml -r points:=/lidar/points

@@ -13,6 +13,7 @@ import click
 
 from camplan_ros.cli.options import (
     COMPILING,
+    FILE,
     Refusal,
     has_display,
     out_option,
@@ -22,7 +23,9 @@ from camplan_ros.cli.options import (
     refusing,
 )
 from camplan_ros.files.document import reading
+from camplan_ros.files.mission import read_mission
 from camplan_ros.files.obstacles import Numbers
+from camplan_ros.missions.site import check_vehicle
 from camplan_ros.ros.gazebo.vehicle import SdfVehicle, usual_world
 from camplan_ros.ros.gazebo.world import SdfWorld
 from camplan_ros.ros.gazebo.world import export as write_files
@@ -89,16 +92,23 @@ def gazebo() -> None:
     callback=_goals,
     help="In place of the world's goals or subject; repeatable.",
 )
+@click.option("--mission", "path", type=FILE, help="A mission's file, in place of those.")
 @click.option("--headless", is_flag=True, help="Open no window, even where there is a display.")
 @out_option("flight.png", "The picture.")
-def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: Any) -> None:
-    """Visit the goals or follow the subject, through our own bridge. A drone takes off and lands."""
+def fly(
+    name: str, goals: list[Numbers], path: Path | None, headless: bool, out: Path, **choices: Any
+) -> None:
+    """Visit the goals, follow the subject or run a mission, through our own bridge."""
     with refusing():
         world = _world(name, choices["kind"])
-        (vehicle,) = _fleet(world, namespace="", follows=world.has_subject and not goals, **choices)
+        (vehicle,) = _fleet(world, namespace="", follows=world.has_subject and not (goals or path), **choices)
         going = "Driving" if vehicle.config().vehicle.wheeled else "Flying"
         goals = [] if vehicle.follows else goals or world.goals
-        if not goals and not vehicle.follows:
+        if file := path and read_mission(path):
+            check_vehicle(file.mission, vehicle.config().vehicle)
+            if file.mission.needs_gps or not file.mission.repeat:
+                raise Refusal("The mission needs GPS or never ends, but here it must do neither. Change it.")
+        elif not goals and not vehicle.follows:
             raise Refusal(f"The world {world.name!r} has no frame goal_1. Give --goal X,Y,Z.")
         _require_gazebo()
         from camplan_ros.ros.gazebo.flight import fly
@@ -106,7 +116,13 @@ def fly(name: str, goals: list[Numbers], headless: bool, out: Path, **choices: A
         window = not headless and has_display()
         click.echo(f"{going} the {vehicle.kind} with its {vehicle.sensor} sensor in Gazebo's {world.name}.")
         click.echo(COMPILING)
-        flight = fly(world, {vehicle: goals}, window=window, picture=bool(world.overview), on_leg=_report)
+        flight = fly(
+            world,
+            {vehicle: file.values if file else goals},
+            window=window,
+            picture=bool(world.overview),
+            on_leg=_report,
+        )
         (mission,) = flight.missions
         click.echo(mission.summary)
         if flight.picture:

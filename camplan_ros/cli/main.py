@@ -14,6 +14,7 @@ from camplan_ros.cli.demo import demo
 from camplan_ros.cli.doctor import doctor
 from camplan_ros.cli.gazebo import gazebo
 from camplan_ros.cli.inspect import inspect
+from camplan_ros.cli.mission import mission
 from camplan_ros.cli.plan import plan
 from camplan_ros.cli.replay import replay
 from camplan_ros.cli.walk import walk
@@ -55,7 +56,7 @@ def interruptible() -> Iterator[None]:
 
 
 @click.group(
-    commands=[demo, doctor, gazebo, inspect, plan, replay, walk],
+    commands=[demo, doctor, gazebo, inspect, mission, plan, replay, walk],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def camplan() -> None:

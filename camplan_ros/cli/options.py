@@ -132,11 +132,12 @@ class ProgressBar:
     def __init__(self) -> None:
         self._bar: tqdm | None = None
 
-    def show(self, stage: str, share: float) -> None:
+    def show(self, stage: str, share: float, remark: str = "") -> None:
         """The share of a named stage that is done. Each stage gets a bar of its own."""
         if self._bar is None or self._bar.desc != stage:
-            self._bar = self._open("{desc}: {percentage:3.0f}%|{bar}| {elapsed}", 1.0, stage)
+            self._bar = self._open("{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}", 1.0, stage)
         self._bar.n = share
+        self._bar.set_postfix_str(remark, refresh=False)
         self._bar.update(0)
 
     def show_flight(self, flight: Flight) -> None:

@@ -24,6 +24,8 @@ def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Itera
         value, parameter = getattr(config.vehicle, key), parameters[f"vehicle.{key}"]
         if not config.vehicle.virtual and value > parameter.robot_limit:
             yield f"vehicle.{key} is {value:g}, but must be {parameter.rule}. This is a {kind}: lower it."
+    if config.map.file and config.map.topic:
+        yield f"map.file and map.topic ({config.map.topic!r}) are both set, but one map is used. Clear one."
     nearest = config.target.radius + config.vehicle.body_radius + config.safety.margin
     if 0 < (distance := config.target.distance) <= nearest:
         yield (

@@ -96,6 +96,11 @@ class Controller(Commands):
         """(R, 2, 3): the ends of the rays that the path finder cast lately."""
         return self._lifted(self._guidance.finder.rays)
 
+    @property
+    def recoveries(self) -> int:
+        """How often the robot has backed off from the place where it last stalled, in this task."""
+        return self._supervisor.stalls.tries
+
     def reconfigure(self, config: Config) -> None:
         """Change parameters in flight. Raises ConfigError for one that can only be set at the start."""
         old, new = self.config.to_dict(), config.to_dict()

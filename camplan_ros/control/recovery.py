@@ -23,14 +23,14 @@ class Stalls:
     """The marks of one attempt at a task."""
 
     def __init__(self) -> None:
-        self.marks, self._tries, self._place = np.empty((0, 3)), 0, (math.inf, 0.0, 0.0)
+        self.marks, self.tries, self._place = np.empty((0, 3)), 0, (math.inf, 0.0, 0.0)
 
     def may_try_again(self, vehicle: Array) -> bool:
-        return self._tries < MOST_TRIES or math.dist(vehicle[:2], self._place[:2]) > _SAME_PLACE
+        return self.tries < MOST_TRIES or math.dist(vehicle[:2], self._place[:2]) > _SAME_PLACE
 
     def mark(self, body: Body, position: Vector, yaw: float, pushing: Vector) -> None:
         """Along the sides that lead. `pushing` is the twist: forward, left and the yaw rate."""
-        self._tries = self._tries + 1 if math.dist(position, self._place) <= _SAME_PLACE else 1
+        self.tries = self.tries + 1 if math.dist(position, self._place) <= _SAME_PLACE else 1
         self._place, (rim, normals) = position, _outline(body)
         velocities = np.add(pushing[:2], pushing[2] * rim[:, ::-1] * (-1, 1))
         outward = (velocities * normals).sum(axis=1)

@@ -55,6 +55,12 @@ def read_occupancy(path: Path, source: MapConfig) -> Array:
     return np.pad(corners, ((0, 0), (0, 0), (0, 1)))
 
 
+def triangles_of(solid: Array, resolution: float, origin: tuple[float, float]) -> Array:
+    """(T, 3, 3) corners that fill the true cells, whose rows run along x. Raises CamplanError."""
+    quads = _corners(_rectangles(solid)) * resolution + origin
+    return np.pad(quads[:, _HALVES].reshape(-1, 3, 2), ((0, 0), (0, 0), (0, 1)))
+
+
 def _is_turned(path: Path, yaw: float, source: MapConfig) -> bool:
     """AMCL and Nav2's costmaps ignore the origin's yaw, so in their frame the map lies unturned."""
     if source.origin_yaw != "auto":

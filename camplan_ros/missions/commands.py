@@ -88,7 +88,7 @@ class Commands:
     @property
     def progress(self) -> MissionProgress | None:
         """Of the latest mission; None before the first."""
-        return self._manager.run and self._manager.run.progress
+        return self._manager.run.progress if self._manager.run else None
 
     def set_velocity(self, velocity: Any, stamp: float, *, yaw_rate: float = 0.0) -> None:
         """Move forward, left and up, and turn, as far as is safe. It brakes 0.5 s after the last `stamp`.

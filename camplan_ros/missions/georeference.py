@@ -17,6 +17,7 @@ from camplan_ros.geometry.angles import about_z
 from camplan_ros.jit import Array
 from camplan_ros.missions.steps import GeoPoint
 
+USUAL_ACCURACY = 2.5  # metres, of a receiver that states none
 _STRIDE, _STRIDES = 0.5, 200  # metres between the fixes that give the heading; and how many those are
 _RECENT = 30  # fixes that give the position
 _FINEST = 0.1  # metres; odometry is no better than this

@@ -31,6 +31,10 @@ from camplan_ros.missions.steps import (
 _SAG = 0.05  # metres by which an orbit's chords leave its circle
 
 
+class NoGpsError(CamplanError):
+    """The world frame has not been placed on the Earth."""
+
+
 class Site:
     """`home` is in the mission's frame, which `world_from_frame` places."""
 
@@ -81,7 +85,7 @@ class Site:
     def check_gps(self, config: Config, now: float) -> None:
         """Raises CamplanError."""
         if (part := self._mission.needs_gps) and (trouble := self.georeference.trouble(config.gps, now)):
-            raise CamplanError(f"{part} needs GPS. {trouble}")
+            raise NoGpsError(f"{part} needs GPS. {trouble}")
 
     def check_places(self, vehicle: Vector, config: Config) -> None:
         """Raises CamplanError."""

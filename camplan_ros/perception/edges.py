@@ -24,7 +24,8 @@ from camplan_ros.world.ground import GROUND_CELL, gradient_at
 _EVIDENCE, _LATEST, _COLUMNS = 4, 5, 6  # of a mark, after those of an edge; how the last scan saw it
 _SUSPECTED, _SURE, _FORGETTING = 1.5, 4.5, 0.25  # evidence; what a scan adds is how well it saw
 _BELOW, _ABOVE = 0.2, 0.15  # metres from the ground's plane, within which a return is floor
-_KNEE = 0.4  # metres
+_RAISED, _KNEE = 0.04, 0.4  # metres above that plane
+_FEWEST = 3  # returns in and round a raised cell
 _BUMP = 5  # cells
 _RADII = np.array([0.0, 0.15, 0.28])  # metres, by kind
 _STRETCH = 1.2  # metres of an edge that give its line
@@ -111,21 +112,25 @@ def _cells_near_drops(marks: Array, floor: FloorWindow) -> Array:
 def _note_floor(points: Array, fit: GroundFit, floor: FloorWindow) -> Array:
     """Update the `floor`, and return the mean height that these `points` show in each cell, or NaN.
 
-    The foot of what stands is no floor. Once a person had walked on, it would seem to be a terrace.
+    The foot of what stands is no floor, nor is a lone speck over the ground: each would stay as a terrace.
     """
     shown, counts = np.zeros((SIZE, SIZE)), np.zeros((SIZE, SIZE))
-    is_a_foot = np.zeros((SIZE + 2, SIZE + 2), np.bool_)
+    is_a_foot, is_raised = np.zeros((SIZE + 2, SIZE + 2), np.bool_), np.zeros((SIZE, SIZE), np.bool_)
     for index in range(len(points)):
         i, j, inside = cell_in(floor, points[index, 0], points[index, 1])
         height = height_over(fit, row(points, index)) if inside else math.nan
         if -_BELOW < height < _ABOVE:
             shown[i, j], counts[i, j] = shown[i, j] + points[index, 2], counts[i, j] + 1
+            is_raised[i, j] |= height > _RAISED
         elif _ABOVE <= height < _KNEE:
             is_a_foot[i : i + 3, j : j + 3] = True
     for i in range(SIZE):
         for j in range(SIZE):
             shown[i, j], old = shown[i, j] / counts[i, j], floor.heights[i, j]
-            if counts[i, j] and not is_a_foot[i + 1, j + 1]:
+            is_a_speck = (
+                is_raised[i, j] and counts[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() < _FEWEST
+            )
+            if counts[i, j] and not (is_a_foot[i + 1, j + 1] or is_a_speck):
                 floor.heights[i, j] = (
                     (old + shown[i, j]) / 2 if abs(old - shown[i, j]) < _ABOVE else shown[i, j]
                 )

@@ -38,8 +38,8 @@ class Boundary:
         return Boundary(np.column_stack([centers, np.full(len(side), 0.6 * spacing)]))
 
     @staticmethod
-    def round_cells(forbidden: Array, resolution: float) -> Boundary:
-        """Of a mask, whose rows run along x from the frame's origin. Raises CamplanError."""
+    def round_cells(forbidden: Array, resolution: float, origin: tuple[float, float]) -> Boundary:
+        """Of a mask, whose rows run along x from its `origin`. Raises CamplanError."""
         rows, columns = np.nonzero(forbidden & ~binary_erosion(forbidden))
         pooled = max(1, round(_CELL / resolution))
         keys = np.unique(rows // pooled * forbidden.shape[1] + columns // pooled)
@@ -48,7 +48,7 @@ class Boundary:
                 f"Its outlines are over {_MOST_CIRCLES * pooled * resolution:,.0f} m long. Clean it up."
             )
         size = pooled * resolution
-        centers = (np.column_stack(np.divmod(keys, forbidden.shape[1])[::-1]) + 0.5) * size
+        centers = (np.column_stack(np.divmod(keys, forbidden.shape[1])[::-1]) + 0.5) * size + origin
         return Boundary(np.column_stack([centers, np.full(len(keys), size / math.sqrt(2))]))
 
     def in_world(self) -> Array:

@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 )
 from test_four_parts import KINDS
 
-from camplan_ros import CamplanError, Config, Status
+from camplan_ros import CamplanError, Config, Mission, Status
 
 OBSTACLES = [
     pole(2.2, 0.3, 0.3),
@@ -79,6 +79,21 @@ class Flight(RuleBasedStateMachine):
             self.navigator.set_target(
                 place + self.shift + velocity * (1, 1, 0) * step / 10, self.simulation.time
             )
+            self.run(0.1)
+
+    @rule(waypoints=st.lists(places, min_size=1, max_size=2), radius=st.floats(1.5, 3), time=seconds)
+    def mission(self, waypoints, radius, time):
+        *visits, center = (waypoints + self.shift).tolist()
+        steps = [*({"go": {"position": each}} for each in visits), {"orbit": {"center": center, "radius": radius}}]
+        with suppress(CamplanError):
+            self.navigator.set_mission(Mission.from_dict({"version": 1, "steps": [*steps, "home"]}))
+        self.run(2 * time)
+
+    @rule(velocity=vectors(3), yaw_rate=st.floats(-3, 3), time=seconds)
+    def steer(self, velocity, yaw_rate, time):
+        for _ in range(round(10 * time)):
+            with suppress(CamplanError):
+                self.navigator.set_velocity(velocity, self.simulation.time, yaw_rate=yaw_rate)
             self.run(0.1)
 
     @rule(push=vectors(2.5), time=seconds)

@@ -16,6 +16,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from sensor_msgs.msg import NavSatFix, NavSatStatus
 from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from camplan_ros.config import OdometryConfig
@@ -28,7 +29,7 @@ from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState, Lin
 from camplan_ros.ros.autopilots.messages import odometry_of, target_of, transform_of
 from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase, Watchdog
 from camplan_ros.ros.autopilots.planner_state import Alignment, PlannerState
-from camplan_ros.ros.clock import ClockResets, every, now_of, why_no_time
+from camplan_ros.ros.clock import ClockResets, every, header_at, now_of, why_no_time
 from camplan_ros.ros.inputs.subscription import LATCHED, Input
 from camplan_ros.ros.inputs.tf import Broadcaster, TfListener
 from camplan_ros.ros.node.executor import spin_while
@@ -54,6 +55,8 @@ class Adapter:
         self._vehicle = AutopilotState(self._publish_pose)
         link = connect(self._vehicle)
         self._odometry = node.create_publisher(Odometry, "autopilot/odom", 10)
+        self._fixes = node.create_publisher(NavSatFix, "autopilot/fix", 10)
+        self._vehicle.on_fix = self._publish_fix
         self._tf = Broadcaster(node)
         self._status = node.create_publisher(DiagnosticStatus, "autopilot/status", LATCHED)
 
@@ -111,6 +114,15 @@ class Adapter:
         odometry = odometry_of(pose, *self._frames)
         self._odometry.publish(odometry)
         self._tf.send([transform_of(odometry)])
+
+    def _publish_fix(self, latitude: float, longitude: float, accuracy: float) -> None:
+        fix = NavSatFix(
+            header=header_at(now_of(self._node), self._frames[1]), latitude=latitude, longitude=longitude
+        )
+        fix.status.status, fix.altitude = NavSatStatus.STATUS_FIX, np.nan
+        fix.position_covariance[[0, 4]] = accuracy**2
+        fix.position_covariance_type = NavSatFix.COVARIANCE_TYPE_APPROXIMATED if accuracy else 0
+        self._fixes.publish(fix)
 
     def _compare(self, own: PoseEstimate) -> None:
         if self._planner.alignment and (autopilots := self._vehicle.pose_at(own.stamp)):

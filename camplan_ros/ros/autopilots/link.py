@@ -24,8 +24,9 @@ _STEP, _TURN = 0.1, 0.1  # metres and radians between two poses, beyond their mo
 _JITTER = 0.05  # seconds by which a stamp may be off
 _NEAR = 0.15  # seconds for which a pose may be carried on
 LIFT_HEIGHT = 1.0  # metres that ArduPilot is told to climb; the planner takes over on the way
-# MAVLink's ATTITUDE, LOCAL_POSITION_NED and EXTENDED_SYS_STATE, in Hz. ArduPilot sends none unasked.
-_STREAMS = {30: 50.0, 32: 50.0, 245: 5.0}
+# MAVLink's ATTITUDE, LOCAL_POSITION_NED, EXTENDED_SYS_STATE, GLOBAL_POSITION_INT and GPS_RAW_INT, in Hz.
+# ArduPilot sends none unasked.
+_STREAMS = {30: 50.0, 32: 50.0, 245: 5.0, 33: 5.0, 24: 1.0}
 _ASKING_PERIOD = 2.0  # seconds between requests for streams that do not come
 _MAVLINK_ONLY = ("link", "system_id")
 
@@ -51,6 +52,7 @@ class AutopilotState:
     def __init__(self, on_pose: Callable[[PoseEstimate], object] = lambda _pose: None) -> None:
         self.mode, self.landed, self.resets = FlightMode(), True, 0
         self.from_local = LevelTransform()
+        self.on_fix: Callable[[float, float, float], object] = lambda *_: None  # degrees, and a sigma or 0
         self._on_pose = on_pose
         self._poses: deque[PoseEstimate] = deque(maxlen=200)
         self._reported: PoseEstimate | None = None

@@ -40,6 +40,7 @@ class MavlinkLink:
         self._mavlink = mavlink.MAVLink(self._port, settings.system_id, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER)
         self._mavlink.robust_parsing = True
         self._attitude: Any = None
+        self._gps: Any = None
         self._wrong_autopilot = ""
         self._now = self._beat_at = self._heard_at = -math.inf
         self._streams = StreamRequests(vehicle)
@@ -104,6 +105,10 @@ class MavlinkLink:
             self._attitude = message
         elif kind == "LOCAL_POSITION_NED" and self._attitude:
             self._take_position(message, self._attitude)
+        elif kind == "GPS_RAW_INT":
+            self._gps = message if message.fix_type >= mavlink.GPS_FIX_TYPE_3D_FIX else None
+        elif kind == "GLOBAL_POSITION_INT" and self._gps:
+            self._vehicle.on_fix(message.lat / 1e7, message.lon / 1e7, self._gps.h_acc / 1e3)
         elif kind == "EXTENDED_SYS_STATE" and message.landed_state != mavlink.MAV_LANDED_STATE_UNDEFINED:
             self._vehicle.take_landed(message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND, self._now)
 

@@ -9,6 +9,7 @@ from mavros_msgs.msg import ExtendedState, PositionTarget, State
 from mavros_msgs.srv import CommandTOL, MessageInterval, SetMode
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from sensor_msgs.msg import NavSatFix, NavSatStatus
 
 from camplan_ros.messages.stamps import seconds_of
 from camplan_ros.ros.autopilots.frames import FlightSetpoint
@@ -30,6 +31,7 @@ class MavrosLink:
             "position": Input(node, Odometry, "mavros/local_position/odom", self._take_odometry),
             "landed state": Input(node, ExtendedState, "mavros/extended_state", self._take_landed),
         }
+        Input(node, NavSatFix, "mavros/global_position/global", self._take_fix, warns=False)
         self._setpoints = node.create_publisher(PositionTarget, "mavros/setpoint_raw/local", 1)
         self._set_mode: Any = node.create_client(SetMode, "mavros/set_mode")
         self._takeoff: Any = node.create_client(CommandTOL, "mavros/cmd/takeoff")
@@ -74,6 +76,12 @@ class MavrosLink:
         if message.connected:
             offboard, px4 = message.mode in ("OFFBOARD", "GUIDED"), message.mode.startswith(_PX4_MODES)
             self._vehicle.take_mode(FlightMode(offboard, message.armed, px4), now_of(self._node))
+
+    def _take_fix(self, message: NavSatFix) -> None:
+        if message.status.status != NavSatStatus.STATUS_NO_FIX:
+            self._vehicle.on_fix(
+                message.latitude, message.longitude, max(message.position_covariance[0], 0) ** 0.5
+            )
 
     def _take_landed(self, message: Any) -> None:
         if message.landed_state != ExtendedState.LANDED_STATE_UNDEFINED:

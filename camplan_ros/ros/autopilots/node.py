@@ -12,7 +12,7 @@ _USAGE = """\
 usage: camplan_autopilot {mavlink,mavros,px4} [--ros-args [--params-file FILE] [-p NAME:=VALUE] ...]
 
 Reads      setpoint, status and odom, as camplan_node has them
-Publishes  autopilot/odom, autopilot/status and tf
+Publishes  autopilot/odom, autopilot/fix, autopilot/status and tf
 
 To fly on the autopilot's own estimate, give both nodes -r odom:=autopilot/odom."""
 _NEEDS = {

@@ -10,6 +10,7 @@ from px4_msgs.msg import (
     OffboardControlMode,
     TrajectorySetpoint,
     VehicleCommand,
+    VehicleGlobalPosition,
     VehicleLandDetected,
     VehicleOdometry,
     VehicleStatus,
@@ -43,6 +44,10 @@ class Px4Link:
                 ("landed state", VehicleLandDetected, "out/vehicle_land_detected", self._take_landed),
             )
         }
+        topic = _topic(VehicleGlobalPosition, "out/vehicle_global_position")
+        Input(
+            node, VehicleGlobalPosition, topic, lambda it: vehicle.on_fix(it.lat, it.lon, it.eph), warns=False
+        )
         self._heartbeats, self._setpoints, self._commands = (
             node.create_publisher(kind, _topic(kind, name), 1)
             for kind, name in (

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from gz.msgs11.world_control_pb2 import WorldControl
@@ -34,6 +35,8 @@ _REPEAT_TIME = 5.0
 _SPIN_TIME = 0.02
 _WARM_UP_STEP = 0.1
 
+Tour = Sequence[Numbers] | Mapping[str, Any]  # goals, or the values of a mission
+
 
 @dataclass(frozen=True)
 class GazeboFlight:
@@ -45,7 +48,7 @@ class GazeboFlight:
 
 def fly(
     world: SdfWorld,
-    tours: Mapping[SdfVehicle, Sequence[Numbers]],
+    tours: Mapping[SdfVehicle, Tour],
     *,
     window: bool = False,
     picture: bool = False,
@@ -62,7 +65,7 @@ def fly(
 
 def _attempt(
     world: SdfWorld,
-    tours: Mapping[SdfVehicle, Sequence[Numbers]],
+    tours: Mapping[SdfVehicle, Tour],
     window: bool,
     picture: bool,
     on_leg: Callable[[LegResult], object],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,10 +27,13 @@ from camplan_ros.messages.frames import mount_pose
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import rotation_of, xyzw_of
 from camplan_ros.messages.stamps import seconds_of
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.steps import Go, Orbit
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.gazebo.autopilot import Autopilot, SubjectRelay
 from camplan_ros.ros.gazebo.bridge import Transport
 from camplan_ros.ros.gazebo.vehicle import WORLD_FRAME, SdfVehicle
+from camplan_ros.ros.mission_client import MissionClient
 from camplan_ros.sim.flight import FollowScore
 
 _OLDEST_OBSTACLES = 0.19  # seconds: a scan is taken in before the next but one is due
@@ -64,6 +67,7 @@ class MissionRunner:
     What it stands on at the start is the ground. A drone may touch that while taking off and landing; the
     hull of a wheeled vehicle may touch nothing.
     A vehicle that follows has a `follow_monitor`, and follows for FOLLOW_TIME in place of visiting goals.
+    `goals` may be the values of a mission instead, which then does any take-off and landing.
     """
 
     def __init__(
@@ -71,10 +75,12 @@ class MissionRunner:
         node: Node,
         transport: Transport,
         vehicle: SdfVehicle,
-        goals: Sequence[Numbers],
+        goals: Sequence[Numbers] | Mapping[str, Any],
         on_leg: Callable[[LegResult], object],
     ) -> None:
+        values, goals = (goals, []) if isinstance(goals, Mapping) else (None, goals)
         self.goals, self.contact = goals, ""
+        self._client = MissionClient(node, vehicle.ros_name("")) if values else None
         self.legs: list[LegResult] = []
         self.track: list[Numbers] = []
         self._name, self._config, self._on_leg = vehicle.name, vehicle.config(), on_leg
@@ -97,7 +103,12 @@ class MissionRunner:
             _PlannedLeg("following", SubjectRelay(node, vehicle).start) if vehicle.follows else None
         )
         self._planned = [self._pursuit] if self._pursuit else visits
-        if not self._config.vehicle.wheeled:
+        if self._client and values:
+            self._mission = Mission.from_dict(values)
+            places = [step.place for step in self._mission.steps if isinstance(step, (Go, Orbit))]
+            self.goals = [(x, y, 0.0 if math.isnan(z) else z) for x, y, z in places]
+            self._planned = [_PlannedLeg("mission", partial(self._client.send, values))]
+        elif not self._config.vehicle.wheeled:
             self._services = [node.create_client(Trigger, vehicle.ros_name(n)) for n in ("takeoff", "land")]
             take_off, land = (partial(service.call_async, Trigger.Request()) for service in self._services)
             self._planned = [_PlannedLeg("take-off", take_off), *self._planned, _PlannedLeg("landing", land)]
@@ -115,7 +126,7 @@ class MissionRunner:
     @property
     def has_node(self) -> bool:
         listens = self._target.get_subscription_count() and all(s.service_is_ready() for s in self._services)
-        return bool(listens and self._status)
+        return bool(listens and self._status and (not self._client or self._client.is_connected))
 
     @property
     def keeps_up(self) -> bool:
@@ -138,8 +149,10 @@ class MissionRunner:
         )
         flown = sum(math.dist(*pair) for pair in pairwise(self.track))
         contact = f"contact with {self.contact}" if self.contact else "no contact"
+        went = "Drove" if self._config.vehicle.wheeled else "Flew"
+        if self._client:
+            return f"{went} {flown:.0f} m, with {contact}."
         if self.follow_monitor:
-            went = "Drove" if self._config.vehicle.wheeled else "Flew"
             return "\n".join([f"{went} {flown:.0f} m, with {contact}.", *self.follow_monitor.score.summary()])
         return f"Reached {reached} of {len(self.goals)} goals in {flown:.0f} m, with {contact}."
 
@@ -170,6 +183,8 @@ class MissionRunner:
         status = self._status
         if self.contact:
             return False, f"contact with {self.contact}"
+        if self._client:
+            return _mission_verdict(self._client)
         if self.time > self._deadline:
             return False, f"out of time, {status['status']}"
         if self.follow_monitor and leg is self._pursuit:
@@ -210,9 +225,23 @@ class MissionRunner:
             self._ground |= touched
         if touched & self._ground:
             self._grounded_at = self.time
-        flies = self._leg and (self._leg.goal or self._leg is self._pursuit)
+        flies = bool(self._leg and (self._leg.goal or self._leg is self._pursuit))
+        if self._client:
+            flies = self._status.get("status") in ("MOVING", "ONWARD", "EVADING")
         hit = touched if flies else touched - self._ground
         self.contact = self.contact or min(hit, default="").partition("::")[0]
+
+
+def _mission_verdict(client: MissionClient) -> tuple[bool, str] | None:
+    if client.refusal:
+        return False, f"refused ({client.refusal})"
+    if not (client.progress and client.is_over):
+        return None
+    outcome, reason = client.progress.outcome, client.progress.reason
+    return (
+        outcome == "succeeded" and not client.progress.missed,
+        f"{outcome} ({reason})" if reason else outcome,
+    )
 
 
 class FollowMonitor:

@@ -11,18 +11,27 @@ from functools import partial
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import Path
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.files.mission import mission_of_json
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.poses import xyz_of
+from camplan_ros.messages.stamps import stamp_of
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
+from camplan_ros.missions.mission import Mission
+from camplan_ros.missions.site import NoGpsError
 from camplan_ros.missions.subjects import MAX_SUBJECTS
+from camplan_ros.ros.clock import now_of
+from camplan_ros.ros.inputs.gps import GpsFeed
 from camplan_ros.ros.inputs.subject_feed import DetectionSource, FrameSource, SubjectFeed
 from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tasks import Tasks, goal_of, route_of
@@ -35,7 +44,7 @@ _Pending = tuple[int, Callable[[], object]]  # DDS's source timestamp, and what 
 class Requests:
     """Passes each request on to `tasks`, and keeps the record that the status topic shows."""
 
-    def __init__(self, node: Node, tasks: Tasks, frames: Frames) -> None:
+    def __init__(self, node: Node, tasks: Tasks, frames: Frames, odometry: OdometryHistory) -> None:
         self._node, self._tasks = node, tasks
         self._count = 0
         self._refusal = self._refused_stamp = ""
@@ -45,8 +54,12 @@ class Requests:
         for kind, name, take in (
             (PoseStamped, "goal_pose", partial(self._take_goal, keeps_height=True)),
             (Path, "route", partial(self._take_route)),
+            (String, "mission", partial(self._take_mission)),
         ):
             ordered(kind, name, take)
+        self._teleop = ordered(TwistStamped, "cmd_vel_teleop", self._take_velocity, or_else=Twist)
+        self.keep_out = ordered(OccupancyGrid, "keepout_filter_mask", tasks.take_keep_out, depth=1)
+        self._gps = GpsFeed(node, tasks, odometry)
         target = ordered(PoseStamped, "target", self._take_target)
         subjects = ordered(PointCloud2, "subjects", self._take_subjects, depth=MAX_SUBJECTS)
         self._one = SubjectFeed.on(target, node, tasks, update_of_pose)
@@ -56,9 +69,21 @@ class Requests:
         self._feeds = self._one, self._several, self._frame.feed, detections.feed
         self._serve("takeoff", partial(self._change_task, tasks.take_off), "Taking off.")
         self._serve("land", partial(self._change_task, tasks.land), "Landing.")
-        self._serve("cancel", partial(self._change_task, tasks.cancel), "Cancelled.")
+        self._serve("cancel", self.cancel, "Cancelled.")
         self._serve("pause", lambda: tasks.controller.pause(), "Braking to a hold.")
         self._serve("resume", lambda: tasks.controller.resume(), "Resumed.")
+
+    def start_mission(self, mission: Mission | Callable[[], Mission]) -> None:
+        """Raises CamplanError."""
+        with self._request():
+            mission = mission if isinstance(mission, Mission) else mission()
+            try:
+                self._tasks.start(mission)
+            except NoGpsError as error:
+                raise CamplanError(f"{error} {self._gps.source.trouble}".rstrip()) from error
+
+    def cancel(self) -> None:
+        self._change_task(self._tasks.cancel)
 
     def record(self, subject: str) -> dict[str, object]:
         """The standing task with its target as that was sent, and how the latest request fared."""
@@ -105,6 +130,22 @@ class Requests:
     def _take_route(self, message: Path) -> None:
         with self._request(_text(message.header.stamp)):
             self._tasks.go("route", route_of(message, use_heading=self._use_heading))
+
+    def _take_mission(self, message: String) -> None:
+        self.start_mission(partial(mission_of_json, message.data))
+
+    def _take_velocity(self, message: TwistStamped | Twist) -> None:
+        """A stream, of which only the command that takes over counts as a request."""
+        now, manager, twist = now_of(self._node), self._tasks.manager, getattr(message, "twist", message)
+        tasks = manager.count
+        try:
+            stamp = stamp_of(message.header, now) if isinstance(message, TwistStamped) else now
+            if not self._is_closed:
+                self._tasks.controller.set_velocity(xyz_of(twist.linear), stamp, yaw_rate=twist.angular.z)
+        except CamplanError as error:
+            self._teleop.refuse(error, streams=True)
+        if manager.count != tasks:
+            self._change_task(self._tasks.subjects.forget)
 
     def _change_task(self, change: Callable[[], None]) -> None:
         with self._request():

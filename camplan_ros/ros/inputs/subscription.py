@@ -31,6 +31,7 @@ class Input:
     No fixed QoS serves: a reliable subscriber gets nothing from a best-effort driver, and a
     best-effort one loses large clouds. A `command` topic, unlike a sensor's, may fall silent,
     may be latched, and has each of its refusals logged. An `optional` one need never be published.
+    It takes the kind `or_else` instead, if that is what is published.
     """
 
     def __init__(
@@ -38,20 +39,21 @@ class Input:
         node: Node,
         kind: type,
         name: str,
-        take: Callable[[Any], None],
+        take: Callable[[Any], object],
         *,
         depth: int = 1,
         command: bool = False,
         optional: bool = False,
         warns: bool = True,
         group: CallbackGroup | None = None,
+        or_else: type | None = None,
     ) -> None:
         self.topic = node.resolve_topic_name(name)
         self.received = 0
         self.refused = 0
         self._node, self._kind, self._name, self._take = node, kind, name, take
         self._depth, self._command, self._optional, self._warns = depth, command, optional, warns
-        self._type_name, self._group = type_name_of(kind), group
+        self._type_name, self._group, self._other_kind = type_name_of(kind), group, or_else
         self._publishers: list[Any] = []
         self._heard_at = self._clocks()
         self._warned_at: dict[str, float] = {}
@@ -100,6 +102,10 @@ class Input:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
         if not self._publishers:
             self._heard_at = self._clocks()
+        if self._other_kind and {each.topic_type for each in publishers} == {type_name_of(self._other_kind)}:
+            self._kind, self._other_kind = self._other_kind, self._kind
+            self._type_name = type_name_of(self._kind)
+            self._subscribe_anew()
         self._match([each.qos_profile for each in publishers if each.topic_type == self._type_name])
         self._publishers = publishers
         silence = self._explain_silence()
@@ -116,8 +122,11 @@ class Input:
             latched = wants_history and all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers)
         if (reliable, latched) != (self._reliable, self._latched):
             self._reliable, self._latched = reliable, latched
-            self._node.destroy_subscription(self._subscription)
-            self._subscription = self._subscribe()
+            self._subscribe_anew()
+
+    def _subscribe_anew(self) -> None:
+        self._node.destroy_subscription(self._subscription)
+        self._subscription = self._subscribe()
 
     def _explain_silence(self) -> str:
         types = sorted({each.topic_type for each in self._publishers})

@@ -1,4 +1,4 @@
-"""Passes requests on to the mission, and keeps its goal, fence and map in place as their frames move.
+"""Passes requests on to the TaskManager, and keeps its goal, fence and map in place as their frames move.
 
 Goals and routes are checked as they come, and then put in terms that the Controller takes.
 """
@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped
-from nav_msgs.msg import Path
+from nav_msgs.msg import OccupancyGrid, Path
 
 from camplan_ros.checks import checked_position, checked_waypoints
 from camplan_ros.control.controller import Controller
@@ -21,15 +22,20 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.grids import grid_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import rotation_of, xyz_of, xyzw_of
 from camplan_ros.messages.stamps import frame_name, seconds_of
 from camplan_ros.messages.subjects import SubjectQueue
+from camplan_ros.missions.landing import Landing
+from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.ros.outputs.status import Condition, unplaced
+from camplan_ros.world.boundary import Boundary
 
 _FLAT = 1e-3  # metres from z = 0, within which a route has no heights
+_FORBIDDEN = 100  # of a mask; lesser values only cost more in Nav2
 _OVERTAKEN = 3.0  # metres that a vehicle may cover while its route is planned
 
 
@@ -69,7 +75,7 @@ class Target(NamedTuple):
 def goal_of(message: PoseStamped, *, use_heading: bool, keeps_height: bool) -> Target:
     """Raises CamplanError."""
     position = checked_position("The target", xyz_of(message.pose.position))
-    facing = _facing(message.pose) if use_heading else None
+    facing = facing_of(message.pose) if use_heading else None
     frame = _only_frame([message.header.frame_id])
     return Target(frame, message.header.stamp, np.array([position]), facing, keeps_height)
 
@@ -79,12 +85,12 @@ def route_of(message: Path, *, use_heading: bool) -> Target:
     if not message.poses:
         raise CamplanError("The route has no poses, but needs one at least. To stop, call cancel.")
     waypoints = checked_waypoints([xyz_of(each.pose.position) for each in message.poses])
-    facing = _facing(message.poses[-1].pose) if use_heading else None
+    facing = facing_of(message.poses[-1].pose) if use_heading else None
     frame = _only_frame([each.header.frame_id for each in (message, *message.poses)])
     return Target(frame, message.header.stamp, waypoints, facing, bool(np.abs(waypoints[:, 2]).max() < _FLAT))
 
 
-def _facing(pose: Pose) -> Array:
+def facing_of(pose: Pose) -> Array:
     return rotation_of(xyzw_of(pose.orientation, "Fill it in, or set target.use_heading to false."))[:, 0]
 
 
@@ -113,6 +119,8 @@ class Tasks:
         self.controller, self.is_site_placed = controller, False
         self._odometry, self._frames = odometry, frames
         self.subjects = SubjectQueue(odometry, frames, controller.config.mount)
+        self.map_frame = controller.config.map.file and controller.config.map.frame
+        self._keep_out_frame = ""
 
     @property
     def manager(self) -> TaskManager:
@@ -139,6 +147,26 @@ class Tasks:
             route.replaces = (last.replaces or last) if last and is_under_way and same_frame else None
         self._change(partial(self.manager.begin, route))
 
+    def start(self, mission: Mission) -> None:
+        """Raises CamplanError if it cannot start."""
+        if self.manager.context is None:
+            raise CamplanError("Cannot start a mission without fresh odometry. Ask again once it arrives.")
+        frame = mission.frame or self._odometry.world_frame
+        if self._frames.is_on_vehicle(frame):  # Kept in such a frame, it would run ahead for ever.
+            pose, mission = (
+                self._odometry.newest_pose @ self._frames.body_from(frame),
+                replace(mission, frame=""),
+            )
+        else:
+            pose = self._frames.world_from(frame)
+        self._change(partial(self.controller.set_mission, mission, world_from_frame=pose))
+
+    def take_keep_out(self, message: OccupancyGrid) -> None:
+        """A mask replaces the last. Raises CamplanError."""
+        mask = grid_of(message).at_least(_FORBIDDEN)
+        boundary = Boundary.round_cells(mask.cells, mask.resolution, mask.origin) if mask.cells.size else None
+        self.manager.keep_out, self._keep_out_frame = boundary, mask.frame if boundary else ""
+
     def take_off(self) -> None:
         """Raises CamplanError if it cannot start."""
         if self._odometry and (lack := self._place_site()):
@@ -161,7 +189,8 @@ class Tasks:
         site_lack = self._place_site()
         self.is_site_placed = site_lack is None
         # A landing needs no fence, map or fleet, and must stay possible when localisation has failed.
-        lack = None if self.manager.kind == "land" else site_lack or self._place_route(height) or fleet_lack
+        lack = site_lack or self._place_route(height) or self._place_mission() or fleet_lack
+        lack = None if isinstance(self.manager.task, Landing) else lack
         self.manager.lacks_frame = lack is not None
         return lack
 
@@ -170,16 +199,34 @@ class Tasks:
         self.subjects.forget()  # An update that came before this task must not replace it.
 
     def _place_site(self) -> Condition | None:
-        config = self.controller.config
-        for what, frame, place in (
-            ("fence", config.fence.frame, self.controller.place_fence),
-            ("map", config.map.file and config.map.frame, self.controller.place_map),
+        controller = self.controller
+        for what, frame, place, cure in (
+            ("fence", controller.config.fence.frame, controller.place_fence, "leave fence.frame empty"),
+            ("map", self.map_frame, controller.place_map, "leave map.topic and map.frame empty"),
+            (
+                "keep-out mask",
+                self._keep_out_frame,
+                self._place_keep_out,
+                "publish it in the odometry's frame",
+            ),
         ):
             try:
                 if frame:
                     place(self._frames.world_from(frame))
             except CamplanError as error:
-                return unplaced(what, frame, error, f"leave {what}.frame empty")
+                return unplaced(what, frame, error, cure)
+        return None
+
+    def _place_keep_out(self, world_from_frame: Array) -> None:
+        if self.manager.keep_out:
+            self.manager.keep_out.world_from_frame = world_from_frame
+
+    def _place_mission(self) -> Condition | None:
+        if (run := self.manager.running) and (frame := run.mission.frame):
+            try:
+                run.site.world_from_frame = self._frames.world_from(frame)
+            except CamplanError as error:
+                return unplaced("mission", frame, error, "leave its frame out")
         return None
 
     def _place_route(self, height: float) -> Condition | None:

@@ -11,19 +11,25 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
+from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
+from std_msgs.msg import Empty
 
 from camplan_ros.config import Config
 from camplan_ros.control.controller import Controller
 from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT, sensor_fault
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
+from camplan_ros.messages.grids import grid_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.ros.clock import ClockResets, every, now_of, why_no_time
 from camplan_ros.ros.inputs.fleet import Fleet
 from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
 from camplan_ros.ros.inputs.requests import Requests
+from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.child_process import ChildProcess
@@ -40,9 +46,13 @@ from camplan_ros.ros.node.startup import started_node
 from camplan_ros.ros.outputs.cmd_vel import CmdVel, is_at_rest
 from camplan_ros.ros.outputs.diagnostics import Diagnostics
 from camplan_ros.ros.outputs.display import MOST_RAYS
+from camplan_ros.ros.outputs.progress import ProgressTopic
 from camplan_ros.ros.outputs.setpoints import Outputs
 from camplan_ros.ros.outputs.status import Condition, Lack, StatusTopic, blaming
 from camplan_ros.state import Setpoint, Status
+
+if TYPE_CHECKING:
+    from camplan_ros.ros.nav2.server import Nav2Server
 
 _DISPLAY_PERIOD = 0.1  # seconds
 _CLOCK_PERIOD = 0.25
@@ -76,10 +86,13 @@ class ControlLoop:
         self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
         self._outputs, self._cmd_vel = Outputs(node, self._odometry), CmdVel(node, self._odometry, config)
         self._routing = RouteClient(routing, node.get_logger()) if routing else None
-        self._status = StatusTopic(node)
+        if config.map.topic:
+            Input(node, OccupancyGrid, config.map.topic, self._take_map, command=True)
+        self._status, self._progress = StatusTopic(node), ProgressTopic(node)
         self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
         self._odom = OdometryFeed(node, self._odometry, self._now).source
-        self._requests = Requests(node, self._tasks, self._frames)
+        self._requests = Requests(node, self._tasks, self._frames, self._odometry)
+        self._nav2 = self._serve_nav2() if config.nav2.serve and find_spec("nav2_msgs") else None
         self._tuning = LiveParameters(node, config, self._reconfigure)
         self._report(_BEFORE_TICKS)
         node.create_timer(1 / config.control.rate, self._tick)
@@ -95,6 +108,8 @@ class ControlLoop:
         self._requests.close()
         self._tasks.cancel()
         self._tasks.manager.is_closed = True
+        if self._nav2:
+            self._nav2.abort_all("The node is stopping.")
 
     def send_stop(self) -> None:
         now = now_of(self._node)
@@ -102,6 +117,20 @@ class ControlLoop:
         if self._setpoint:
             self._outputs.send_stop(self._setpoint, now)
         self._cmd_vel.wait_for_delivery()
+
+    def _serve_nav2(self) -> Nav2Server:
+        from camplan_ros.ros.nav2.action import Robot
+        from camplan_ros.ros.nav2.server import Nav2Server
+
+        preempt = Input(self._node, Empty, "preempt_teleop", lambda _: None, command=True)
+        robot = Robot(
+            self._node, self._tasks, self._requests, self._odometry, self._frames, self._routing, preempt
+        )
+        return Nav2Server(robot, self._perception.forget_obstacles)
+
+    def _take_map(self, message: OccupancyGrid) -> None:
+        if self._routing:
+            self._tasks.map_frame = self._routing.take_map(grid_of(message))
 
     def _tick(self) -> None:
         self._requests.poll()
@@ -144,6 +173,7 @@ class ControlLoop:
             self._rewound_at = time.monotonic()
             self._odometry.forget()
             self._frames.forget()
+            self._tasks.manager.georeference.forget()
             self._tasks.cancel()
             self._tasks.controller.peers.forget()
             if self._routing:
@@ -168,6 +198,7 @@ class ControlLoop:
         self._perception.reconfigure(config)
 
     def _report(self, condition: Condition) -> None:
+        self._progress.update(self._tasks.controller.progress)
         self._status.update(
             condition, self._requests.record(self._setpoint.subject if self._setpoint else "")
         )
@@ -208,7 +239,7 @@ def run(ros_arguments: list[str], should_stop: Callable[[], bool]) -> None:
         node.get_logger().info(describe_changes(config))
         perception = stack.enter_context(closing(_start_perception(node, config, ros_arguments)))
         routing = None
-        if config.map.file:
+        if config.map.file or config.map.topic:
             routing = stack.enter_context(closing(RoutingProcess(config.map, node.get_logger())))
         if controller := _compile(node, config, [perception, *filter(None, [routing])], should_stop):
             _fly(node, ControlLoop(node, config, controller, perception, routing), should_stop)

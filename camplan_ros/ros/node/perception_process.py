@@ -74,6 +74,7 @@ class PerceptionSetup(NamedTuple):
     topics: dict[str, str]
     use_sim_time: bool
     valid_since: float = -math.inf
+    clearings: int = 0  # how often the user has asked it to forget the obstacles
 
 
 class TopicHealth(NamedTuple):
@@ -117,6 +118,9 @@ class PerceptionProcess(ChildProcess):
     def forget_before(self, stamp: float) -> None:
         """Odometry jumped at `stamp`. This too holds for a process that replaces this one."""
         self.setup = self.setup._replace(valid_since=stamp)
+
+    def forget_obstacles(self) -> None:
+        self.setup = self.setup._replace(clearings=self.setup.clearings + 1)
 
     def _take(self, message: PerceptionReport, pipe: Connection) -> None:
         if message.snapshot is not None:

@@ -48,6 +48,7 @@ class PerceptionLoop:
         self._odometry = OdometryHistory(config.odometry, tree)
         self._frames, self._clock_resets = Frames(tree, self._odometry), ClockResets()
         self._scan_time = self._detection_due = 0.0
+        self._clearings = parent.setup.clearings
         self._notices = Notices(lambda text: node.get_logger().warning(text))
         self._display = Display(node, self._odometry, self._frames)
         placing = self._odometry, self._frames, config
@@ -80,6 +81,9 @@ class PerceptionLoop:
     def _apply(self, setup: PerceptionSetup) -> None:
         known, self._perception.config = self._perception.snapshot, setup.config
         self._perception.forget_before(setup.valid_since)
+        if setup.clearings != self._clearings:
+            self._clearings = setup.clearings
+            self._perception.forget_obstacles()
         if self._perception.snapshot is not known:
             self._report(self._perception.snapshot)
 

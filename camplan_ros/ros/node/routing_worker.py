@@ -13,6 +13,8 @@ from pathlib import Path
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.maps import map_path, read_map
+from camplan_ros.files.occupancy import triangles_of
+from camplan_ros.messages.grids import Grid
 from camplan_ros.ros.node.child_process import ParentPipe
 from camplan_ros.ros.node.routing_process import SENSOR_ALONE, RouteAnswer, RouteQuery
 from camplan_ros.routers.route_planner import RoutePlanner, warm_up_routing
@@ -31,6 +33,8 @@ class RouteServer:
 
     def answer(self, query: RouteQuery) -> RouteAnswer:
         epoch, started = query.epoch, time.perf_counter()
+        if query.ticket:
+            return RouteAnswer(epoch, self._reply_once(query), ticket=query.ticket)
         if self._failure and self._failure.epoch == epoch:
             return self._failure  # Another try would cost a build, and fail alike.
         if self._failure or epoch.resets != self._resets:
@@ -41,6 +45,21 @@ class RouteServer:
             trouble = f"The router failed, and tries again at the next task. {SENSOR_ALONE} {_cause(error)}"
             self._failure = RouteAnswer(epoch, RouteReply(trouble=trouble), failed=True)
             return self._failure
+
+    def _reply_once(self, query: RouteQuery) -> RouteReply:
+        try:
+            return self._planner.route_once(query.request)
+        except Exception as error:
+            return RouteReply(trouble=f"The router failed. {_cause(error)}")
+
+
+def _server_of(occupied: Grid | None) -> RouteServer:
+    """Raises CamplanError."""
+    if occupied is None:
+        raise CamplanError("It has no occupied cell.")
+    return RouteServer(
+        PriorMap.of_triangles(triangles_of(occupied.cells, occupied.resolution, occupied.origin), flat=True)
+    )
 
 
 def _cause(error: Exception) -> str:
@@ -66,17 +85,27 @@ def main() -> None:
     """Argument: the pipe's file descriptor."""
     _lower_priority()
     parent = ParentPipe()
-    source = parent.setup
+    source, occupied = parent.setup.source, None
     try:
-        prior = read_map(source)
+        prior = read_map(source) if source.file else None
     except CamplanError as error:
         parent.send(CamplanError(f"It cannot read map.file. {error}"))
         return
-    parent.send(_description(map_path(source).absolute(), prior))
+    parent.send(
+        _description(map_path(source).absolute(), prior) if prior else f"The map is read from {source.topic}."
+    )
     warm_up_routing(source.router)
-    server = RouteServer(prior)
+    server = prior and RouteServer(prior)
     while True:
-        parent.send(server.answer(parent.wait_for_message()))
+        query = parent.wait_for_message()
+        try:
+            if not server or parent.setup.occupied is not occupied:
+                server, occupied = None, parent.setup.occupied
+                server = _server_of(occupied)
+            parent.send(server.answer(query))
+        except CamplanError as error:
+            reply = RouteReply(trouble=f"The map on {source.topic} cannot be used. {error} {SENSOR_ALONE}")
+            parent.send(RouteAnswer(query.epoch, reply, failed=True, ticket=query.ticket))
 
 
 if __name__ == "__main__":
