@@ -17,9 +17,9 @@ demo: environment
 	$(BIN)/camplan demo
 
 test: environment nav2-types
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %) --ignore test/nav2
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS)
-	scripts/with_interfaces.sh .venv/nav2 $(BIN)/python -m pytest -n 2 --dist worksteal test/nav2
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %)
+	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS) --ignore test/ros/nav2
+	scripts/with_interfaces.sh .venv/nav2 $(BIN)/python -m pytest -n 2 --dist worksteal test/ros/nav2
 
 lint: environment
 	$(BIN)/ruff check .
@@ -66,7 +66,7 @@ gazebo-environment: .gazebo/ready
 # Beside a sourced ROS, its own nav2_msgs are tested, if it has them.
 nav2-types: $(if $(ROS_DISTRO),,.venv/nav2/ready)
 
-.venv/nav2/ready: test/nav2/interfaces.py | $(READY)
+.venv/nav2/ready: test/ros/nav2/interfaces.py | $(READY)
 	rm -rf .venv/nav2
 	$(BIN)/python $< .venv/nav2/source
 	scripts/make_interfaces.sh $(BIN)/python .venv/nav2 .venv/nav2/source/geographic_msgs .venv/nav2/source/nav2_msgs

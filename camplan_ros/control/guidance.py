@@ -148,8 +148,11 @@ class Guidance:
     def _guarded(self, twist: Twist, context: Context, current: Trajectory) -> Plan:
         space, here, limits = context.space, current.position, self._vehicle.limits
         twist = within_limits(twist, limits)
+        wide = (
+            space._replace(radius=reach_of(space.body)) if limits.wheels.sideways else space
+        )  # Any corner may lead.
         end, speed, self._hazards = slide(
-            space, current.knot, turned(twist.linear, context.yaw), limits, twist.slides
+            wide, current.knot, turned(twist.linear, context.yaw), limits, twist.slides
         )
         path = np.array([here, end])
         share = self._speed_share(context, path)

@@ -111,6 +111,8 @@ def _of_plan(text: str) -> _Contents:
     try:
         plan = json.loads(text)
         mission, fence = plan["mission"], plan.get("geoFence", {})
+        if (versions := (plan.get("version", 1), mission.get("version", 2))) != (1, 2):
+            raise CamplanError(f"It and its mission have the versions {versions}, but only 1 and 2 are read.")
         home = [float(each or 0) for each in mission.get("plannedHomePosition", (0, 0, 0))[:3]]
         flies = mission.get("vehicleType") not in _ON_THE_SURFACE
         converter = Converter(home, flies=flies, is_px4=mission.get("firmwareType") == _PX4)

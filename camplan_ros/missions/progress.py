@@ -6,10 +6,10 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from camplan_ros.geometry.vectors import Vector
+from camplan_ros.state import VehicleState
 
 _NEARER = 0.05  # metres
-_CELL, _MOST_VISITS = 0.5, 2  # metres; and visits, which are one into a dead end and one out of it
+_CELL, _MOST_VISITS = 0.5, 2  # metres and radians; and visits: one into a dead end, and one out of it
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,14 @@ class StepWatch:
         self._nearest, self._not_nearer, self._not_trying, self._given_up = math.inf, 0.0, 0.0, 0.0
         self._visits, self._cell = Counter[tuple[int, ...]](), tuple[int, ...]()
 
-    def update(self, seconds: float, remaining: float, vehicle: Vector, has_given_up: bool) -> None:
+    def update(self, seconds: float, remaining: float, vehicle: VehicleState, has_given_up: bool) -> None:
         self._not_nearer, self._not_trying = self._not_nearer + seconds, self._not_trying + seconds
         self._given_up = self._given_up + seconds if has_given_up else 0.0
         if remaining < self._nearest - _NEARER:
             self._nearest, self._not_nearer, self._not_trying = remaining, 0.0, 0.0
-        if (cell := tuple(math.floor(each / _CELL) for each in vehicle)) != self._cell:
+        if (
+            cell := tuple(math.floor(each / _CELL) for each in (*vehicle.position, vehicle.yaw))
+        ) != self._cell:
             self._cell = cell
             self._visits[cell] += 1
             self._not_trying *= self._visits[cell] > _MOST_VISITS

@@ -157,7 +157,7 @@ class MissionRun:
         if isinstance(task, Leg) and not self._is_retracing:
             self._trail.add(self.site.in_frame(vehicle))
         is_held = report.finished or (isinstance(task, RelativeMove) and report.status is Status.BLOCKED)
-        self._watch.update(seconds, remaining, vehicle, is_held)
+        self._watch.update(seconds, remaining, context.state, is_held)
         is_missed, is_shut = (
             self._watch.is_missed(context.config.mission.timeout),
             self._watch.has_given_up_for(_BRIEFLY),

@@ -53,7 +53,10 @@ def slide(
         allowed = min(share * norm(velocity), math.sqrt(2 * gentle * max(length, 0.0)))
         if share > 0.1 and length > _SHORT_OF and allowed * share > most + 1e-6:
             end, speed, most = along(here, unit(direction), length), allowed, allowed * share
-    return end, speed, _hazard(space, here, wanted, reach) if most < 0.5 * norm(velocity) else 0
+    if most >= 0.5 * norm(velocity):
+        return end, speed, 0
+    on_the_level = _hazard(space, here, unit(level(wanted)), reach) if wanted[2] else 0
+    return end, speed, _hazard(space, here, wanted, reach) | on_the_level
 
 
 @lean_kernel
@@ -83,9 +86,11 @@ def _hazard(space: Space, here: Vector, wanted: Vector, reach: float) -> int:
     length = free_length(space, here, wanted, reach, _SPARE, False)
     if fence_gap(space.fence, along(here, wanted, length), 0.0) < 0.0:
         return FENCE
-    if ray_to_ground(space.ground, here, wanted, reach, space.radius + space.margin) <= length < reach:
+    if length >= reach or wanted == ZERO:
+        return 0
+    if ray_to_ground(space.ground, here, wanted, reach, space.radius + space.margin) <= length:
         return GROUND
-    return UNSEEN if ray_in_sight(space.seen, here, wanted, reach, False) <= length < reach else OBSTACLE
+    return UNSEEN if ray_in_sight(space.seen, here, wanted, reach, False) <= length else OBSTACLE
 
 
 def twists_for(twist: Twist, way: Vector, speed: float, limits: Limits) -> Iterator[tuple[Vector, float]]:

@@ -37,7 +37,9 @@ def test_a_thousandth_of_a_degree_has_its_known_length():
 
 
 @given(st.floats(-80, 80), st.sampled_from([-179.9999, 0, 100]), st.floats(-3, 3), st.integers(0, 100))
-def test_noisy_fixes_along_a_line_give_the_heading_and_outliers_do_not_move_it(latitude, longitude, heading, seed):
+def test_noisy_fixes_along_a_line_give_the_heading_and_outliers_do_not_move_it(
+    latitude, longitude, heading, seed
+):
     georeference, noise = Georeference(), np.random.default_rng(seed).normal(0, 1, (150, 2))
     for index, (east, north) in enumerate(noise):
         earth = 0.3 * index * cmath.rect(1, -heading) + complex(east + 500 * (index % 40 == 39), north)

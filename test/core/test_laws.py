@@ -84,7 +84,10 @@ class Flight(RuleBasedStateMachine):
     @rule(waypoints=st.lists(places, min_size=1, max_size=2), radius=st.floats(1.5, 3), time=seconds)
     def mission(self, waypoints, radius, time):
         *visits, center = (waypoints + self.shift).tolist()
-        steps = [*({"go": {"position": each}} for each in visits), {"orbit": {"center": center, "radius": radius}}]
+        steps = [
+            *({"go": {"position": each}} for each in visits),
+            {"orbit": {"center": center, "radius": radius}},
+        ]
         with suppress(CamplanError):
             self.navigator.set_mission(Mission.from_dict({"version": 1, "steps": [*steps, "home"]}))
         self.run(2 * time)

@@ -47,9 +47,22 @@ def speed_at(loop, place):
 def test_a_drone_takes_off_orbits_comes_home_and_stays_landed():
     orbit = {"orbit": {"center": [5, 0, 2], "radius": 2.5, "direction": "clockwise"}}
     loop = Loop(start=(0, 0, 0.15), go=False, obstacles=[pole(5, 0, 0.4)])
+    vehicle, advance = loop.simulation.vehicle, loop.simulation.advance
+
+    def advance_on_legs(setpoint):
+        advance(setpoint)
+        if vehicle.position[2] < 0.15:
+            vehicle.position, vehicle.velocity = np.append(vehicle.position[:2], 0.15), np.zeros(3)
+
+    loop.simulation.advance = advance_on_legs
     started(loop, {"take_off": {"height": 1.8}}, orbit, "home", "land")
     progress = to_the_end(loop)
-    assert (progress.outcome, progress.missed, progress.step, progress.distance_left) == ("succeeded", [], 3, 0)
+    assert (progress.outcome, progress.missed, progress.step, progress.distance_left) == (
+        "succeeded",
+        [],
+        3,
+        0,
+    )
     x, y = (np.array(loop.track)[:, :2] - (5, 0)).T
     assert np.unwrap(np.arctan2(y, x))[-1] - math.pi == pytest.approx(-math.tau, abs=0.2)
     on_orbit = loop.setpoints[int(np.argmax(x))]
@@ -60,7 +73,9 @@ def test_a_drone_takes_off_orbits_comes_home_and_stays_landed():
         loop.navigator.set_mission(mission(go(1, 0, 2)))
 
 
-@pytest.mark.parametrize(("make", "z"), [(lambda: Loop(go=False), 1.5), (lambda: drive(SMALL, sensor=LIDAR), 0)])
+@pytest.mark.parametrize(
+    ("make", "z"), [(lambda: Loop(go=False), 1.5), (lambda: drive(SMALL, sensor=LIDAR), 0)]
+)
 def test_it_passes_through_a_plain_go_and_stops_at_one_that_waits(make, z):
     loop = started(make(), go(4, 0), go(8, 1, wait=2), go(12, 1, speed=0.7))
     left = [loop.run(0.5).navigator.progress.distance_left for _ in range(12)]
@@ -103,7 +118,8 @@ def test_a_step_is_not_missed_while_it_is_paused_or_a_long_way_round_is_left():
 
 
 def test_a_step_that_is_taken_for_a_while_is_waited_for():
-    loop = started(drive(SMALL, parameters=BLIND), go(4, 0), go(8, 0))
+    loop = drive(SMALL, parameters=BLIND)
+    loop.navigator.set_mission(mission(go(4, 0), go(8, 0)))
     for tick in range(100):
         count = int(tick < 70)
         loop.navigator.observe_spheres([(4, 0, 0.2)] * count, [0.5] * count, None, loop.simulation.time)
@@ -112,7 +128,9 @@ def test_a_step_that_is_taken_for_a_while_is_waited_for():
     assert speed_at(loop, (4, 0, 0)) > 0
 
 
-@pytest.mark.parametrize("make", [lambda: drive(SMALL, parameters=BRIEF), lambda: Loop(go=False, parameters=BRIEF)])
+@pytest.mark.parametrize(
+    "make", [lambda: drive(SMALL, parameters=BRIEF), lambda: Loop(go=False, parameters=BRIEF)]
+)
 def test_a_vehicle_that_does_not_follow_fails_the_mission_even_with_skip(make):
     loop = started(make(), go(4, 0), go(4, 4))
     progress = to_the_end(loop, 30, stuck=True)
@@ -160,7 +178,9 @@ def test_home_moves_with_a_jump_of_odometry():
     navigator.set_mission(mission(go(3, 0, wait=3), "home"))
     velocity = np.zeros(3)
     for tick in range(1000):
-        setpoint = navigator.step(VehicleState(position + (0, 5 * (tick == 200), 0), velocity), tick / 50)
+        setpoint = navigator.step(
+            VehicleState(np.add(position, (0, 5 * (tick == 200), 0)), velocity), tick / 50
+        )
         position, velocity = setpoint.position, setpoint.velocity
     assert navigator.progress.outcome == "succeeded"
     assert position == pytest.approx((0, 5, 2), abs=0.1)
@@ -220,7 +240,9 @@ def test_an_error_names_the_step_and_the_key(values, words):
         Mission.from_dict({"version": 1} | values)
 
 
-KEYS = st.sampled_from(["go", "orbit", "home", "land", "position", "center", "radius", "look_at", "latitude", "corners"])
+KEYS = st.sampled_from(
+    ["go", "orbit", "home", "land", "position", "center", "radius", "look_at", "latitude", "corners"]
+)
 JUNK = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | KEYS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=2),
@@ -235,3 +257,8 @@ def test_any_values_are_read_or_refused_with_our_own_error(step, fence):
         assert "steps[" in str(error) or "fences[" in str(error)
     else:
         assert 1 <= len(read.steps) <= 2
+
+
+def test_a_slow_turn_to_the_final_heading_is_no_miss():
+    loop = started(drive(SMALL, parameters=BRIEF | {"vehicle.max_yaw_rate": 0.3}), go(1, 0, yaw=3))
+    assert to_the_end(loop).missed == []

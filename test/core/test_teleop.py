@@ -31,7 +31,9 @@ def held(loop, seconds, velocity, yaw_rate=0.0):
 def test_in_the_open_it_obeys_and_brakes_when_the_commands_stop(kind):
     loop = held(standing(kind), 4, (0.8, 0, 0), 0.4)
     assert loop.setpoint.status is Status.MANUAL
-    assert (np.linalg.norm(loop.setpoint.velocity), loop.setpoint.yaw_rate) == pytest.approx((0.8, 0.4), abs=0.05)
+    assert (np.linalg.norm(loop.setpoint.velocity), loop.setpoint.yaw_rate) == pytest.approx(
+        (0.8, 0.4), abs=0.05
+    )
     assert np.linalg.norm(loop.run(0.3).setpoint.velocity) > 0.7
     assert (loop.run(2).setpoint.status, loop.setpoint.velocity.any()) == (Status.IDLE, False)
 
@@ -50,11 +52,10 @@ def test_it_slides_along_a_wall_that_it_meets_aslant(kind):
     assert (min(loop.clearances) > 0.05, loop.position[1] > 7.5) == (True, True)
 
 
-@pytest.mark.parametrize(("velocity", "hazard"), [((0, 0, -1), "ground"), ((0, 2, 0), "fence")])
-def test_a_drone_stops_at_the_ground_and_the_fence(velocity, hazard):
-    loop = standing("drone", parameters={"fence.max_y": 2, "sensor.vertical_fov": 3.1})
-    held(loop, 5, velocity)
-    assert (hazard in loop.setpoint.reason, min(loop.clearances) > 0.05, loop.position[1] < 2.05) == (True,) * 3
+def test_a_drone_levels_off_over_the_ground_and_stops_at_the_fence():
+    loop = held(standing("drone", parameters={"fence.max_x": 9}), 10, (1.5, 0, -0.5))
+    assert (0.05 < min(loop.clearances) < 0.4, 8.5 < loop.position[0] < 9.05) == (True, True)
+    assert "the fence" in loop.setpoint.reason
 
 
 def test_a_drone_climbs_only_as_steeply_as_it_can_see():

@@ -10,7 +10,7 @@ import pytest
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped, Vector3
-from nav_msgs.msg import Odometry, Path
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2, PointField
@@ -157,3 +157,13 @@ def spin_until(node, condition, patience=60.0, explain=str):
     while not condition():
         assert time.monotonic() < deadline, f"It never happened.\n{explain()}"
         node.executor.spin_once(0.02)
+
+
+def grid(boxes, value=100, frame="odom"):
+    """20 m across, with that `value` in each box of least and greatest x, and least and greatest y."""
+    x, y = np.meshgrid(*[np.arange(-9.95, 10, 0.1)] * 2)
+    inside = np.any([(x > x0) & (x < x1) & (y > y0) & (y < y1) for x0, x1, y0, y1 in boxes], axis=0)
+    message = OccupancyGrid(header=header_at(0.0, frame), data=(value * inside).ravel().tolist())
+    message.info.resolution, message.info.width, message.info.height = 0.1, 200, 200
+    message.info.origin.position = Point(x=-10.0, y=-10.0)
+    return message

@@ -1,6 +1,7 @@
 """Plays a differential robot to the node: laser scans and odometry out, cmd_vel in."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 from rig import Rig
@@ -9,6 +10,7 @@ from sensor_msgs.msg import LaserScan
 
 from camplan_ros.messages.poses import pose_of
 
+DIFFERENTIAL = "--params-file", str(Path(__file__).parents[2] / "config/differential.yaml")
 POST = (1.5, 0.1, 0.25)
 POSTS = [POST, (1.0, 3.0, 0.5), (5.0, -2.0, 0.5)]
 LASER_AHEAD = 0.1

@@ -12,14 +12,13 @@ pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from geometry_msgs.msg import Twist
 from ros_messages import laser_scan, odometry, route, target, transform
-from rover import LASER_AHEAD, POST, Rover
+from rover import DIFFERENTIAL, LASER_AHEAD, POST, Rover
 from sensor_msgs.msg import LaserScan
 
 from camplan_ros.files.parameters import read_parameters
 from camplan_ros.geometry.angles import about_z, wrapped
 
 CONFIG = Path(__file__).parents[2] / "config"
-DIFFERENTIAL = "--params-file", str(CONFIG / "differential.yaml")
 
 
 def test_it_drives_round_a_post_and_leaves_the_robot_to_a_joystick(start):
