@@ -3,6 +3,8 @@
 
 /**:
   ros__parameters:
+    gps:
+      aligned: true
     vehicle:
       kind: multirotor
       radius: 0.4  # a rotor's tip is 0.39 m from the middle

@@ -1,5 +1,7 @@
 """Takes off, visits some goals and lands, waiting on the status topic after each step.
 
+It exits with 1 if a step does not end where it should. docs/missions.md does the same from a file.
+
 python3 examples/mission.py --ros-args -r __ns:=/drone -p frame:=map
 """
 
@@ -58,6 +60,8 @@ class Mission(Node):
         self.wait_until(lambda: self.status["finished"] == "true" or self.is_overruled(ours))
         if self.is_overruled(ours):
             sys.exit("The task was cancelled or replaced.")
+        if self.status["status"] not in ("ARRIVED", "LANDED"):
+            sys.exit(f"The task ended as {self.status['status']}.")
         return self.status["status"]
 
     def is_overruled(self, request: int) -> bool:

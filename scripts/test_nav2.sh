@@ -13,11 +13,13 @@ for release in ${RELEASES:-jazzy kilted}; do
     prefix=${XDG_CACHE_HOME:-$HOME/.cache}/camplan_ros/nav2-$commit
     if [ ! -e "$prefix/ready" ]; then
         "$python" test/ros/nav2/interfaces.py "$prefix/ours"
-        git -C "$clone" archive "$commit" nav2_msgs nav2_simple_commander | tar -x -C "$prefix"
+        git -C "$clone" archive --prefix=nav2_msgs/ "$commit:nav2_msgs" | tar -x -C "$prefix"
+        git -C "$clone" archive --prefix=commander/nav2_simple_commander/ \
+            "$commit:nav2_simple_commander/nav2_simple_commander" | tar -x -C "$prefix"
         "$scripts/make_interfaces.sh" "$python" "$prefix" "$prefix/ours/geographic_msgs" "$prefix/nav2_msgs"
         touch "$prefix/ready"
     fi
     echo "Nav2's $release, at $commit:"
-    NAV2_RELEASE=$release NAV2_SOURCE=$prefix PYTHONPATH=$prefix/nav2_simple_commander \
+    NAV2_RELEASE=$release NAV2_SOURCE=$prefix PYTHONPATH=$prefix/commander \
         "$scripts/offline.sh" "$scripts/with_interfaces.sh" "$prefix" "$python" -m pytest test/ros/nav2/commander.py
 done

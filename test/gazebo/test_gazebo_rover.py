@@ -1,6 +1,7 @@
 """The rover, with a real node in real Gazebo. Positions and contacts are Gazebo's own."""
 
 import math
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -102,3 +103,14 @@ def test_contact_with_a_curb_below_the_laser_fails_the_drive(world_file):
     result = subprocess.run([*DRIVE, world_file(CURB), "--goal=4,0,0"], capture_output=True, text=True)
     assert result.returncode == 1, result.stdout + result.stderr
     assert "contact with curb" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "file", "metres"), [("rover", "patrol", 30), ("quadrotor", "inspection", 33)]
+)
+def test_a_shipped_mission_succeeds(tmp_path, vehicle, file, metres):
+    path = Path(__file__).parents[2] / "examples" / f"{file}.yaml"
+    command = ["camplan", "gazebo", "fly", "--headless", f"--vehicle={vehicle}", f"--mission={path}"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert float(re.search(r"(\d+) m, with no contact", result.stdout)[1]) > metres

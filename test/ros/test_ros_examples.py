@@ -37,3 +37,14 @@ def test_the_mission_goes_from_the_ground_to_the_ground_and_the_subscriber_sees_
     assert rig.position == pytest.approx([5, -2, ON_GROUND], abs=0.25)
     assert rig.flown()[0][:, 2].max() > 1.5
     assert "in odom: at (5.00, -2.00, " in setpoints.read_text()
+
+
+def test_the_mission_exits_with_1_when_a_goal_is_not_reached(start, tmp_path):
+    rig = start("-p", "takeoff.speed:=1", "-p", "fence.max_x:=1", position=np.array([0, 0, ON_GROUND]))
+    with example("mission.py", tmp_path / "mission.log") as mission:
+        rig.until_ready()
+        rig.until(lambda: mission.poll() is not None, patience=180)
+    assert (
+        mission.returncode,
+        "ended as TARGET_OUTSIDE_FENCE" in (tmp_path / "mission.log").read_text(),
+    ) == (1, True)
