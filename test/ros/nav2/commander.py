@@ -13,6 +13,7 @@ from geographic_msgs.msg import GeoPoint, GeoPose
 from geometry_msgs.msg import Twist, Vector3
 from interfaces import NAV2
 from nav2_simple_commander.robot_navigator import BasicNavigator, TaskResult
+from nav_msgs.msg import Goals
 from ros_messages import target, transform
 from rover import DIFFERENTIAL, POST, Rover
 from sensor_msgs.msg import NavSatFix
@@ -64,7 +65,10 @@ def pose(x, y, yaw=0.0):
     return target((x, y, 0), "map", yaw)
 
 
-def test_every_action(rover, navigator):
+def test_every_action(rover, navigator, monkeypatch):
+    # Kilted's goThroughPoses logs len() of its Goals, and so raises before it has sent anything to any server.
+    monkeypatch.setattr(Goals, "__len__", lambda self: len(self.goals), raising=False)
+
     def result(meanwhile=lambda: None):
         deadline = time.monotonic() + 90
         while not navigator.isTaskComplete():
