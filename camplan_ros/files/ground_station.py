@@ -96,7 +96,9 @@ class Converter:
         command, (first, second, third, *_) = item.command, item.values
         if command in (WAYPOINT, _SPLINE, _LOITER):
             wait = {"wait": first} if first > 0 else {}
-            return [{"go": self._place(item) | self._yaw(item) | wait | self._speed | self._look_at}]
+            # To ArduPilot an altitude of 0 is the present one.
+            place = self._place(item) if self._is_px4 or item.values[6] else _degrees(item)
+            return [{"go": place | self._yaw(item) | wait | self._speed | self._look_at}]
         if command == _TURNS:
             circle = {
                 "radius": abs(third),
@@ -108,6 +110,8 @@ class Converter:
             onward = [{"go": self._place(item) | self._speed}] if self._is_px4 and _has_place(item) else []
             return [{"take_off": {"height": self._height(item)}}, *onward]
         if command == _LAND:
+            if self.steps and "land" in self.steps[-1]:  # that of a return
+                del self.steps[-1]
             return [*([{"go": _degrees(item) | self._speed}] if _has_place(item) else []), {"land": {}}]
         if command == _RETURN:
             return [{"home": dict(self._speed)}, *([{"land": {}}] if self._flies else [])]
@@ -153,7 +157,7 @@ class Converter:
 
     def _yaw(self, item: Item) -> dict[str, float]:
         degrees = item.values[3]
-        if not math.isfinite(degrees) or not (degrees or self._is_px4):
+        if item.command != WAYPOINT or not math.isfinite(degrees) or not (degrees or self._is_px4):
             return {}
         return {"yaw": math.remainder(math.radians(90 - degrees), math.tau)}
 

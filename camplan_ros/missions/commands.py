@@ -17,14 +17,14 @@ from camplan_ros.checks import (
 )
 from camplan_ros.errors import CamplanError
 from camplan_ros.missions.landing import Landing
-from camplan_ros.missions.manual import Teleop, is_timely
+from camplan_ros.missions.manual import Teleop, is_timely, twist_for
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.progress import MissionProgress
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.run import MissionRun
 from camplan_ros.missions.steps import GeoPoint
 from camplan_ros.missions.take_off import TakeOff, check_take_off
-from camplan_ros.missions.task import Context, Twist
+from camplan_ros.missions.task import Context
 from camplan_ros.missions.task_manager import TaskManager
 
 
@@ -96,13 +96,15 @@ class Commands:
         A command that is not zero replaces any task.
         """
         manager, stamp = self._manager, checked_number("The velocity's stamp", stamp)
-        twist = Twist(checked_velocity(velocity), checked_number("yaw_rate", yaw_rate))
+        twist = twist_for(
+            manager.config.vehicle, checked_velocity(velocity), checked_number("yaw_rate", yaw_rate)
+        )
         if not isinstance(manager.task, Teleop):
             is_late = manager.context and not is_timely(stamp, manager.context.now)
             if twist.is_zero or (is_late and manager.task):
                 return
-            if manager.seat:
-                raise CamplanError("The drone has landed, and obeys no velocity. Take off first.")
+            if manager.is_on_the_ground:
+                raise CamplanError("The drone is on the ground, and obeys no velocity. Take off first.")
             manager.begin(Teleop())
         if isinstance(manager.task, Teleop):
             manager.task.command(twist, stamp)

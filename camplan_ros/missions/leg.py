@@ -35,7 +35,7 @@ class Leg(Route):
         is_last = goal.position and not (len(goal.onward) or goal.in_obstacle or goal.outside_fence)
         if goal.position and is_last and len(self.beyond):
             apart = math.dist(goal.position, context.setpoint)
-            self.is_passed |= self._passes(apart) or apart < context.config.target.tolerance
+            self.is_passed |= self._passes(goal.position, context) or apart < context.config.target.tolerance
             onward = moved(self.world_from_frame, self.beyond) * (1, 1, not context.space.flat)
             return goal._replace(onward=onward)
         return goal

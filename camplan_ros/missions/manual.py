@@ -5,14 +5,26 @@ from __future__ import annotations
 import math
 
 from camplan_ros.bounds import FUTURE
+from camplan_ros.config import VehicleConfig
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector
 from camplan_ros.missions.task import Context, Goal, Twist
 
 SILENCE = 0.5  # seconds without a command, after which the vehicle brakes
+_DEAD_BAND = 0.01  # m/s and rad/s
 _GAIN = 2.0  # per second, close to the end
 _THERE = 0.015  # metres or radians
 _MISTIMED = "The velocity commands are ignored: they are late, or on another clock."
+
+
+def twist_for(vehicle: VehicleConfig, velocity: Vector, yaw_rate: float) -> Twist:
+    """Without what that kind cannot do, or what a stick at rest may send."""
+    forward, left, up, rate = (each if abs(each) >= _DEAD_BAND else 0.0 for each in (*velocity, yaw_rate))
+    if vehicle.wheeled:
+        forward = forward if vehicle.max_reverse_speed else max(forward, 0.0)
+        left, up = left if vehicle.kind == "omni" else 0.0, 0.0
+        rate = rate if forward or not vehicle.min_turning_radius else 0.0
+    return Twist((forward, left, up), rate)
 
 
 def is_timely(stamp: float, now: float) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from camplan_ros.state import VehicleState
 
 _NEARER = 0.05  # metres
+_ON_THE_SPOT = 0.1  # m/s, under which a new heading counts as a new place
 _CELL, _MOST_VISITS = 0.5, 2  # metres and radians; and visits: one into a dead end, and one out of it
 
 
@@ -41,12 +42,12 @@ class StepWatch:
         self._given_up = self._given_up + seconds if has_given_up else 0.0
         if remaining < self._nearest - _NEARER:
             self._nearest, self._not_nearer, self._not_trying = remaining, 0.0, 0.0
-        if (
-            cell := tuple(math.floor(each / _CELL) for each in (*vehicle.position, vehicle.yaw))
-        ) != self._cell:
+        turning = vehicle.yaw if math.hypot(*vehicle.velocity) < _ON_THE_SPOT else 0.0
+        if (cell := tuple(math.floor(each / _CELL) for each in (*vehicle.position, turning))) != self._cell:
             self._cell = cell
             self._visits[cell] += 1
-            self._not_trying *= self._visits[cell] > _MOST_VISITS
+            if self._visits[cell] <= _MOST_VISITS:
+                self._not_trying = 0.0
 
     def has_given_up_for(self, seconds: float) -> bool:
         return self._given_up > seconds

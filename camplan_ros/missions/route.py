@@ -13,6 +13,7 @@ from camplan_ros.jit import Array
 from camplan_ros.missions.substitute_goal import SubstituteGoal
 from camplan_ros.missions.task import Context, Goal
 from camplan_ros.world.fence import fence_gap
+from camplan_ros.world.space import is_free
 
 _DISTANT = 100.0  # metres
 _REACHED, _BRUSHED = 0.3, 1.0  # metres from a waypoint: passed; and passed if getting no nearer
@@ -90,18 +91,22 @@ class Route:
         wanted = as_vector(self._placed[0])
         end = self._substitute.safe_point(space, wanted, vehicle)
         if len(self.ahead) > 1:
-            if self._passes(math.dist(end, vehicle)):
-                self._pass(is_missed=math.dist(wanted, vehicle) > _BRUSHED + _REACHED)
+            if self._passes(end, context):
+                self._pass(is_missed=math.dist(wanted, vehicle) > _brushed(context) + _REACHED)
             return Goal(end, self._placed[1:])
         if math.dist(end, wanted) > tolerance:
             outside = fence_gap(space.fence, wanted, 0.0) < 0.0
             return Goal(end, yaw=self._yaw(), in_obstacle=not outside, outside_fence=outside)
         return Goal(end, yaw=self._yaw(), distant=math.dist(end, vehicle) > _DISTANT)
 
-    def _passes(self, apart: float) -> bool:
-        """Given the metres from the vehicle to the waypoint, on each tick."""
+    def _passes(self, waypoint: Vector, context: Context) -> bool:
+        """Call it on each tick. A detour round a wall leads away too, but has passed nothing."""
+        apart, space = math.dist(waypoint, context.setpoint), context.space
         self._nearest = min(self._nearest, apart)
-        return apart < _REACHED or self._nearest + 0.02 < apart < _BRUSHED
+        return apart < _REACHED or (
+            self._nearest + 0.02 < apart < _brushed(context)
+            and is_free(space.obstacles_alone(), context.setpoint, waypoint, -space.margin)
+        )
 
     def _pass(self, *, is_missed: bool) -> None:
         if is_missed:
@@ -143,6 +148,11 @@ class Route:
             return None
         x, y = self.world_from_frame[:2, :2] @ (math.cos(self.yaw), math.sin(self.yaw))
         return math.atan2(y, x)
+
+
+def _brushed(context: Context) -> float:
+    """A car would circle for ever round a waypoint inside its turning circle."""
+    return max(_BRUSHED, 1.5 * context.config.vehicle.min_turning_radius)
 
 
 def too_far(name: str, points: Array, vehicle: Vector, config: Config) -> str:

@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import Vector, add, as_vector, moved
 from camplan_ros.jit import Array
 from camplan_ros.missions.georeference import Georeference
@@ -53,6 +52,7 @@ class MissionRun:
         self._index, self._round, self._noted_at = mission.first_step, 0, math.inf
         self._trail, self._watch, self._is_retracing = Trail(), StepWatch(), False
         self._waited: float | None = None
+        self._needs_gps, self._gps_trouble = bool(mission.needs_gps), ""
         self._lengths, self._remaining = np.zeros(len(mission.steps)), 0.0
 
     @property
@@ -61,16 +61,16 @@ class MissionRun:
 
     @property
     def progress(self) -> MissionProgress:
-        rounds = (self.mission.repeat or math.inf) - self._round - 1
-        later = self._lengths[self._index + 1 :].sum() + (rounds and rounds * max(self._lengths.sum(), 1e-9))
+        later = self._lengths[self._index + 1 :].sum() if self.mission.repeat else math.inf
+        later += max(self.mission.repeat - self._round - 1, 0) * self._lengths.sum()
         left = 0.0 if self.outcome == "succeeded" else float(self._remaining + later)
         missed, name = sorted(self.misses), self.mission.name
         return MissionProgress(self.outcome, self._index, missed, left, self._round, self.reason, name)
 
-    def begin(self, context: Context, is_airborne: bool) -> None:
-        """Check all of it, and take up the first step. Raises CamplanError."""
+    def begin(self, context: Context, is_airborne: bool, ground: float) -> None:
+        """Check all of it, and take up the first step. `ground` is the z of home. Raises CamplanError."""
         vehicle = as_vector(context.state.position)
-        self.site.set_home(vehicle)
+        self.site.set_home((vehicle[0], vehicle[1], ground))
         self.site.check_gps(context.config, context.now)
         self.site.check_places(vehicle, context.config)
         if isinstance(self._step, TakeOffStep) and not is_airborne:
@@ -100,24 +100,20 @@ class MissionRun:
     def place(self, context: Context) -> None:
         """Before a tick: move the step and the fences with their frames."""
         task, fence, place = self.task, self.site.geofence, self._place
-        needs_gps = fence or isinstance(place, GeoPoint)
-        trouble = self.site.georeference.trouble(context.config.gps) if needs_gps else ""
-        if fence and not trouble:
+        self._gps_trouble = self.site.georeference.trouble(context.config.gps) if self._needs_gps else ""
+        if fence and not self._gps_trouble:
             fence.boundary.world_from_frame = self.site.frame_of(fence.origin)
         if isinstance(task, Leg):
-            task.refusal = trouble
-            if not (trouble or (isinstance(place, GeoPoint) and self._remaining < _SETTLING)):
+            task.refusal = self._gps_trouble or task.refusal
+            if not (task.refusal or (isinstance(place, GeoPoint) and self._remaining < _SETTLING)):
                 task.world_from_frame = self.site.frame_of(place)
 
     def note(self, report: Report, context: Context, detour: float, is_airborne: bool) -> None:
         """After a tick that was not paused. `detour` is how much longer the path is than a straight line."""
         seconds, self._noted_at = context.now - self._noted_at, context.now
         seconds = seconds if 0.0 < seconds < _LONGEST_TICK else 0.0
-        if not self.has_begun:
-            try:
-                self.begin(context, is_airborne)
-            except CamplanError as error:
-                self.end("failed", str(error))
+        if isinstance(self.task, Leg) and self.task.refusal:
+            self._await_gps(report, context, seconds, is_airborne)
         elif self._waited is not None or self._is_done(report):
             self._waited = (self._waited or 0.0) + seconds
             if self._waited >= ((self._step.wait or 0.0) if isinstance(self._step, Go) else 0.0):
@@ -137,16 +133,26 @@ class MissionRun:
     def _place(self) -> Place:
         return self._step.place if isinstance(self._step, WITH_PLACE) else self.site.home
 
+    def _await_gps(self, report: Report, context: Context, seconds: float, is_airborne: bool) -> None:
+        """No later step can be trusted either. The leg is made anew, as its frame was lost."""
+        self._watch.update(seconds, math.inf, context.state, has_given_up=True)
+        if not self._gps_trouble:
+            self._take_up(context, is_airborne)
+        elif self._watch.has_given_up_for(context.config.mission.timeout):
+            self.fail(report)
+
     def _is_done(self, report: Report) -> bool:
         task = self.task
         if isinstance(task, RelativeMove):
             return task.is_done
+        if isinstance(task, Leg) and isinstance(self._step, Orbit):
+            return self._has_gone_round(task, report) and not task.missed
         if isinstance(task, Leg):
-            is_round = isinstance(self._step, Orbit) and report.finished and self._remaining < _ROUGHLY
-            if task.missed and (task.is_passed or report.finished) and isinstance(self._step, Orbit):
-                return False
-            return task.is_passed or is_round or (report.finished and report.status is Status.ARRIVED)
+            return task.is_passed or (report.finished and report.status is Status.ARRIVED)
         return task is None or (report.finished and report.status in (Status.ARRIVED, Status.LANDED))
+
+    def _has_gone_round(self, orbit: Leg, report: Report) -> bool:
+        return orbit.is_passed or (report.finished and self._remaining < _ROUGHLY)
 
     def _watch_over(
         self, report: Report, context: Context, seconds: float, detour: float, is_airborne: bool
@@ -166,8 +172,9 @@ class MissionRun:
         if isinstance(step, Home) and not self._is_retracing and (is_missed or is_shut or is_longer):
             self._take_up(context, is_airborne, retraces=True)
             return
-        has_skipped = isinstance(task, Leg) and task.missed and task.is_passed  # part of an orbit
-        if is_missed or has_skipped or (is_shut and not isinstance(task, Leg)):
+        if isinstance(step, Orbit) and isinstance(task, Leg) and self._has_gone_round(task, report):
+            report, is_missed = Report(Status.NO_PATH, "Part of its circle was out of reach."), True
+        if is_missed or (is_shut and not isinstance(task, Leg)):
             is_grounded = isinstance(task, TakeOff) and not task.has_risen
             if self.mission.on_miss == "abort" or is_grounded or report.status is Status.NOT_FOLLOWING:
                 self.fail(report)
@@ -220,7 +227,7 @@ class MissionRun:
             yaw = math.atan2(target[1] - waypoints[-1, 1], target[0] - waypoints[-1, 0])
         leg = Leg(waypoints, yaw, is_dense=not isinstance(step, Orbit))
         leg.world_from_frame, leg.speed, leg.look_at = world_from_frame, step.speed, target
-        leg.beyond = moved(frame_from_world, beyond)
+        leg.beyond, leg.refusal = moved(frame_from_world, beyond), self._gps_trouble
         self._remaining = length_of(np.vstack([here, points]) * (1, 1, not context.space.flat))
         return leg
 

@@ -48,7 +48,8 @@ class TaskManager:
         self.world_from_fence, self.world_from_map = np.eye(4), np.eye(4)
         self.context: Context | None = None  # at the last tick; None without odometry
         self.crossed_at = -math.inf  # when something last headed for the space below or above the vehicle
-        self._low_at = math.inf
+        self._low_at, self.is_on_the_ground = math.inf, False
+        self._stood_at: float | None = None  # the z
         self.run: MissionRun | None = None
         self.georeference, self.speed_limit = Georeference(), math.inf
         self.keep_out: Boundary | None = None
@@ -82,10 +83,8 @@ class TaskManager:
     def start(self, run: MissionRun) -> None:
         """Raises CamplanError, and the last task then stands. Without odometry it is checked later."""
         check_vehicle(run.mission, self.config.vehicle)
-        if self.seat and not isinstance(run.mission.steps[run.mission.first_step], TakeOffStep):
-            raise CamplanError("The drone has landed, but steps[0] is no take_off. Put one first.")
         if self.context:
-            run.begin(self.context, self.is_airborne)
+            self._begin_run(run, self.context)
         self.begin(run.task)
         self.run, self._is_on_mission, self.attempt, self.finished = run, True, self.attempt + 1, False
 
@@ -127,6 +126,9 @@ class TaskManager:
         ):
             self.seat = self.seat or Seat(as_vector(context.state.position), context.setpoint)
         is_grounded = isinstance(task, Landing) or (isinstance(task, TakeOff) and not task.has_risen)
+        self.is_on_the_ground = bool(self.seat) or gap < 0.0
+        if self.is_on_the_ground or (isinstance(task, TakeOff) and not task.has_risen):
+            self._stood_at = float(context.state.position[2])
         flies = (context.task and not is_grounded) or context.now - self._low_at > _ALOFT_FOR
         if is_crossed(context.space, context.setpoint):
             self.crossed_at = context.now
@@ -137,6 +139,11 @@ class TaskManager:
         if (run := self.running) and self.context:
             if has_failed:
                 run.fail(report)
+            elif not run.has_begun:
+                try:
+                    self._begin_run(run, self.context)
+                except CamplanError as error:
+                    run.end("failed", str(error))
             elif task is run.task:
                 run.note(report, self.context, detour, self.is_airborne)
             self._switch_to(run.task)
@@ -152,9 +159,20 @@ class TaskManager:
 
     def shift(self, offset: Vector) -> None:
         """Odometry has jumped by `offset`. A column moves with it; the user's goals keep their numbers."""
+        if self._stood_at is not None:
+            self._stood_at += offset[2]
         for held in (self.task, self.seat, self.running):
             if isinstance(held, (TakeOff, Landing, RelativeMove, Seat, MissionRun)):
                 held.shift(offset)
+
+    def _begin_run(self, run: MissionRun, context: Context) -> None:
+        """Raises CamplanError. In the air, home is as high as where the drone last stood, if that is known."""
+        if self.is_on_the_ground and not isinstance(run.mission.steps[run.mission.first_step], TakeOffStep):
+            raise CamplanError("The drone is on the ground, but steps[0] is no take_off. Put one first.")
+        stood_at = self._stood_at if self.is_airborne else None
+        run.begin(
+            context, self.is_airborne, float(context.state.position[2]) if stood_at is None else stood_at
+        )
 
     def _switch_to(self, task: Task | None) -> None:
         if task is not self.task:

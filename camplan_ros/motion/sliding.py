@@ -27,11 +27,10 @@ _SHARES = 1.0, 0.7, 0.45, 0.25, 0.1
 
 
 def within_limits(twist: Twist, limits: Limits) -> Twist:
-    """Without what the vehicle cannot do. Wheels keep the curve that was asked for."""
+    """Wheels keep the curve that was asked for."""
     (forward, left, up), wheels = twist.linear, limits.wheels
     if not wheels.fitted:
         return twist._replace(linear=capped((forward, left, up), limits.speed))
-    left *= wheels.sideways
     excess = max(1.0, math.hypot(forward, left) / limits.speed, abs(twist.yaw_rate) / wheels.yaw_rate)
     forward = max(forward / excess, -wheels.reverse_speed)
     return twist._replace(linear=(forward, left / excess, 0.0), yaw_rate=twist.yaw_rate / excess)

@@ -44,7 +44,9 @@ class MissionClient:
 
     @property
     def has_node(self) -> bool:
-        return bool(self._node.count_publishers(self._statuses.topic_name))
+        """False too once one that has restarted has taken its place, and so knows nothing of the mission."""
+        is_the_same = int(self._value("requests")) > self._requests
+        return is_the_same and bool(self._node.count_publishers(self._statuses.topic_name))
 
     @property
     def is_connected(self) -> bool:

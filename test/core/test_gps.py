@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_missions import BLIND, go, mission, started, to_the_end
 
-from camplan_ros import CamplanError
+from camplan_ros import CamplanError, Config, Navigator, VehicleState
 from camplan_ros.config import GpsConfig
 from camplan_ros.missions.georeference import Georeference, east_north
 from camplan_ros.missions.steps import GeoPoint
@@ -72,7 +72,7 @@ def test_a_gps_step_is_refused_until_the_heading_is_known_and_then_reached():
 
 def test_an_aligned_frame_needs_no_motion_and_heights_are_above_home():
     loop = Loop(start=(2, 1, 3), go=False, parameters=BLIND | {"gps.aligned": True})
-    with_fixes(loop, 1, 0.0).navigator.set_mission(mission({"go": at(6, 5, height=2, yaw=1.0)}))
+    with_fixes(loop, 2, 0.0).navigator.set_mission(mission({"go": at(6, 5, height=2, yaw=1.0)}))
     assert with_fixes(loop, 7, 0.0).navigator.progress.outcome == "succeeded"
     assert (*loop.position, loop.yaw) == pytest.approx((6, 5, 5, 1), abs=0.2)
 
@@ -96,3 +96,28 @@ def test_a_masks_boundary_covers_every_forbidden_cell_that_borders_on_a_free_one
     rows, columns = np.nonzero(forbidden[:, :-1] & ~forbidden[:, 1:])
     for corner in np.column_stack([columns + 1, rows]) * resolution + (1, -2):
         assert (np.hypot(*(circles[:, :2] - corner).T) - circles[:, 2]).min() < 1e-9
+
+
+@pytest.mark.parametrize(("outage", "outcome", "end"), [(2, "succeeded", (2, 5)), (9, "failed", (0, 0))])
+def test_after_odometry_resets_it_holds_until_it_is_placed_anew_or_fails(outage, outcome, end):
+    navigator = Navigator(Config.from_dict(BLIND | {"gps.aligned": True, "mission.timeout": 4}))
+    position, velocity, shift = np.array([0, 0, 2.0]), np.zeros(3), np.zeros(3)
+    for tick in range(1200):
+        if tick == 250:
+            shift = position * (1, 1, 0)
+        setpoint = navigator.step(VehicleState(position - shift, velocity), tick / 50)
+        position, velocity = setpoint.position + shift, setpoint.velocity
+        if not 250 <= tick < 250 + 50 * outage:
+            navigator.observe_fix(*degrees(*position[:2]), tick / 50, accuracy=0.3)
+        if tick == 5:
+            navigator.set_mission(mission({"go": at(4, 0, wait=2)}, {"go": at(6, 5)}))
+    assert navigator.progress.outcome == outcome
+    assert setpoint.position[:2] == pytest.approx(end, abs=0.3)
+
+
+def test_a_mission_that_is_sent_again_in_the_air_keeps_its_heights():
+    loop, there = Loop(start=(0, 0, 0.15), go=False), {"go": at(5, 0, height=2)}
+    loop.navigator.set_origin(*ZURICH)
+    for _ in range(2):
+        assert to_the_end(started(loop, "take_off", there)).outcome == "succeeded"
+        assert loop.position[2] == pytest.approx(2.2, abs=0.2)

@@ -262,3 +262,25 @@ def test_any_values_are_read_or_refused_with_our_own_error(step, fence):
 def test_a_slow_turn_to_the_final_heading_is_no_miss():
     loop = started(drive(SMALL, parameters=BRIEF | {"vehicle.max_yaw_rate": 0.3}), go(1, 0, yaw=3))
     assert to_the_end(loop).missed == []
+
+
+@pytest.mark.parametrize("radius", [1.5, 3])
+def test_a_car_that_joins_an_orbit_head_on_does_not_circle_one_of_its_waypoints(radius):
+    loop = drive(CAR, parameters=BLIND | {"vehicle.max_yaw_rate": 1.5})
+    assert (
+        to_the_end(started(loop, {"orbit": {"center": [8, 0], "radius": radius}}), 40).outcome == "succeeded"
+    )
+
+
+def test_a_place_behind_a_thin_wall_is_not_passed_from_this_side():
+    loop = started(drive(SMALL, obstacles=[wall(-2, 1.5, 0.42, 0.47)]), go(0, 0.9), go(4, 0))
+    assert to_the_end(loop).missed == []
+    assert np.hypot(*(np.array(loop.track)[:, :2] - (0, 0.9)).T).min() < 0.5
+
+
+def test_a_drone_that_starts_on_the_ground_must_take_off_first():
+    loop = Loop(start=(0, 0, 0.15), go=False).run(1)
+    with pytest.raises(CamplanError, match="no take_off"):
+        loop.navigator.set_mission(mission(go(5, 0, 2)))
+    with pytest.raises(CamplanError, match="Take off first"):
+        loop.navigator.set_velocity((1, 0, 0), 1.0)

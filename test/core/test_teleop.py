@@ -101,3 +101,8 @@ def test_it_spins_by_more_than_a_turn_and_drives_on_its_heading_until_it_is_bloc
     assert np.unwrap([each.yaw for each in loop.setpoints])[-1] == pytest.approx(-math.tau, abs=0.08)
     assert loop.position[0] == pytest.approx(1, abs=0.08)
     assert (loop.run(9).navigator.progress.outcome, min(loop.clearances) > 0.05) == ("failed", True)
+
+
+@pytest.mark.parametrize("velocity", [(1e-170, 0, 0), (0.004, 0, 0), (0, 1, 1)])
+def test_a_sticks_noise_and_what_wheels_cannot_do_leave_a_task_alone(velocity):
+    assert held(drive(SMALL).run(0.5), 0.5, velocity).setpoint.status is Status.MOVING

@@ -115,3 +115,9 @@ def test_keys_are_read_in_any_letter_case(read):
 def test_what_cannot_be_flown_is_refused_by_name(read, name, text, words):
     with pytest.raises(CamplanError, match=f"{name}: .*{words}"):
         read(name, text)
+
+
+def test_ardupilots_altitude_of_0_is_the_present_one_and_a_return_may_be_followed_by_a_landing(read):
+    rows = [*ROWS[:2], (3, 19, 2, 0, 0, 1, 47.001, 8, 0), ROWS[-1], (3, 21, 0, 0, 0, 0, 0, 0, 0)]
+    _, loiter, *rest = read("a.waypoints", waypoints(rows)).mission.steps
+    assert (math.isnan(loiter.place.height), loiter.yaw, rest) == (True, None, [Home(), LandStep()])

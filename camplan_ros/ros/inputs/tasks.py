@@ -19,6 +19,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 from camplan_ros.checks import checked_position, checked_waypoints
 from camplan_ros.control.controller import Controller
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.angles import about_z, yaw_of
 from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.frames import Frames
@@ -90,8 +91,8 @@ def route_of(message: Path, *, use_heading: bool) -> Target:
     return Target(frame, message.header.stamp, waypoints, facing, bool(np.abs(waypoints[:, 2]).max() < _FLAT))
 
 
-def facing_of(pose: Pose) -> Array:
-    return rotation_of(xyzw_of(pose.orientation, "Fill it in, or set target.use_heading to false."))[:, 0]
+def facing_of(pose: Pose, cure: str = "Fill it in, or set target.use_heading to false.") -> Array:
+    return rotation_of(xyzw_of(pose.orientation, cure))[:, 0]
 
 
 def _only_frame(frame_ids: list[str]) -> str:
@@ -157,6 +158,7 @@ class Tasks:
                 self._odometry.newest_pose @ self._frames.body_from(frame),
                 replace(mission, frame=""),
             )
+            pose[:3, :3] = about_z(yaw_of(pose))
         else:
             pose = self._frames.world_from(frame)
         self._change(partial(self.controller.set_mission, mission, world_from_frame=pose))

@@ -88,6 +88,8 @@ class NavigateToPose(MissionJob):
 
 
 class NavigateThroughPoses(MissionJob):
+    _told: tuple[int, dict[str, Any]] = -1, {}  # the statuses, as of that step
+
     @property
     def _poses(self) -> Sequence[PoseStamped]:
         return getattr(self.goal.poses, "goals", self.goal.poses)
@@ -98,7 +100,9 @@ class NavigateThroughPoses(MissionJob):
 
     def feedback(self) -> dict[str, Any]:
         step = self.run.progress.step if self.run else 0
-        return self.travel() | self.result() | {"number_of_poses_remaining": len(self._poses) - step}
+        if step != self._told[0]:
+            self._told = step, self.result()
+        return self.travel() | self._told[1] | {"number_of_poses_remaining": len(self._poses) - step}
 
     def result(self) -> dict[str, Any]:
         if not (self.run and hasattr(nav2_msgs.msg, "WaypointStatus")):
@@ -155,7 +159,8 @@ class FollowGpsWaypoints(FollowWaypoints):
 
     @property
     def _poses(self) -> Sequence[PoseStamped]:
-        return [PoseStamped() for _ in self.goal.gps_poses[: MAX_STEPS + 1]]
+        """For the result, which has no field for a place on the Earth."""
+        return [PoseStamped()] * len(self.goal.gps_poses)
 
     def stops(self) -> tuple[str, list[Go]]:
         _check_count(self._poses)
@@ -194,7 +199,7 @@ def _waypoints(target: Target) -> np.ndarray:
 
 
 def _yaw_of(pose: Any) -> float:
-    x, y, _ = facing_of(pose)
+    x, y, _ = facing_of(pose, "Fill it in: w is 1 for a heading along x.")
     return math.atan2(y, x)
 
 

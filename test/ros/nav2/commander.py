@@ -66,7 +66,7 @@ def pose(x, y, yaw=0.0):
 
 
 def test_every_action(rover, navigator, monkeypatch):
-    # Kilted's goThroughPoses logs len() of its Goals, and so raises before it has sent anything to any server.
+    # Kilted's goThroughPoses logs len() of its Goals, and so raises before it has sent anything.
     monkeypatch.setattr(Goals, "__len__", lambda self: len(self.goals), raising=False)
 
     def result(meanwhile=lambda: None):
