@@ -166,7 +166,7 @@ class TaskManager:
                 held.shift(offset)
 
     def _begin_run(self, run: MissionRun, context: Context) -> None:
-        """Raises CamplanError. In the air, home is as high as where the drone last stood, if that is known."""
+        """Raises CamplanError. In the air, home has the height at which the drone last stood."""
         if self.is_on_the_ground and not isinstance(run.mission.steps[run.mission.first_step], TakeOffStep):
             raise CamplanError("The drone is on the ground, but steps[0] is no take_off. Put one first.")
         stood_at = self._stood_at if self.is_airborne else None
