@@ -9,7 +9,7 @@ import camplan_ros
 PACKAGE = Path(camplan_ros.__file__).parent
 LAYERS = (
     *("errors", "jit", "bounds", "config", "state", "checks", "geometry", "world", "perception"),
-    *("missions", "planning", "routers", "motion", "control", "files", "navigator", "octree_camera"),
+    *("planning", "missions", "routers", "motion", "control", "files", "navigator", "octree_camera"),
     *("__init__", "messages", "sim", "offline", "walkers", "tools", "ros", "cli"),
 )
 

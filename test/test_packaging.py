@@ -44,7 +44,7 @@ def test_every_import_is_a_declared_dependency():
     imported = set(re.findall(r"^ *(?:import|from(?= [\w.]+ import )) (\w+)", source, re.MULTILINE))
     keys = {element.text.removeprefix("python3-") for element in MANIFEST.findall("exec_depend")}
     only_from_pip = {"numba", "open3d", "mcap", "rosbags", "shapely", "viser"}
-    one_adapters = {"pymavlink", "serial", "mavros_msgs", "px4_msgs"}
+    one_adapters = {"pymavlink", "serial", "mavros_msgs", "px4_msgs", "nav2_msgs"}
     key_of = {"gz": "ros_gz_sim"}
     needed = {key_of.get(name, name.lower()) for name in imported - sys.stdlib_module_names - {"camplan_ros"}}
     assert {"sensor_msgs", *only_from_pip} <= needed <= keys | only_from_pip | one_adapters

@@ -204,7 +204,12 @@ class Tasks:
         controller = self.controller
         for what, frame, place, cure in (
             ("fence", controller.config.fence.frame, controller.place_fence, "leave fence.frame empty"),
-            ("map", self.map_frame, controller.place_map, "leave map.topic and map.frame empty"),
+            (
+                "map",
+                self.map_frame,
+                controller.place_map,
+                f"leave map.{'topic' if controller.config.map.topic else 'frame'} empty",
+            ),
             (
                 "keep-out mask",
                 self._keep_out_frame,
