@@ -53,6 +53,7 @@ _PARKING = 1.5  # metres from the goal, within which there is no lane to cross: 
 _DANGER = 70.0  # for each second at the bare margin
 _STANDING, _ROLLING = 0.45, 0.3  # the share of its crowding that a robot minds at rest; m/s for all of it
 _WALKED_INTO = 0.8  # the most that it minds then, which is less than losing the margin on the move
+_MET = 12.0  # for wheels that lose the margin at any time: they are too slow to put off getting away
 _FADING = 0.55  # seconds
 _EFFORT, _SHAKING = 0.25, 3.5  # for each second at full acceleration; and at full jerk, if that is soon
 _BLINDNESS = 3.0  # for each second, and each radian, that the sensor looks off the path
@@ -181,7 +182,7 @@ def fly(
 ) -> tuple[float, float]:
     """Fill `spline` with a manoeuvre. Returns its delay and its danger, cut short past `enough` in all."""
     space, knot, local_path, limits, _, pace = problem
-    progress = delay = danger = 0.0
+    progress = delay = danger = met = 0.0
     end = point_at(local_path, math.inf)[0]
     set_knot(spline, 0, 0.0, knot)
     for step in range(1, STEPS + 1):
@@ -198,11 +199,12 @@ def fly(
         crowding, racing = encounter(movers, space.radius + space.margin, before, knot.position, time)
         parking = local_path.whole and distance(knot.position, end) < _PARKING
         if space.flat:
+            met = max(met, min(max(crowding - _WALKED_INTO, 0.0) / 0.4, 1.0) * math.exp(-time / HORIZON))
             crowding, racing = _on_wheels(crowding, racing, norm(knot.velocity))
         danger += danger_of(crowding, time) + (0.0 if parking else STEP * _RACING * racing)
-        if delay + danger > enough:
+        if delay + danger + _MET * met > enough:
             break
-    return delay, danger
+    return delay, danger + _MET * met
 
 
 @lean_kernel
