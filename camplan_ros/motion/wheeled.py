@@ -47,7 +47,7 @@ class Wheeled(Vehicle):
         super().__init__(config)
         self._flattener, self._settling = Flattener(), Settling()
         self._goal, self._final_yaw, self._elapsed = ZERO, math.nan, 0.0
-        self._sent, self._is_raised = (math.nan, 0.0), False
+        self._sent, self._sent_speed, self._is_raised = (math.nan, 0.0), 0.0, False
         self._crept, self._is_turning, self._could_not_look_at = 0.0, False, (math.inf, 0.0, 0.0)
 
     def configure(self, config: Config) -> None:
@@ -149,6 +149,8 @@ class Wheeled(Vehicle):
         forward = (
             forward if math.isnan(self._sent[0]) else max(forward, min(-wheels.reverse_speed, self._sent[0]))
         )
+        forward, left, _ = capped((forward, left, 0.0), max(self.limits.speed, self._sent_speed))
+        self._sent_speed = math.hypot(forward, left)
         most = abs(forward) / wheels.turning_radius if wheels.turning_radius else math.inf
         most = min(most, max(wheels.yaw_rate, min(abs(self._sent[1]), abs(current.knot.yaw_rate))))
         self._sent = forward, min(max(rate, -most), most)

@@ -106,3 +106,9 @@ def test_it_spins_by_more_than_a_turn_and_drives_on_its_heading_until_it_is_bloc
 @pytest.mark.parametrize("velocity", [(1e-170, 0, 0), (0.004, 0, 0), (0, 1, 1)])
 def test_a_sticks_noise_and_what_wheels_cannot_do_leave_a_task_alone(velocity):
     assert held(drive(SMALL).run(0.5), 0.5, velocity).setpoint.status is Status.MOVING
+
+
+@pytest.mark.parametrize("yaw_rate", [0, -1.0, -2.0])
+def test_a_full_stick_sideways_keeps_within_the_top_speed(yaw_rate):
+    loop = held(standing("omni"), 1.5, (0, 2.6, 0), yaw_rate)
+    assert 0.9 < np.hypot(*loop.twists[:, :2].T).max() <= 1 + 1e-9
