@@ -53,7 +53,7 @@ def mission(
 
     FILE is a mission's YAML, QGroundControl's .plan, or Mission Planner's .waypoints.
     """
-    if not re.fullmatch(r"(/?[A-Za-z_]\w*)*/?", namespace, re.ASCII) or len(namespace) > 200:
+    if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", namespace, re.ASCII) or len(namespace) > 200:
         raise click.BadParameter(f"{namespace!r} is no ROS name, as /drone_1 is.", param_hint="--namespace")
     with refusing():
         file = read_mission(path, fence)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from camplan_ros.errors import CamplanError
 from camplan_ros.missions.mission import Mission
 
-WAYPOINT, _TURNS, _LOITER, _RETURN, _LAND, _TAKEOFF, _SPLINE = 16, 18, 19, 20, 21, 22, 82
+WAYPOINT, _TURNS, _LOITER, _RETURN, _LAND, TAKEOFF, _SPLINE = 16, 18, 19, 20, 21, 22, 82
 _SPEED, _ROI_LOCATION, _ROI_NONE, _ROI = 178, 195, 197, 201
 _POLYGONS, _CIRCLES = {5001: "in", 5002: "out"}, {5003: "in", 5004: "out"}
 _FAILSAFE_POINTS = 5000, 5100  # a fence's return point, and a rally point
@@ -106,7 +106,7 @@ class Converter:
                 "direction": "clockwise" if third > 0 else "anticlockwise",
             }
             return [{"orbit": self._place(item) | circle | self._speed}]
-        if command == _TAKEOFF:
+        if command == TAKEOFF:
             onward = [{"go": self._place(item) | self._speed}] if self._is_px4 and _has_place(item) else []
             return [{"take_off": {"height": self._height(item)}}, *onward]
         if command == _LAND:

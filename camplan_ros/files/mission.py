@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import MAX_BYTES, read_at_most, read_yaml, reading
-from camplan_ros.files.ground_station import FAILSAFE_NOTE, WAYPOINT, Converter, Item
+from camplan_ros.files.ground_station import FAILSAFE_NOTE, TAKEOFF, WAYPOINT, Converter, Item
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.steps import GeoPoint
 
 _LARGEST_PLAN = 5_000_000  # bytes
-_PX4, _ON_THE_SURFACE, _TAKEOFF = 12, (10, 11), 22  # MAV_AUTOPILOT; the MAV_TYPE of rovers and boats; MAV_CMD
+_PX4, _ON_THE_SURFACE = 12, (10, 11)  # MAV_AUTOPILOT; the MAV_TYPE of rovers and boats
 _COLUMNS = 12
 
 
@@ -53,7 +53,7 @@ def read_mission(path: Path, fence: Path | None = None) -> MissionFile:
 
 
 def mission_of_json(text: str) -> Mission:
-    """As the node takes one: it parses a hundred times faster than YAML. Raises CamplanError."""
+    """As the node takes one: it parses faster than YAML. Raises CamplanError."""
     if len(text) > MAX_BYTES:
         raise CamplanError(f"It is longer than the limit of {MAX_BYTES:,} characters. Split it.")
     try:
@@ -102,7 +102,7 @@ def _of_waypoints(text: str) -> _Contents:
             home = item.values[4:]
         else:
             items.append(item)
-    converter = Converter(home, flies=any(each.command == _TAKEOFF for each in items), is_px4=False)
+    converter = Converter(home, flies=any(each.command == TAKEOFF for each in items), is_px4=False)
     converter.take(items)
     return _contents(converter, home)
 

@@ -34,3 +34,14 @@ def test_it_judges_by_the_vehicle_that_is_given(tmp_path):
 def test_utm_coordinates_are_refused_unless_their_frame_is_named(tmp_path, more, code):
     (tmp_path / "a.yaml").write_text(f"version: 1\n{more}steps:\n  - go: {{position: [465000, 5249000]}}\n")
     assert check(tmp_path, tmp_path / "a.yaml").exit_code == code
+
+
+def test_a_long_namespace_with_a_bad_last_letter_is_refused(tmp_path):
+    from click.testing import CliRunner
+
+    from camplan_ros.cli.mission import mission
+
+    (path := tmp_path / "mission.yaml").touch()
+    result = CliRunner().invoke(mission, [str(path), "--namespace", "a" * 60 + "-"])
+    assert result.exit_code == 2
+    assert "is no ROS name" in result.output
