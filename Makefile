@@ -11,14 +11,14 @@ IN_GAZEBO := scripts/in_gazebo.sh
 # A window may need the network to reach its display.
 OFFLINE := $(if $(DISPLAY)$(WAYLAND_DISPLAY),,scripts/offline.sh)
 
-.PHONY: demo test lint kernels bench bench-more soak gazebo test-gazebo test-nav2 nav2-types environment bench-environment gazebo-environment
+.PHONY: demo test lint kernels bench bench-more soak gazebo test-gazebo test-nav2 test-sitl types environment bench-environment gazebo-environment
 
 demo: environment
 	$(BIN)/camplan demo
 
-test: environment nav2-types
+test: environment types
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(LIVE_TESTS:%=--ignore %)
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS) --ignore test/ros/nav2
+	scripts/with_interfaces.sh .venv/types $(BIN)/python -m pytest -n 2 --dist worksteal $(LIVE_TESTS) --ignore test/ros/nav2
 	scripts/with_interfaces.sh .venv/nav2 $(BIN)/python -m pytest -n 2 --dist worksteal test/ros/nav2
 
 lint: environment
@@ -56,6 +56,12 @@ test-gazebo: gazebo-environment
 test-nav2: environment
 	scripts/test_nav2.sh $(BIN)/python "$${NAV2:?Give NAV2=<a git clone of navigation2>}"
 
+# Each firmware that is named: ARDUCOPTER, PX4, and with XRCE_AGENT too, PX4 over DDS.
+test-sitl: environment
+	@test -x "$${ARDUCOPTER:-$${PX4:?Give ARDUCOPTER=<the arducopter binary>, or PX4=<the px4 binary>}}" || \
+		{ echo "$${ARDUCOPTER:-$$PX4} is no program. Build the firmware for SITL first." >&2; exit 2; }
+	scripts/offline.sh $(BIN)/python -m pytest -n 2 --dist worksteal test/ros/sitl -k "$${ONLY:-}"
+
 gazebo-environment: .gazebo/ready
 	@scripts/open3d_libraries.sh .gazebo/bin/python
 	@scripts/gazebo_libraries.sh
@@ -63,10 +69,17 @@ gazebo-environment: .gazebo/ready
 .gazebo/ready: setup.py constraints.txt scripts/make_gazebo.sh
 	scripts/make_gazebo.sh $@
 
-# Beside a sourced ROS, its own nav2_msgs are tested, if it has them.
-nav2-types: $(if $(ROS_DISTRO),,.venv/nav2/ready)
+# Beside a sourced ROS, its own packages are tested, where it has them.
+types: $(if $(ROS_DISTRO),,.venv/types/ready .venv/nav2/ready)
 
-.venv/nav2/ready: test/ros/nav2/interfaces.py | $(READY)
+.venv/types/ready: test/ros/interfaces.py | $(READY)
+	rm -rf .venv/types
+	$(BIN)/python $< .venv/types/source
+	scripts/make_interfaces.sh $(BIN)/python .venv/types .venv/types/source/*
+	touch $@
+
+# Apart from the others, since a node that finds nav2_msgs serves Nav2's actions.
+.venv/nav2/ready: test/ros/nav2_interfaces.py | $(READY)
 	rm -rf .venv/nav2
 	$(BIN)/python $< .venv/nav2/source
 	scripts/make_interfaces.sh $(BIN)/python .venv/nav2 .venv/nav2/source/geographic_msgs .venv/nav2/source/nav2_msgs

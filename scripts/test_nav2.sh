@@ -12,7 +12,7 @@ for release in ${RELEASES:-jazzy kilted}; do
     }
     prefix=${XDG_CACHE_HOME:-$HOME/.cache}/camplan_ros/nav2-$commit
     if [ ! -e "$prefix/ready" ]; then
-        "$python" test/ros/nav2/interfaces.py "$prefix/ours"
+        "$python" test/ros/nav2_interfaces.py "$prefix/ours"
         git -C "$clone" archive --prefix=nav2_msgs/ "$commit:nav2_msgs" | tar -x -C "$prefix"
         git -C "$clone" archive --prefix=commander/nav2_simple_commander/ \
             "$commit:nav2_simple_commander/nav2_simple_commander" | tar -x -C "$prefix"

@@ -99,6 +99,14 @@ class Config:
         }
         return values | {name: value for each in self.sensors for name, value in each.to_dict().items()}
 
+    def within(self, limits: Mapping[str, float]) -> Config:
+        """With each of those `vehicle` limits, where it is the lower. Raises ConfigError."""
+        values = self.to_dict()
+        for key, limit in limits.items():
+            parameter_named(name := f"vehicle.{key}")
+            values[name] = min(values[name] or limit, limit)
+        return Config.from_dict(values)
+
     def view_of(self, sensor: str) -> SensorConfig:
         """A further sensor's own parameters, and for any other name those of `sensor`."""
         return next((each.view for each in self.sensors if each.name == sensor), self.sensor)

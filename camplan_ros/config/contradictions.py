@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from camplan_ros.config import Config
 
 MAX_FURTHER_SENSORS = 7
+_OF_DRONES = "max_climb_speed", "max_descent_speed", "max_vertical_acceleration", "max_jerk"
+_LEAST_LIMIT = 0.1
 _FINEST, _LOOKAHEAD = 0.1, 1.0  # metres
 
 
@@ -24,6 +26,12 @@ def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Itera
         value, parameter = getattr(config.vehicle, key), parameters[f"vehicle.{key}"]
         if not config.vehicle.virtual and value > parameter.robot_limit:
             yield f"vehicle.{key} is {value:g}, but must be {parameter.rule}. This is a {kind}: lower it."
+    for key in _OF_DRONES:
+        if (value := getattr(config.vehicle, key)) and (kind != "multirotor" or value < _LEAST_LIMIT):
+            rule = (
+                f"0, or at least {_LEAST_LIMIT:g}" if kind == "multirotor" else "0 unless it is a multirotor"
+            )
+            yield f"vehicle.{key} is {value:g}, but must be {rule}."
     if config.map.file and config.map.topic:
         yield f"map.file and map.topic ({config.map.topic!r}) are both set, but one map is used. Clear one."
     nearest = config.target.radius + config.vehicle.body_radius + config.safety.margin
@@ -37,10 +45,11 @@ def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Itera
             f"shot.height is {config.shot.height:g}, but must be less than target.distance, {distance:g}, "
             "which is measured in a straight line. Raise the distance."
         )
-    if (braking := config.vehicle.max_speed / config.vehicle.max_acceleration) > LONGEST_STOP:
+    if (braking := config.vehicle.max_speed / config.vehicle.usable_acceleration) > LONGEST_STOP:
+        cure = ", or raise vehicle.max_jerk" if config.vehicle.max_jerk else ""
         yield (
             f"vehicle.max_speed over vehicle.max_acceleration is {braking:g} s, but a stop may take "
-            f"{LONGEST_STOP:g} s at most. Lower the speed."
+            f"{LONGEST_STOP:g} s at most. Lower the speed{cure}."
         )
     if sensor.vertical_fov == 0 and not config.vehicle.wheeled:
         yield f"sensor.vertical_fov is 0, a planar laser, but a {kind} needs a sensor that sees in 3D."

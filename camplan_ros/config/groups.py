@@ -20,6 +20,7 @@ from camplan_ros.config.parameter import (
     parameters_of,
 )
 
+_LONGEST_RAMP = 0.4  # seconds from no acceleration to the most
 WHEELED = ("differential", "ackermann", "omni")
 _TOPIC = r"(/?[A-Za-z_][A-Za-z0-9_]{0,63}(/[A-Za-z_][A-Za-z0-9_]{0,63}){0,15})?", "a topic's name, or empty"
 
@@ -46,6 +47,18 @@ class VehicleConfig:
     max_acceleration: float = a_motion_limit(
         3.0, "m/s^2", 0.2, 50, "Limit on the length of the acceleration."
     )
+    max_climb_speed: float = a_number(0.0, "m/s", 0, 30, "A drone's; 0 leaves it to max_speed.")
+    max_descent_speed: float = a_number(0.0, "m/s", 0, 30, "Likewise, downwards.")
+    max_vertical_acceleration: float = a_number(
+        0.0, "m/s^2", 0, 50, "A drone's; 0 leaves it to max_acceleration."
+    )
+    max_jerk: float = a_number(
+        0.0,
+        "m/s^3",
+        0,
+        250,
+        "A drone's, which holds the acceleration to 0.4 s of it; 0 means 5 x that limit.",
+    )
     max_yaw_rate: float = a_number(1.5, "rad/s", 0.05, 10, "Limit on the rate of turning.")
     min_turning_radius: float = a_number(
         0.0, "m", 0, 50, "Of an ackermann's position; other kinds have none."
@@ -64,6 +77,11 @@ class VehicleConfig:
     @property
     def wheeled(self) -> bool:
         return self.kind in WHEELED
+
+    @property
+    def usable_acceleration(self) -> float:
+        """In m/s^2. One that takes longer to ramp down would overshoot the speed."""
+        return min(self.max_acceleration, _LONGEST_RAMP * (self.max_jerk or math.inf))
 
     @property
     def body_radius(self) -> float:

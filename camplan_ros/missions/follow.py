@@ -80,7 +80,7 @@ class Follow:
         if not is_hidden(context.space, subject, vehicle, subject.place, 0.0):
             self._in_sight_at = now
         ratio, patience = (_BREAK_OFF, _HIDDEN_FOR) if self._engaged else (_ENGAGE, 0.0)
-        braking = math.hypot(*subject.velocity) ** 2 / context.config.vehicle.max_acceleration
+        braking = math.hypot(*subject.velocity) ** 2 / context.config.vehicle.usable_acceleration
         near = math.dist(vehicle, subject.place) < ratio * shot.distance + braking / 2
         self._engaged = near and now - self._in_sight_at <= patience
         return self._engaged

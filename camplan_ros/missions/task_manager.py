@@ -42,7 +42,8 @@ class TaskManager:
         self._last_task: Task | None = None  # even if it was cancelled
         self.outcome: Status | None = None
         self.count = self.attempt = 0
-        self.finished = self.is_paused = self.lacks_frame = self.is_airborne = False
+        self.finished = self.is_paused = self.is_airborne = False
+        self.is_held = False  # by the node, which lacks a transform, or whose autopilot does not follow it
         self.is_closed = False  # the program is ending, so a drone must come to rest even among movers
         self.seat: Seat | None = None  # from a touch-down to the start of the next task
         self.world_from_fence, self.world_from_map = np.eye(4), np.eye(4)
@@ -70,7 +71,7 @@ class TaskManager:
 
     @property
     def is_on_hold(self) -> bool:
-        return self.is_paused or self.lacks_frame
+        return self.is_paused or self.is_held
 
     def begin(self, task: Task | None) -> None:
         """The same task again changes nothing, and a route to the same place is no new attempt."""

@@ -149,11 +149,25 @@ def steered(knot: Knot, wanted: Vector, pursuit: Pursuit, limits: Limits) -> Kno
 def _flown(knot: Knot, wanted: Vector, limits: Limits) -> Knot:
     """One step of constant jerk."""
     position, velocity, acceleration = knot[:3]
+    wanted = _capped_in_z(wanted, _HEADROOM * _vertical_speed(wanted, limits))
     error = sub(wanted, along(velocity, acceleration, STEP * 0.6))
     aim = capped(scale(error, 1 / _RESPONSE), _HEADROOM * limits.acceleration)
+    most = _HEADROOM * limits.vertical_acceleration
+    aim = aim[0], aim[1], min(max(aim[2], -most), most)
     reached = add(acceleration, capped(sub(aim, acceleration), _HEADROOM * limits.jerk * STEP))
     position = along(along(position, velocity, STEP), along(reached, acceleration, 2.0), STEP**2 / 6)
     return flying(position, along(velocity, add(acceleration, reached), STEP / 2), reached)
+
+
+@lean_kernel
+def _vertical_speed(velocity: Vector, limits: Limits) -> float:
+    return limits.climb_speed if velocity[2] > 0.0 else limits.descent_speed
+
+
+@lean_kernel
+def _capped_in_z(vector: Vector, most: float) -> Vector:
+    """It keeps its direction."""
+    return scale(vector, most / abs(vector[2])) if abs(vector[2]) > most else vector
 
 
 @kernel
@@ -186,6 +200,10 @@ def _is_gentle(start: Knot, end: Knot, duration: float, limits: Limits) -> bool:
         _, velocity, acceleration = interpolate(start[:3], end[:3], duration, duration * index / samples)
         jerk = distance(acceleration, before) * samples / duration
         if norm(velocity) > fastest or norm(acceleration) > _HEADROOM * hardest or jerk > limits.jerk:
+            return False
+        if abs(velocity[2]) > max(_vertical_speed(velocity, limits), abs(start.velocity[2])):
+            return False
+        if abs(acceleration[2]) > max(_HEADROOM * limits.vertical_acceleration, abs(start.acceleration[2])):
             return False
         before = acceleration
     return True

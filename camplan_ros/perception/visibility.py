@@ -80,7 +80,7 @@ class Visibility:
 
 def window_width(reach: float, config: Config) -> float:
     """Metres from the vehicle to the window's edge."""
-    braking = config.vehicle.max_speed**2 / config.vehicle.max_acceleration
+    braking = config.vehicle.max_speed**2 / config.vehicle.usable_acceleration
     return min(max(6.0, 2.0 + 1.2 * braking), reach, 20.0)
 
 

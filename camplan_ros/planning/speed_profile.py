@@ -36,14 +36,19 @@ class Limits(NamedTuple):
     acceleration: float
     jerk: float
     wheels: Wheels = Wheels()
+    climb_speed: float = math.inf
+    descent_speed: float = math.inf
+    vertical_acceleration: float = math.inf
 
     @staticmethod
     def of(config: Config) -> Limits:
         vehicle = config.vehicle
-        speed, acceleration = float(vehicle.max_speed), float(vehicle.max_acceleration)
+        speed, acceleration = float(vehicle.max_speed), float(vehicle.usable_acceleration)
         figures = min(vehicle.max_reverse_speed, speed), vehicle.max_yaw_rate, vehicle.min_turning_radius
         wheels = Wheels(vehicle.wheeled, vehicle.kind == "omni", *map(float, figures))
-        return Limits(speed, acceleration, acceleration / _JERK_TIME, wheels)
+        jerk = min(acceleration / _JERK_TIME, vehicle.max_jerk or math.inf)
+        vertical = vehicle.max_climb_speed, vehicle.max_descent_speed, vehicle.max_vertical_acceleration
+        return Limits(speed, acceleration, jerk, wheels, *(float(each or math.inf) for each in vertical))
 
 
 def comfortable_gap(space: Space, limits: Limits) -> float:

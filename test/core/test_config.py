@@ -69,3 +69,24 @@ def test_a_value_is_either_refused_by_name_or_survives_a_round_trip(name, value)
         assert name.split(".")[1] in str(error) or "mount.*" in str(error)
     else:
         assert Config.from_dict(config.to_dict()) == config
+
+
+def test_an_autopilots_limits_only_ever_lower_the_vehicles():
+    config = Config.from_dict({"vehicle": {"max_speed": 3, "max_climb_speed": 1}})
+    fitted = config.within({"max_speed": 10, "max_climb_speed": 2.5, "max_descent_speed": 1.5, "max_jerk": 5})
+    vehicle = fitted.vehicle
+    assert (vehicle.max_speed, vehicle.max_climb_speed, vehicle.max_descent_speed) == (3, 1, 1.5)
+    assert vehicle.usable_acceleration == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"kind": "omni", "max_jerk": 5}, "vehicle.max_jerk is 5, but must be 0 unless it is a multirotor"),
+        ({"max_climb_speed": 0.01}, "must be 0, or at least 0.1"),
+        ({"max_jerk": 0.2}, "Lower the speed, or raise vehicle.max_jerk"),
+    ],
+)
+def test_a_drones_further_limits_are_checked(values, words):
+    with pytest.raises(ConfigError, match=words):
+        Config.from_dict({"vehicle": values})

@@ -223,3 +223,18 @@ def test_a_stuck_vehicle_whose_scans_stop_is_no_longer_pulled():
     loop = Loop().run(3, stuck=True).run(3, stuck=True, points=lambda points: None)
     assert loop.setpoint.status is Status.SCAN_STALE
     assert np.abs(loop.setpoint.twist).max() < 0.1
+
+
+@pytest.mark.parametrize("goal", [(6, 0, 3.5), (6, 0, 1.0), (0.5, 0, 3.0)])
+def test_a_drone_keeps_its_vertical_limits_and_its_jerk(goal):
+    vertical = {"max_climb_speed": 0.4, "max_descent_speed": 0.2, "max_vertical_acceleration": 0.5}
+    parameters = {"vehicle": vertical | {"max_jerk": 3.0, "max_speed": 3.0}, "sensor.required": False}
+    loop = Loop(goal, (0, 0, 2.0), parameters=parameters)
+    loop.run(40)
+    assert loop.setpoint.status is Status.ARRIVED
+    velocities = np.array([setpoint.velocity for setpoint in loop.setpoints])
+    accelerations = np.array([setpoint.acceleration for setpoint in loop.setpoints])
+    assert -0.201 < velocities[:, 2].min() <= velocities[:, 2].max() < 0.401
+    assert np.abs(accelerations[:, 2]).max() <= 0.5
+    assert np.linalg.norm(accelerations, axis=1).max() <= 0.4 * 3.0
+    assert np.linalg.norm(np.diff(accelerations, axis=0), axis=1).max() < 1.2 * 3.0 * 0.02

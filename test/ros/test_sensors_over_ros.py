@@ -166,7 +166,7 @@ def test_a_tf_frame_is_followed_and_tf_learns_of_the_level_frame(tf, start):
 
 
 def test_a_detection_is_followed(start):
-    vision = pytest.importorskip("vision_msgs.msg", reason="needs vision_msgs, which the ROS wheels lack")
+    vision = pytest.importorskip("vision_msgs.msg", reason="needs vision_msgs: run make test")
     rig = start("-p", "target.distance:=3", "-p", "target.class_id:=person")
 
     def found():

@@ -7,23 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from scipy.spatial.transform import Rotation
 
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState, FlightMode
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
-from camplan_ros.ros.autopilots.link import (
-    LIFT_HEIGHT,
-    AdapterSettings,
-    AutopilotState,
-    FlightMode,
-    StreamRequests,
-)
+from camplan_ros.ros.autopilots.link import LIFT_HEIGHT, Polling
 from camplan_ros.ros.autopilots.ports import open_port
+from camplan_ros.ros.autopilots.settings import AdapterSettings
 
 _PX4_OFFBOARD, _PX4_LAND = 6, (4, 6)  # the main mode; main and sub-mode
 _COPTER_GUIDED, _COPTER_LAND = 4, (9,)
-_FIRMWARES = (mavlink.MAV_AUTOPILOT_PX4, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA)
-_ROTORCRAFT = (2, 3, 4, 13, 14, 15, 29, 35, 43)  # MAV_TYPE; a plane or a rover numbers its modes otherwise
+_ALARMED = mavlink.MAV_STATE_CRITICAL, mavlink.MAV_STATE_EMERGENCY
 _ATTITUDE_AGE = 0.2  # seconds
 _ALL_FIELDS = 0
 
@@ -43,7 +38,7 @@ class MavlinkLink:
         self._gps: Any = None
         self._wrong_autopilot = ""
         self._now = self._beat_at = self._heard_at = -math.inf
-        self._streams = StreamRequests(vehicle)
+        self._polling = Polling(vehicle)
 
     @property
     def trouble(self) -> str:
@@ -62,11 +57,17 @@ class MavlinkLink:
             self._beat_at = now
             kind, firmware = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
             self._mavlink.heartbeat_send(kind, firmware, 0, 0, mavlink.MAV_STATE_ACTIVE)
-        for number, rate in self._streams.due(self._now).items():
+        questions = self._polling.due(self._now)
+        for number, rate in questions.streams.items():
             self._command(mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, number, 1e6 / rate)
+        for name in questions.parameters:
+            self._mavlink.param_request_read_send(*self._address, name.encode(), -1)
+        if questions.version:  # A firmware that is too old knows only the second way to ask.
+            self._command(mavlink.MAV_CMD_REQUEST_MESSAGE, mavlink.MAVLINK_MSG_ID_AUTOPILOT_VERSION)
+            self._command(mavlink.MAV_CMD_REQUEST_AUTOPILOT_CAPABILITIES, 1)
 
     def offer(self, target: FlightSetpoint) -> None:
-        if self._vehicle.mode.px4:
+        if self._vehicle.firmware.is_px4:
             self.send(target)
 
     def send(self, target: FlightSetpoint) -> None:
@@ -80,7 +81,7 @@ class MavlinkLink:
         self._command(mavlink.MAV_CMD_NAV_TAKEOFF, 0, 0, 0, 0, 0, 0, LIFT_HEIGHT)
 
     def land(self) -> None:
-        mode = _PX4_LAND if self._vehicle.mode.px4 else _COPTER_LAND
+        mode = _PX4_LAND if self._vehicle.firmware.is_px4 else _COPTER_LAND
         self._command(mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, *mode)
 
     def close(self) -> None:
@@ -92,7 +93,7 @@ class MavlinkLink:
     def _take(self, message: Any, origin: Any) -> None:
         kind, sender = message.get_type(), (message.get_srcSystem(), message.get_srcComponent())
         if sender != self._address:
-            if kind == "HEARTBEAT" and message.autopilot in _FIRMWARES:
+            if kind == "HEARTBEAT" and message.autopilot != mavlink.MAV_AUTOPILOT_INVALID:
                 self._wrong_autopilot = (
                     f"System {sender[0]} is heard, but system_id is {self._address[0]}. Set it."
                 )
@@ -111,19 +112,29 @@ class MavlinkLink:
             self._vehicle.on_fix(message.lat / 1e7, message.lon / 1e7, self._gps.h_acc / 1e3)
         elif kind == "EXTENDED_SYS_STATE" and message.landed_state != mavlink.MAV_LANDED_STATE_UNDEFINED:
             self._vehicle.take_landed(message.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND, self._now)
+        elif kind in ("ESTIMATOR_STATUS", "EKF_STATUS_REPORT"):
+            self._vehicle.take_estimator_flags(message.flags, self._now)
+        else:
+            self._take_answer(kind, message)
+
+    def _take_answer(self, kind: str, message: Any) -> None:
+        vehicle = self._vehicle
+        if kind == "PARAM_VALUE":
+            vehicle.firmware.take_parameter(message.param_id, message.param_value)
+        elif kind == "AUTOPILOT_VERSION":
+            vehicle.firmware.take_version(message.flight_sw_version)
+        elif kind == "COMMAND_ACK" and message.command == mavlink.MAV_CMD_NAV_TAKEOFF:
+            is_ours = message.target_component in (0, mavlink.MAV_COMP_ID_ONBOARD_COMPUTER)
+            vehicle.has_refused_take_off |= is_ours and message.result != mavlink.MAV_RESULT_ACCEPTED
+        elif kind == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_NOTICE:
+            vehicle.on_warning(message.text)
 
     def _take_heartbeat(self, message: Any) -> None:
-        if message.autopilot not in _FIRMWARES or message.type not in _ROTORCRAFT:
-            self._wrong_autopilot = (
-                f"It has MAV_AUTOPILOT {message.autopilot} and MAV_TYPE {message.type}, "
-                "but must be a multirotor under PX4 or ArduPilot."
-            )
-            return
-        px4, mode = message.autopilot == mavlink.MAV_AUTOPILOT_PX4, message.custom_mode
-        offboard = (mode >> 16 & 0xFF) == _PX4_OFFBOARD if px4 else mode == _COPTER_GUIDED
+        firmware, mode = self._vehicle.firmware, message.custom_mode
+        firmware.autopilot, firmware.kind, self._wrong_autopilot = message.autopilot, message.type, ""
+        offboard = (mode >> 16 & 0xFF) == _PX4_OFFBOARD if firmware.is_px4 else mode == _COPTER_GUIDED
         armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        self._wrong_autopilot = ""
-        self._vehicle.take_mode(FlightMode(offboard, armed, px4), self._now)
+        self._vehicle.take_mode(FlightMode(offboard, armed, message.system_status in _ALARMED), self._now)
 
     def _take_position(self, place: Any, attitude: Any) -> None:
         age = (place.time_boot_ms - attitude.time_boot_ms) / 1e3

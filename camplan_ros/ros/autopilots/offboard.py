@@ -8,10 +8,11 @@ from enum import Enum
 import numpy as np
 
 from camplan_ros.missions.take_off import SPOOL_UP
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState
 from camplan_ros.ros.autopilots.frames import FlightSetpoint
-from camplan_ros.ros.autopilots.link import AutopilotState, Link
+from camplan_ros.ros.autopilots.link import Link
 from camplan_ros.ros.autopilots.planner_state import PlannerState
-from camplan_ros.ros.autopilots.setpoints import SetpointBlender
+from camplan_ros.ros.autopilots.setpoints import BRAKING, SetpointBlender
 
 _PRESS = np.array([0.0, 0.0, -0.3])  # m and m/s; PX4 takes off for any setpoint above its estimate
 _CLIMBING, _AIRBORNE = 0.05, 0.15  # metres above the take-off point, of the plan and of the vehicle
@@ -20,7 +21,9 @@ _FRESH = 5.0  # seconds after a request within which it may start to lift the ve
 _LINGER = 0.5  # seconds at rest before the silence
 _LAND_TRIES = 3  # a second apart; few, since one that crosses the pilot's own change would undo it
 _STALL = 0.5  # seconds between ticks
-_CLOCK_STEP = 0.25  # seconds
+_IN_FAILSAFE = "The autopilot's failsafe is active: see its messages."
+_NO_TAKE_OFF = "The autopilot has refused the take-off. See its messages, disarm, arm and call takeoff again."
+_NO_LAND_MODE = "The autopilot has not taken the Land mode. Disarm by hand, and see its messages."
 
 
 class Phase(Enum):
@@ -30,11 +33,11 @@ class Phase(Enum):
     READY = "Ready: arm the vehicle, and switch to Offboard or Guided."
     ON_GROUND = "On the ground, until takeoff is called."
     LIFTING = "Spooling up to lift off."
-    HOLDING = "Holding where the vehicle is, until the planner has a new task and starts from here."
+    HOLDING = "Holding where the vehicle is, until resume is called or a new task is sent."
     FLYING = "Following the planner."
-    LANDED = "On the ground: asking for the Land mode. If it does not come, disarm by hand."
+    LANDED = "On the ground: asking for the Land mode."
     STOPPING = "Stopping."
-    RELEASED = "Left the vehicle to the autopilot's failsafe. To go on, send a new task or call cancel."
+    RELEASED = "Left the vehicle to the autopilot's failsafe. To go on, call resume or send a new task."
 
 
 _IN_CHARGE = (Phase.ON_GROUND, Phase.LIFTING, Phase.HOLDING, Phase.FLYING, Phase.LANDED)
@@ -46,7 +49,7 @@ class OffboardStateMachine:
     def __init__(self, vehicle: AutopilotState, planner: PlannerState, link: Link) -> None:
         self._vehicle, self._planner, self._link = vehicle, planner, link
         self.phase, self.cause = Phase.NOT_READY, ""
-        self._now = self._began = self._answered_until = -math.inf
+        self._now = self._began = self._answered_until = self._void_until = -math.inf
         self._tries = 0
         self._ground_point = FlightSetpoint.at_rest(np.zeros(3), 0.0)
         self._blender = SetpointBlender(self._ground_point, 0.0)
@@ -55,14 +58,24 @@ class OffboardStateMachine:
     def is_steering(self) -> bool:
         return self.phase in (*_IN_CHARGE, Phase.STOPPING)
 
+    @property
+    def braking(self) -> float:
+        """In m/s^2, for the stops that the adapter makes itself."""
+        return min(BRAKING, self._vehicle.firmware.limits.get("max_acceleration", BRAKING))
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether the user has asked for the planner's task since the vehicle last was another's to fly."""
+        return self._planner.asked_at > self._void_until
+
     def tick(self, now: float, fault: str) -> None:
         """`fault` says why nothing may be flown, if that is so."""
         elapsed, self._now = now - self._now, now
         if elapsed < 0:  # Old requests would pass for new ones.
-            self._planner.asked_at = self._answered_until = -math.inf
-        self._planner.was_disarmed |= not self._vehicle.mode.armed
+            self._planner.asked_at = self._answered_until = self._void_until = -math.inf
+        was_steering = self.is_steering
         if abs(elapsed) > _STALL and self.is_steering:
-            self._blender = SetpointBlender(self._here(), now)
+            self._blender = SetpointBlender(self._here(), now, self.braking)
             self._give_up("The clock has jumped, or this computer has stalled.")
         elif fault and self.phase in _IN_CHARGE and self._vehicle.mode.engaged:
             self._give_up(fault)
@@ -75,13 +88,13 @@ class OffboardStateMachine:
         elif self._vehicle.mode.engaged:
             self._steer()
         else:
-            self._enter(Phase.READY)
+            self.phase, self.cause = Phase.READY, _IN_FAILSAFE * self._vehicle.mode.failsafe
             self._link.offer(self._in_local(self._here()._replace(velocity=_PRESS * self._vehicle.landed)))
+        if self.phase not in _IN_CHARGE:
+            self._void_until = max(self._void_until, now if was_steering else now - _MODE_LAG)
 
     def _steer(self) -> None:
         if self.phase not in _IN_CHARGE:
-            self._answered_until = max(self._answered_until, self._now - _MODE_LAG)
-            self._planner.note_hand_back()
             self._hold()
         if self.phase is Phase.LIFTING:
             self._lift()
@@ -100,26 +113,30 @@ class OffboardStateMachine:
         planner = self._planner
         self._hold()
         self._send(self._here())
-        if planner.asked_at <= max(self._answered_until, self._now - _FRESH):
+        if planner.asked_at <= max(self._answered_until, self._void_until, self._now - _FRESH):
             return
         rise = planner.plan.at(self._now).position[2] - self._vehicle.pose.position[2]
         if planner.task == "land":
             self._begin(Phase.LANDED)
         elif planner.task == "takeoff" and planner.has_work and rise > _CLIMBING:
-            planner.was_disarmed = False  # It may have been asked for just before the arming.
+            self._vehicle.has_refused_take_off = False
             self._begin(Phase.LIFTING)
 
     def _lift(self) -> None:
         """Straight up from where it stands, since a pull to the side would tip it over."""
         vehicle, planner, ground_point = self._vehicle, self._planner, self._ground_point
-        self._blender = SetpointBlender(self._here(), self._now)
+        self._blender = SetpointBlender(self._here(), self._now, self.braking)
         is_up = not vehicle.landed and vehicle.pose.position[2] - ground_point.position[2] > _AIRBORNE
-        if is_up or planner.task != "takeoff" or not planner.has_work:
+        if is_up:
+            self._fly()
+        elif planner.task != "takeoff" or not planner.has_work:
             self._hold()
             self._send(self._here())
+        elif vehicle.has_refused_take_off:
+            self._give_up(_NO_TAKE_OFF)
         elif self._now - self._began > SPOOL_UP:
             self._give_up(f"The vehicle did not lift off in {SPOOL_UP:g} s. See the autopilot's messages.")
-        elif vehicle.mode.px4:
+        elif vehicle.firmware.is_px4:
             planned, up = planner.plan.at(self._now), np.array([0.0, 0.0, 1.0])
             position = ground_point.position + up * (planned.position - ground_point.position)
             self._send(
@@ -134,7 +151,7 @@ class OffboardStateMachine:
     def _fly(self) -> None:
         if self.phase is Phase.ON_GROUND:
             self._hold()
-        self._blender.offer(self._planner.plan, self._now, may_join=self._planner.may_be_joined)
+        self._blender.offer(self._planner.plan, self._now, may_join=self.is_asked and self._planner.has_work)
         self._enter(Phase.FLYING if self._blender.has_plan else Phase.HOLDING)
         self._answered_until = self._now
         self._send(self._blender.at(self._now))
@@ -155,6 +172,8 @@ class OffboardStateMachine:
         elif self._tries < _LAND_TRIES and self._now - self._began >= self._tries:
             self._tries += 1
             self._link.land()
+        elif self._now - self._began >= _LAND_TRIES:
+            self.cause = _NO_LAND_MODE
         self._send(
             self._ground_point._replace(position=self._ground_point.position + _PRESS, velocity=_PRESS)
         )
@@ -183,7 +202,7 @@ class OffboardStateMachine:
         return FlightSetpoint(pose.position, pose.velocity, np.zeros(3), pose.yaw, 0.0)
 
     def _hold(self) -> None:
-        self._blender = SetpointBlender(self._here(), self._now)
+        self._blender = SetpointBlender(self._here(), self._now, self.braking)
         self._enter(Phase.ON_GROUND if self._vehicle.landed else Phase.HOLDING)
 
     def _begin(self, phase: Phase) -> None:
@@ -199,32 +218,3 @@ class OffboardStateMachine:
 
     def _send(self, target: FlightSetpoint) -> None:
         self._link.send(self._in_local(target))
-
-
-class Watchdog:
-    """Whether all that a flight needs is coming in, and agrees."""
-
-    def __init__(self, vehicle: AutopilotState, planner: PlannerState, link: Link) -> None:
-        self._vehicle, self._planner, self._link = vehicle, planner, link
-        self._now = math.inf
-
-    def check(self, now: float, odometry_trouble: str = "", setpoint_trouble: str = "") -> str:
-        """Poll the link, and return the first fault or "". A `trouble` says why a topic is quiet."""
-        if abs(now - self._now) > _CLOCK_STEP:
-            self._vehicle.forget_clock()
-        self._now, alignment = now, self._planner.alignment
-        self._link.poll(now)
-        if missing := self._vehicle.missing(now):
-            return f"The autopilot does not report its {missing}. {self._link.trouble}"
-        if self._vehicle.is_late(now):
-            return (
-                "The autopilot's position comes ever later. Use a faster link; "
-                "beside a simulator, set use_sim_time."
-            )
-        if alignment and alignment.is_stale(now):
-            return f"Your odometry is missing or late. {odometry_trouble or 'Check its estimator.'}"
-        if alignment and alignment.fault:
-            return alignment.fault
-        if self._planner.is_silent(now):
-            return f"The planner is silent. {setpoint_trouble or 'See the log of camplan_node.'}"
-        return ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from px4_msgs.msg import (
     VehicleCommand,
     VehicleGlobalPosition,
     VehicleLandDetected,
+    VehicleLocalPosition,
     VehicleOdometry,
     VehicleStatus,
 )
@@ -19,12 +21,15 @@ from rclpy.node import Node
 
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.poses import rotation_of
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState, FlightMode
+from camplan_ros.ros.autopilots.firmware import Firmware
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
-from camplan_ros.ros.autopilots.link import AutopilotState, FlightMode
+from camplan_ros.ros.autopilots.settings import AdapterSettings
 from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.subscription import Input
 
 _ONBOARD_COMPUTER = 191
+_VERSION = r"_v\d+$"
 _LAND = {"param1": 1.0, "param2": 4.0, "param3": 6.0}  # a custom mode: Auto, Land
 
 
@@ -34,7 +39,8 @@ def _topic(kind: Any, name: str) -> str:
 
 
 class Px4Link:
-    def __init__(self, node: Node, vehicle: AutopilotState) -> None:
+    def __init__(self, node: Node, settings: AdapterSettings, vehicle: AutopilotState) -> None:
+        vehicle.firmware = Firmware.of_px4(settings.px4_parameters)
         self._node, self._vehicle, self._system = node, vehicle, 1
         self._inputs = {
             report: Input(node, kind, _topic(kind, name), take)
@@ -42,6 +48,12 @@ class Px4Link:
                 ("mode", VehicleStatus, "out/vehicle_status", self._take_status),
                 ("position", VehicleOdometry, "out/vehicle_odometry", self._take_odometry),
                 ("landed state", VehicleLandDetected, "out/vehicle_land_detected", self._take_landed),
+                (
+                    "estimator's status",
+                    VehicleLocalPosition,
+                    "out/vehicle_local_position",
+                    self._take_validity,
+                ),
             )
         }
         topic = _topic(VehicleGlobalPosition, "out/vehicle_global_position")
@@ -60,6 +72,14 @@ class Px4Link:
     @property
     def trouble(self) -> str:
         quiet = self._inputs[self._vehicle.missing(now_of(self._node)) or "mode"]
+        plain = re.sub(_VERSION, "", quiet.topic)
+        for topic, _ in self._node.get_topic_names_and_types():
+            if topic != quiet.topic and re.sub(_VERSION, "", topic) == plain:
+                return (
+                    f"PX4 has {topic}, but px4_msgs is for {quiet.topic}. Build the firmware's branch of it."
+                )
+        if quiet.refused and quiet.received == quiet.refused:
+            return quiet.trouble
         return (
             f"{quiet.trouble} Check that MicroXRCEAgent runs, that px4_msgs is of the firmware's release, "
             f"and that PX4's dds_topics.yaml has {quiet.topic}."
@@ -90,14 +110,21 @@ class Px4Link:
 
     def _take_status(self, message: Any) -> None:
         if message.vehicle_type != VehicleStatus.VEHICLE_TYPE_ROTARY_WING:
-            raise CamplanError(f"Its vehicle_type is {message.vehicle_type}, but must be a rotary wing's.")
+            raise CamplanError(
+                f"Its vehicle_type is {message.vehicle_type}, but must be a multirotor's. "
+                "Wheels follow cmd_vel, with no adapter."
+            )
         offboard = message.nav_state == VehicleStatus.NAVIGATION_STATE_OFFBOARD
         armed = message.arming_state == VehicleStatus.ARMING_STATE_ARMED
         self._system = message.system_id
-        self._vehicle.take_mode(FlightMode(offboard, armed), now_of(self._node))
+        self._vehicle.take_mode(FlightMode(offboard, armed, message.failsafe), now_of(self._node))
 
     def _take_landed(self, message: Any) -> None:
         self._vehicle.take_landed(message.landed, now_of(self._node))
+
+    def _take_validity(self, message: Any) -> None:
+        is_valid = message.xy_valid and message.z_valid and message.v_xy_valid
+        self._vehicle.take_validity(is_valid, now_of(self._node))
 
     def _take_odometry(self, message: Any) -> None:
         """A world of forward, right, down is one of north, east, down with another north."""

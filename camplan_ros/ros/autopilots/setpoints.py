@@ -11,7 +11,7 @@ import numpy as np
 from camplan_ros.geometry.angles import wrapped
 from camplan_ros.ros.autopilots.frames import FlightSetpoint
 
-_BRAKING = 3.0  # m/s^2, at least
+BRAKING = 3.0  # m/s^2, unless the autopilot allows less, or a plan has more
 _TURNS_FOR = 0.2  # seconds for which the first yaw rate holds
 _REACH, _SLOW = 1.0, 0.8  # metres and m/s within which a plan is joined
 _STEP = 0.4  # metres from one plan to the next that make a discontinuity
@@ -25,10 +25,14 @@ class SetpointPlan:
     """
 
     def __init__(
-        self, stamp: float, targets: Sequence[FlightSetpoint], offsets: Sequence[float] = (0.0,)
+        self,
+        stamp: float,
+        targets: Sequence[FlightSetpoint],
+        offsets: Sequence[float] = (0.0,),
+        braking: float = BRAKING,
     ) -> None:
         self.stamp, self._targets, self._offsets = stamp, targets, offsets
-        self._braking = max(_BRAKING, *(math.hypot(*target.acceleration) for target in targets))
+        self._braking = max(braking, *(math.hypot(*target.acceleration) for target in targets))
         self._stop_time = math.hypot(*targets[-1].velocity) / self._braking
 
     @property
@@ -73,7 +77,8 @@ class SetpointBlender:
     _plan: SetpointPlan | None
     _broken: bool
 
-    def __init__(self, start: FlightSetpoint, now: float) -> None:
+    def __init__(self, start: FlightSetpoint, now: float, braking: float = BRAKING) -> None:
+        self._braking = braking
         self._hold(start, now)
 
     @property
@@ -118,7 +123,10 @@ class SetpointBlender:
         )
 
     def _hold(self, start: FlightSetpoint, now: float) -> None:
-        self._stop, self._broken = SetpointPlan(now, [start._replace(yaw_rate=0.0)]), False
+        self._stop, self._broken = (
+            SetpointPlan(now, [start._replace(yaw_rate=0.0)], braking=self._braking),
+            False,
+        )
         self._plan = None
 
     def _join(self, plan: SetpointPlan, now: float) -> None:

@@ -46,7 +46,7 @@ class Requests:
 
     def __init__(self, node: Node, tasks: Tasks, frames: Frames, odometry: OdometryHistory) -> None:
         self._node, self._tasks = node, tasks
-        self._count = 0
+        self._count = self._resumes = 0
         self._refusal = self._refused_stamp = ""
         self._is_closed = False
         self._queue = RequestQueue(node)
@@ -71,7 +71,12 @@ class Requests:
         self._serve("land", partial(self._change_task, tasks.land), "Landing.")
         self._serve("cancel", self.cancel, "Cancelled.")
         self._serve("pause", lambda: tasks.controller.pause(), "Braking to a hold.")
-        self._serve("resume", lambda: tasks.controller.resume(), "Resumed.")
+        self._serve("resume", self._resume, "Resumed.")
+
+    @property
+    def prompts(self) -> int:
+        """How often the user has asked for anything, be it only to resume."""
+        return self._count + self._resumes
 
     def start_mission(self, mission: Mission | Callable[[], Mission]) -> None:
         """Raises CamplanError."""
@@ -94,7 +99,13 @@ class Requests:
             sent = {"frame": target.frame, "stamp": _text(target.stamp), "x": x, "y": y, "z": z}
         latest = {"requests": self._count, "refusal": self._refusal, "refused_stamp": self._refused_stamp}
         kind = self._tasks.manager.kind
-        return {"task": kind, "subject": subject if kind == "follow" else "", **sent, **latest}
+        return {
+            "task": kind,
+            "subject": subject if kind == "follow" else "",
+            **sent,
+            **latest,
+            "resumes": self._resumes,
+        }
 
     def dropped_update(self, now: float) -> tuple[str, str] | None:
         """The topic on which a subject's update was dropped lately, and why."""
@@ -109,6 +120,10 @@ class Requests:
     def close(self) -> None:
         """Refuse every task from now on."""
         self._is_closed = True
+
+    def _resume(self) -> None:
+        self._resumes += 1
+        self._tasks.controller.resume()
 
     def _is_open(self) -> bool:
         return not self._is_closed

@@ -53,7 +53,7 @@ class MissionJob(Job):
             raise AbortError("Another goal or request has replaced it.")
         if run.outcome == "failed":
             raise self.failure(run.misses[run.progress.step])
-        if not manager.lacks_frame:
+        if not manager.is_held:
             self._placed_at = self.elapsed
         elif self.elapsed - self._placed_at > manager.config.mission.timeout:
             raise AbortError("A transform has stopped coming. See the status topic.", "TF_ERROR", 102)

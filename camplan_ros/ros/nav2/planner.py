@@ -66,7 +66,7 @@ class ComputePathToPose(Job):
 
     @property
     def _context(self) -> Context:
-        if (context := self.robot.tasks.manager.context) is None or self.robot.tasks.manager.lacks_frame:
+        if (context := self.robot.tasks.manager.context) is None or self.robot.tasks.manager.is_held:
             raise AbortError(
                 "There is no fresh odometry, or a transform is missing. See the status topic.", "TF_ERROR"
             )

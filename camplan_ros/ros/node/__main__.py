@@ -11,7 +11,7 @@ usage: camplan_node [--ros-args [--params-file FILE] [-p NAME:=VALUE] [-r TOPIC:
 
 Reads      points, scan, depth, camera_info, spheres, odom, tf,
            target, subjects, detections, goal_pose, route, mission, cmd_vel_teleop,
-           fix, gps_origin and keepout_filter_mask
+           fix, gps_origin, autopilot/status and keepout_filter_mask
 Publishes  setpoint, setpoint_pose, camera_pose, cmd_vel, status, progress, path, obstacles and markers
 Shares     /fleet, if fleet.frame is set
 Serves     takeoff, land, pause, resume and cancel; and with nav2_msgs, Nav2's actions"""

@@ -26,6 +26,7 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.grids import grid_of
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.ros.clock import ClockResets, every, now_of, why_no_time
+from camplan_ros.ros.inputs.autopilot import AutopilotFeed
 from camplan_ros.ros.inputs.fleet import Fleet
 from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
 from camplan_ros.ros.inputs.requests import Requests
@@ -93,7 +94,8 @@ class ControlLoop:
         self._odom = OdometryFeed(node, self._odometry, self._now).source
         self._requests = Requests(node, self._tasks, self._frames, self._odometry)
         self._nav2 = self._serve_nav2() if config.nav2.serve and find_spec("nav2_msgs") else None
-        self._tuning = LiveParameters(node, config, self._reconfigure)
+        self._autopilot = AutopilotFeed(node, config, self._reconfigure)
+        self._tuning = LiveParameters(node, config, self._autopilot.configure)
         self._report(_BEFORE_TICKS)
         node.create_timer(1 / config.control.rate, self._tick)
         node.create_timer(_DISPLAY_PERIOD, self._display)
@@ -139,7 +141,8 @@ class ControlLoop:
             self._wait_for_odometry()
             return
         controller, state = self._tasks.controller, self._odometry.state()
-        lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
+        lack = self._autopilot.hold(self._tasks.manager, self._requests.prompts) or self._fleet.lack(now)
+        lack = self._tasks.place((self._setpoint or state).position[2], now, lack)
         if self._routing:
             self._routing.deliver(controller.global_route, self._tasks.manager.count)
         started = time.perf_counter()
@@ -199,9 +202,8 @@ class ControlLoop:
 
     def _report(self, condition: Condition) -> None:
         self._progress.update(self._tasks.controller.progress)
-        self._status.update(
-            condition, self._requests.record(self._setpoint.subject if self._setpoint else "")
-        )
+        record = self._requests.record(self._setpoint.subject if self._setpoint else "")
+        self._status.update(condition, record | {"limits": self._autopilot.limits})
         self._diagnostics.update(condition)
 
     def _explained(self, setpoint: Setpoint, lack: Condition | None, now: float) -> Condition:

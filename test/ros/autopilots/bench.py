@@ -9,13 +9,17 @@ from stand_in import TICK, StandIn
 
 from camplan_ros import Config, VehicleState
 from camplan_ros.control.controller import Controller
+from camplan_ros.ros.autopilots.alignment import Alignment
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
-from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState
 from camplan_ros.ros.autopilots.mavlink import MavlinkLink
-from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase, Watchdog
-from camplan_ros.ros.autopilots.planner_state import Alignment, PlannerState
+from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase
+from camplan_ros.ros.autopilots.planner_state import PlannerState
+from camplan_ros.ros.autopilots.settings import AdapterSettings
+from camplan_ros.ros.autopilots.watchdog import Watchdog
 from camplan_ros.world.snapshot import Snapshot
 
+CONFIG = Config.from_dict({"sensor.required": False, "vehicle.max_speed": 3.0})
 OFFSETS = np.linspace(0.0, 1.0, 6)
 
 
@@ -39,9 +43,9 @@ class Bench:
         self.link = MavlinkLink(AdapterSettings(link=self.end.link), self.vehicle, lambda: self.now)
         self.watchdog = Watchdog(self.vehicle, self.planner, self.link)
         self.offboard = OffboardStateMachine(self.vehicle, self.planner, self.link)
-        self.controller = Controller(Config.from_dict({"sensor.required": False, "vehicle.max_speed": 3.0}))
+        self.controller, self.limits, self.resumes = Controller(CONFIG), "", 0
         self.task, self.requests, self.planner_runs, self.clock = "none", 0, True, 1000.0
-        self.odometry = self.setpoint = None
+        self.odometry, self.setpoint, self.takes_limits = None, None, True
         self.statuses, self.track, self.accelerations = set(), [], []
 
     @property
@@ -60,6 +64,11 @@ class Bench:
         }
         acts.get(task, lambda: self.controller.set_target(goal, self.now))()
         self.task, self.requests = task, self.requests + 1
+
+    def resume(self):
+        self.controller.resume()
+        self.resumes += 1
+        return self
 
     def engage(self):
         self.until(lambda: self.phase is Phase.READY).run(0.1)
@@ -128,6 +137,11 @@ class Bench:
                 self.planner.alignment.compare(self.odometry, autopilots)
 
     def _plan(self):
+        if self.takes_limits and self.limits != self.watchdog.limits:
+            self.limits = self.watchdog.limits
+            self.controller.reconfigure(CONFIG.within(self.vehicle.firmware.limits))
+        is_unasked = not self.offboard.is_asked and self.requests + self.resumes <= self.planner.prompts
+        self.controller.manager.is_held = is_unasked and self.task not in ("none", "land")
         pose = self.odometry
         state = VehicleState(pose.position, pose.velocity, pose.yaw, 0.0, pose.stamp)
         self.setpoint = self.controller.step(Snapshot.empty(), state, self.now)
@@ -135,10 +149,12 @@ class Bench:
             FlightSetpoint(*knot[:3], *knot[3])
             for knot in zip(*self.controller.preview(OFFSETS), strict=True)
         ]
-        self.planner.take_plan(self.now, targets, OFFSETS.tolist())
-        status, finished = self.setpoint.status.name, self.setpoint.finished
-        self.planner.take_status(status, self.task, self.requests, self.now, finished=finished)
-        self.statuses.add(status)
+        self.planner.take_plan(self.now, targets, OFFSETS.tolist(), self.offboard.braking)
+        values = {"status": self.setpoint.status.name, "task": self.task, "limits": self.limits}
+        self.planner.take_status(
+            values | {"requests": str(self.requests), "resumes": str(self.resumes)}, self.now
+        )
+        self.statuses.add(values["status"])
 
     def strayed(self):
         """The farthest that the vehicle has been from where it was at `forget`."""

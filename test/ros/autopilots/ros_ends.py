@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import Point, Quaternion, Vector3
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from ros_messages import as_array
 from scipy.spatial.transform import Rotation
@@ -39,6 +41,7 @@ def odometry_of(stamp, pose, velocity, rates=(0, 0, 0), frames=("map", "base_lin
 
 class RosEnd:
     arguments = ()
+    pose_age = 0.001  # seconds
 
     def restart_clock(self):
         """Its clock is the test's."""
@@ -56,38 +59,51 @@ class MavrosEnd(RosEnd):
     adapter = "mavros"
 
     def __init__(self, vehicle, node):
-        self.msg = msg = pytest.importorskip(
-            "mavros_msgs.msg", reason="needs mavros_msgs, which has no wheel"
-        )
+        self.msg = msg = pytest.importorskip("mavros_msgs.msg", reason="needs mavros_msgs: run make test")
         from mavros_msgs import srv
 
         self.vehicle, self.ticks, self.streams = vehicle, 0, {30, 32, 245} if vehicle.px4 else set()
         self.modes = PX4_MODES if vehicle.px4 else COPTER_MODES
         self.state = node.create_publisher(msg.State, "mavros/state", LATCHED)
         self.extended = node.create_publisher(msg.ExtendedState, "mavros/extended_state", LATCHED)
+        self.estimator = node.create_publisher(msg.EstimatorStatus, "mavros/estimator_status", LATCHED)
         self.odom = node.create_publisher(Odometry, "mavros/local_position/odom", qos_profile_sensor_data)
         node.create_subscription(
             msg.PositionTarget, "mavros/setpoint_raw/local", self.take_target, qos_profile_sensor_data
         )
         for kind, name, act in (
             (srv.SetMode, "set_mode", self.set_mode),
-            (srv.CommandTOL, "cmd/takeoff", lambda request: vehicle.take_off(request.altitude)),
+            (srv.CommandTOL, "cmd/takeoff", lambda request: {"success": vehicle.take_off(request.altitude)}),
             (
                 srv.MessageInterval,
                 "set_message_interval",
                 lambda request: self.streams.add(request.message_id),
             ),
+            (srv.VehicleInfoGet, "vehicle_info_get", self.identify),
+            (GetParameters, "param/get_parameters", self.get_parameters),
         ):
             node.create_service(
-                kind, f"mavros/{name}", lambda request, answer, act=act: act(request) or answer
+                kind,
+                f"mavros/{name}",
+                lambda request, _, kind=kind, act=act: kind.Response(**act(request) or {}),
             )
+
+    def identify(self, _request):
+        info = self.msg.VehicleInfo(available_info=3, autopilot=12 if self.vehicle.px4 else 3, type=2)
+        info.flight_sw_version = self.vehicle.flight_sw_version
+        return {"success": True, "vehicles": [info]}
+
+    def get_parameters(self, request):
+        values = (Parameter(name, value=self.vehicle.parameters.get(name)) for name in request.names)
+        return {"values": [each.get_parameter_value() for each in values]}
 
     def report(self):
         vehicle, self.ticks = self.vehicle, self.ticks + 1
-        if self.ticks % 50 == 0:
-            self.state.publish(
-                self.msg.State(connected=True, armed=vehicle.armed, mode=self.modes[vehicle.mode])
-            )
+        if self.ticks % (5 if 0 in self.streams else 50) == 0:
+            mode = {"mode": self.modes[vehicle.mode], "system_status": vehicle.system_status}
+            self.state.publish(self.msg.State(connected=True, armed=vehicle.armed, **mode))
+        if self.ticks % 10 == 0 and 230 in self.streams:
+            self.estimator.publish(self.msg.EstimatorStatus(pos_horiz_rel_status_flag=vehicle.has_estimate))
         if self.ticks % 10 == 0 and 245 in self.streams:
             self.extended.publish(self.msg.ExtendedState(landed_state=1 if vehicle.landed else 2))
         if {30, 32} <= self.streams:
@@ -115,14 +131,15 @@ class Px4End(RosEnd):
     adapter = "px4"
 
     def __init__(self, vehicle, node):
-        self.msg = msg = pytest.importorskip("px4_msgs.msg", reason="needs px4_msgs, which has no wheel")
+        self.msg = msg = pytest.importorskip("px4_msgs.msg", reason="needs px4_msgs: run make test")
         self.vehicle, self.ticks, self.left_offboard_at = vehicle, 0, -math.inf
-        self.status, self.odometry, self.landed = (
+        self.status, self.odometry, self.landed, self.local = (
             node.create_publisher(kind, self.topic(kind, f"out/vehicle_{name}"), FROM_PX4)
             for kind, name in (
                 (msg.VehicleStatus, "status"),
                 (msg.VehicleOdometry, "odometry"),
                 (msg.VehicleLandDetected, "land_detected"),
+                (msg.VehicleLocalPosition, "local_position"),
             )
         )
         for kind, name, take in (
@@ -143,8 +160,14 @@ class Px4End(RosEnd):
         if self.ticks % 10 == 0:
             state = {"nav_state": NAV_STATES[vehicle.mode], "arming_state": 1 + vehicle.armed}
             kind = msg.VehicleStatus.VEHICLE_TYPE_ROTARY_WING
-            self.status.publish(msg.VehicleStatus(system_id=3, vehicle_type=kind, **state))
+            self.status.publish(
+                msg.VehicleStatus(
+                    system_id=3, vehicle_type=kind, failsafe=vehicle.mode == "failsafe", **state
+                )
+            )
             self.landed.publish(msg.VehicleLandDetected(landed=bool(vehicle.landed)))
+            validity = dict.fromkeys(("xy_valid", "z_valid", "v_xy_valid"), vehicle.has_estimate)
+            self.local.publish(msg.VehicleLocalPosition(**validity))
         position, attitude, velocity, rates = vehicle.estimate()
         message = msg.VehicleOdometry(pose_frame=1, velocity_frame=1, reset_counter=vehicle.resets)
         message.timestamp = message.timestamp_sample = round(vehicle.time * 1e6)

@@ -7,11 +7,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from camplan_ros import CamplanError
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
-from camplan_ros.ros.autopilots.link import AdapterSettings, AutopilotState
 from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.ports import open_port
 from camplan_ros.ros.autopilots.setpoints import SetpointBlender, SetpointPlan
+from camplan_ros.ros.autopilots.settings import AdapterSettings
 
 
 def resting(x=0.0, yaw=0.0):
@@ -48,7 +49,7 @@ def test_a_backlog_shows_as_age_and_a_restart_does_not():
     vehicle = AutopilotState()
     for tick in range(100):
         vehicle.take_pose(pose(50 + 0.01 * tick), 1000 + 0.02 * tick)
-    assert vehicle.is_late(1002.0)
+    assert vehicle.is_late
     vehicle.take_pose(pose(3.0), 1002.0)
     assert vehicle.pose.stamp == 1002.0
 
@@ -99,6 +100,7 @@ def test_a_malformed_plan_is_refused(targets, offsets, words):
     [
         ("px4", {"link": "x"}, "no parameter 'link', only world_frame, body_frame"),
         ("mavlink", {"system_id": 0}, "system_id is 0, but must be a whole number from 1 to 255"),
+        ("px4", {"MPC_ACC_HOR": "3"}, "MPC_ACC_HOR is '3', but must be a number above 0"),
         ("mavlink", {"system_id": True}, "system_id is True"),
         ("mavros", {"world_frame": ""}, "world_frame is '', but must be a frame's name"),
         ("mavros", {"world_frame": "base_link"}, "Rename one"),

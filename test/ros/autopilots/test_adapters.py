@@ -2,11 +2,10 @@
 
 import importlib
 import math
-import os
 import signal
 import subprocess
 import sys
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,44 +14,33 @@ import yaml
 
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
-from airfield import ADAPTER, Airfield
-from rclpy.node import Node
+from airfield import ADAPTER, ELSEWHERE, airfields
 from ros_messages import as_array
-from stand_in import LEGS, StandIn, about_down
+from stand_in import LEGS, StandIn
 
-from camplan_ros import Config
 from camplan_ros.files.parameters import read_parameters
-from camplan_ros.ros.autopilots.link import AdapterSettings
+from camplan_ros.ros.autopilots.settings import AdapterSettings
 from camplan_ros.ros.inputs.tf import TfListener
-from camplan_ros.sim.catalog import load_scene
 
 CONFIG = Path(__file__).parents[3] / "config"
 ENDS = {"mavlink": "mavlink_end.MavlinkEnd", "mavros": "ros_ends.MavrosEnd", "px4": "ros_ends.Px4End"}
-ELSEWHERE = np.block([[about_down(math.pi / 2), np.array([[3.0], [4.0], [0.0]])], [np.eye(4)[3]]])
 
 
 @pytest.fixture
 def airfield(ros_node, tmp_path):
-    # A namespace and a clock of its own, in case other tests have drawn the same domain.
-    node, fields = Node("airfield", namespace=f"/uav{os.getpid()}", context=ros_node.context), []
-    ros_node.executor.add_node(node)
+    fields = []
 
-    def make(adapter, drone, own_from_enu=None, **parameters):
+    def start(adapter, drone, own_from_enu=None, **parameters):
         module, kind = ENDS[adapter].split(".")
-        end = getattr(importlib.import_module(module), kind)(drone, node)
-        scene = load_scene("forest")
-        scene = replace(scene, config=Config.from_dict(scene.config.to_dict() | parameters))
-        fields.append(Airfield(node, tmp_path, scene, end, own_from_enu))
+        end_on = partial(getattr(importlib.import_module(module), kind), drone)
+        fields.append(make(end_on, own_from_enu, **parameters))
         fields[-1].start()
+        fields[-1].until(lambda: drone.has_signal == drone.px4)
         return fields[-1]
 
-    yield make
-    ros_node.executor.remove_node(node)
-    node.destroy_node()
-    for field in fields:
-        field.close()
-        assert "Traceback" not in field.log
-        assert field.adapter.returncode == 0
+    with airfields(ros_node, tmp_path) as make:
+        yield start
+    assert all(field.adapter.returncode == 0 for field in fields)
 
 
 @pytest.mark.parametrize(
@@ -110,6 +98,34 @@ def test_the_vehicle_is_stopped_and_left_to_its_failsafe_when_a_node_ends(airfie
     assert min(field.clearances) > 0.05
 
 
+@pytest.mark.parametrize("adapter", ["mavlink", "mavros"])
+def test_the_node_keeps_to_the_autopilots_limits_and_waits_after_a_take_over(airfield, adapter):
+    drone = StandIn(px4=False, height=1.5)
+    drone.parameters["WPNAV_SPEED"] = 150.0
+    field = airfield(adapter, drone, **{"sensor.required": False})
+    drone.switch_to_offboard()
+    field.go_to((30, 0, 1.5))
+    assert np.linalg.norm(field.run(4).setpoint[1]) == pytest.approx(1.5, abs=0.02)
+    drone.mode = "pilot"
+    field.run(0.3)
+    drone.switch_to_offboard()
+    assert (field.run(6).phase, field.status["status"]) == ("HOLDING", "PAUSED")
+    assert drone.speed < 0.05
+    field.call("resume")
+    field.until(lambda: drone.speed > 1.4, patience=8)
+
+
+@pytest.mark.parametrize("adapter", ["mavros", "px4"])
+def test_a_position_that_px4_does_not_believe_is_not_flown_on(airfield, adapter):
+    drone = StandIn(height=1.5)
+    field = airfield(adapter, drone, **{"sensor.required": False})
+    drone.switch_to_offboard()
+    field.until(lambda: field.phase == "HOLDING").awaited = ["setpoint"]
+    drone.has_estimate = False
+    field.until(lambda: "no valid position" in field.message, patience=20)
+    field.until(lambda: drone.mode == "failsafe" and field.status["status"] == "ODOMETRY_STALE")
+
+
 def test_it_reads_tilted_odometry_on_another_clock_as_the_node_does(airfield):
     drone = StandIn(height=1.5)
     parameters = {"odometry.pitch": 0.52, "odometry.clock": "own", "sensor.required": False}
@@ -152,7 +168,7 @@ def test_a_missing_package_is_named_with_its_cure():
 def test_the_shipped_files_hold_each_parameter_at_its_default(adapter):
     values = yaml.safe_load((CONFIG / f"autopilot_{adapter}.yaml").read_text())["/**"]["ros__parameters"]
     assert AdapterSettings.from_dict(adapter, values) == AdapterSettings()
-    assert list(values) == AdapterSettings.names(adapter)
+    assert values == AdapterSettings().values(adapter)
 
 
 def test_the_x500s_file_places_its_camera():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from bench import Bench, transform
-from stand_in import LEGS
+from stand_in import COPTER_PARAMETERS, LEGS
 
 from camplan_ros.ros.autopilots.offboard import Phase
 
@@ -94,7 +94,7 @@ def test_a_vehicle_that_does_not_lift_is_given_up(bench):
 
 
 @both_firmwares
-def test_it_stands_down_for_the_pilot_and_starts_again_from_the_vehicle(bench, px4):
+def test_it_stands_down_for_the_pilot_and_starts_again_from_the_vehicle_when_asked(bench, px4):
     loop = bench(px4=px4).cruise()
     loop.drone.mode, loop.drone.stick = "pilot", np.array([2.0, 0.0, 0.0])
     loop.run(1.0)
@@ -105,7 +105,9 @@ def test_it_stands_down_for_the_pilot_and_starts_again_from_the_vehicle(bench, p
     loop.forget()
     loop.engage().run(0.02)
     assert math.dist(loop.drone.targets[0][0], loop.drone.position) < 0.6
-    loop.until(lambda: loop.drone.velocity[1] > 2.9)
+    assert loop.run(6).phase is Phase.HOLDING
+    assert loop.drone.speed < 0.05
+    loop.resume().until(lambda: loop.drone.velocity[1] > 2.9)
     assert max(loop.accelerations) < 4.5  # the planner's 3, and the join's 1.5
     assert loop.drone.commands == []
 
@@ -134,11 +136,21 @@ def test_no_task_outlasts_a_disarming(bench, task):
     assert loop.strayed() < 0.02
 
 
-def test_following_goes_on_after_a_hand_back_though_it_had_finished(bench):
+@pytest.mark.parametrize("task", ["goal", "follow"])
+def test_even_a_short_take_over_ends_a_task_that_was_asked_for_just_before(bench, task):
     loop = bench().engage()
-    loop.ask("goal", 1, 0, 1.5)
-    loop.until(lambda: loop.setpoint.finished).task = "follow"
-    assert loop.fly_by_hand((1, 0, 0), 2).engage().run(1).phase is Phase.FLYING
+    loop.ask("goal", 30, 0, 1.5)
+    loop.run(0.5).task, loop.drone.mode = task, "pilot"
+    loop.run(0.2).drone.switch_to_offboard()
+    assert loop.run(3).phase is Phase.HOLDING
+    assert loop.resume().run(2).phase is Phase.FLYING
+
+
+def test_a_goal_that_was_sent_long_before_the_hand_over_waits(bench):
+    loop = bench().run(3)
+    loop.ask("goal", 30, 0, 1.5)
+    assert loop.run(3).engage().run(3).phase is Phase.HOLDING
+    assert loop.strayed() < 0.02
 
 
 def test_an_idle_setpoint_does_not_pull_the_vehicle_back(bench):
@@ -178,8 +190,8 @@ def test_a_silent_planner_gives_a_stop_and_then_the_failsafe(bench, px4):
     loop.until(lambda: not loop.drone.has_signal)
     assert loop.offboard.cause.startswith("The planner is silent.")
     assert loop.drone.targets[-1][1] == pytest.approx([0, 0, 0])
-    assert loop.drone.speed < 0.1
-    assert loop.strayed() < 3.0
+    assert loop.run(0.0 if px4 else 3.0).drone.speed < 0.1, "ArduPilot limits its jerk, and so is late"
+    assert loop.strayed() < (3.0 if px4 else 4.0)
     assert max(loop.accelerations) < 4.0
     assert loop.run(0.1).drone.mode == ("failsafe" if px4 else "offboard")
 
@@ -205,8 +217,10 @@ def test_noise_and_broken_packets_on_the_link_are_passed_over(bench):
         assert loop.phase is Phase.HOLDING
 
 
-def test_a_lost_link_is_named(bench):
+def test_a_lost_link_is_named_though_its_last_position_came_a_little_late(bench):
     loop = bench().cruise()
+    loop.end.booted_for -= 0.01
+    loop.run(0.1)
     loop.end.is_cut = True
     loop.until(lambda: loop.phase is Phase.RELEASED)
     assert f"does not report its position. Check the link {loop.end.link}" in loop.offboard.cause
@@ -233,6 +247,53 @@ def test_another_vehicle_is_sent_nothing(bench, end, words):
     assert not (loop.end.streams or loop.drone.has_signal)
 
 
+@pytest.mark.parametrize(
+    ("px4", "change", "words"),
+    [
+        (False, {"version": (4, 0)}, "ArduCopter 4.0, but must be 4.1 or later. Update it."),
+        (True, {"version": (1, 11)}, "PX4 1.11, but must be 1.13 or later. Update it."),
+        (False, {"parameters": COPTER_PARAMETERS | {"GUID_TIMEOUT": 3.0}}, "GUID_TIMEOUT is 3 s"),
+        (False, {"parameters": {}}, "does not answer when it is asked for WPNAV_SPEED or WP_SPD. Check"),
+        (True, {"has_estimate": False}, "has no valid position. It needs GPS"),
+        (False, {"has_estimate": False}, "has no valid position. It needs GPS"),
+    ],
+)
+def test_an_unfit_autopilot_is_sent_no_setpoint(bench, px4, change, words):
+    loop = bench(px4=px4)
+    vars(loop.drone).update(change, mode="pilot" if px4 else "offboard")
+    assert words in loop.run(4).offboard.cause
+    assert loop.drone.signal_at == -math.inf
+
+
+def test_a_planner_that_ignores_the_limits_is_not_followed(bench):
+    loop = bench(px4=False)
+    loop.takes_limits = False
+    assert "has not taken up the autopilot's limits" in loop.run(4).offboard.cause
+
+
+def test_a_limit_that_is_lowered_in_flight_is_kept(bench):
+    loop = bench(px4=False).cruise()
+    loop.drone.parameters["WPNAV_SPEED"] = 100.0
+    assert loop.run(9).drone.speed == pytest.approx(1.0, abs=0.05)
+    assert loop.phase is Phase.FLYING
+
+
+def test_a_refused_take_off_is_named_at_once(bench):
+    loop = bench(px4=False, height=LEGS).engage()
+    loop.drone.refuses = True
+    loop.ask("takeoff")
+    assert "has refused the take-off" in loop.run(2).offboard.cause
+
+
+def test_a_refused_land_mode_is_named_and_asked_for_only_three_times(bench):
+    loop = bench().engage()
+    loop.drone.refuses = True
+    loop.ask("land")
+    loop.until(lambda: loop.phase is Phase.LANDED).run(6)
+    assert "has not taken the Land mode. Disarm by hand" in loop.offboard.cause
+    assert loop.drone.commands == ["land"] * 3
+
+
 def test_it_flies_on_odometry_that_is_turned_by_90_degrees_and_5_m_away(bench):
     loop = bench(own_from_enu=ELSEWHERE, mount=transform((0.1, 0, 0.1))).engage()
     loop.ask("goal", 3, 14, 2)
@@ -240,8 +301,9 @@ def test_it_flies_on_odometry_that_is_turned_by_90_degrees_and_5_m_away(bench):
     assert loop.drone.position == pytest.approx([0, 9.9, -1.9], abs=0.1)
 
 
-def test_it_refuses_while_the_two_disagree_on_the_way_that_it_moves(bench):
-    loop = bench(own_from_enu=ELSEWHERE, mount=transform(yaw=math.pi / 2)).engage()
+@pytest.mark.parametrize("ticks", range(5))
+def test_it_refuses_while_the_two_disagree_on_the_way_that_it_moves(bench, ticks):
+    loop = bench(own_from_enu=ELSEWHERE, mount=transform(yaw=math.pi / 2)).engage().run(0.02 * ticks)
     loop.ask("goal", 3, 14, 1.5)
     loop.forget()
     loop.until(lambda: loop.drone.mode == "failsafe")

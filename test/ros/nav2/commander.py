@@ -11,7 +11,7 @@ import pytest
 import rclpy
 from geographic_msgs.msg import GeoPoint, GeoPose
 from geometry_msgs.msg import Twist, Vector3
-from interfaces import NAV2
+from nav2_interfaces import NAV2
 from nav2_simple_commander.robot_navigator import BasicNavigator, TaskResult
 from nav_msgs.msg import Goals
 from ros_messages import target, transform

@@ -1,10 +1,11 @@
-"""The fields of the Nav2 interfaces that the node uses, as in Kilted. Usage: interfaces.py FOLDER
+"""The fields of the Nav2 interfaces that the node uses, as in Kilted. Usage: nav2_interfaces.py FOLDER
 
 `make test-nav2` compares them with the originals.
 """
 
 import sys
-from pathlib import Path
+
+from interfaces import write
 
 POSE, TIME, EMPTY = "geometry_msgs/PoseStamped", "builtin_interfaces/Duration", "std_msgs/Empty"
 ERROR = ["uint16 error_code", "string error_msg"]
@@ -113,13 +114,5 @@ NAV2 = {
 }
 
 
-def write(folder):
-    for package, files in (("geographic_msgs", GEOGRAPHIC), ("nav2_msgs", NAV2)):
-        for name, parts in files.items():
-            path = Path(folder, package, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("\n---\n".join("\n".join(part) for part in parts) + "\n")
-
-
 if __name__ == "__main__":
-    write(sys.argv[1])
+    write(sys.argv[1], geographic_msgs=GEOGRAPHIC, nav2_msgs=NAV2)
