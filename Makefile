@@ -60,7 +60,7 @@ test-nav2: environment
 test-sitl: environment
 	@test -x "$${ARDUCOPTER:-$${PX4:?Give ARDUCOPTER=<the arducopter binary>, or PX4=<the px4 binary>}}" || \
 		{ echo "$${ARDUCOPTER:-$$PX4} is no program. Build the firmware for SITL first." >&2; exit 2; }
-	scripts/offline.sh $(BIN)/python -m pytest -n 2 --dist worksteal test/ros/sitl -k "$${ONLY:-}"
+	scripts/offline.sh $(BIN)/python -m pytest -n $(if $(PX4),0,2) --dist worksteal test/ros/sitl -k "$${ONLY:-}"
 
 gazebo-environment: .gazebo/ready
 	@scripts/open3d_libraries.sh .gazebo/bin/python

@@ -85,7 +85,7 @@ class Adapter:
         self._report(offboard.phase, offboard.cause)
         if self._resets != self._vehicle.resets:
             self._resets = self._vehicle.resets
-            text = "The autopilot's estimate has jumped. Odometry and setpoints go on without the jump."
+            text = "The autopilot's estimate has jumped. Odometry and setpoints go on from the same place."
             self._node.get_logger().warning(text, throttle_duration_sec=5.0)
 
     @property

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections import deque
 
+import numpy as np
+
 from camplan_ros.geometry.angles import about_z, wrapped
 from camplan_ros.jit import Array
 from camplan_ros.ros.autopilots.frames import LevelTransform, PoseEstimate
@@ -12,6 +14,7 @@ from camplan_ros.ros.autopilots.frames import LevelTransform, PoseEstimate
 _TIMEOUT = 0.5  # seconds
 _WINDOW, _SETTLING = 3.0, 2.0  # seconds of motion that are compared, and that must agree at first
 _APART, _APART_SHARE = 0.5, 0.2  # metres by which two motions may differ, and the share of their length
+_WEIGHTS = np.array([1.0, 1.0, 1 / 3])  # A barometer errs by a metre in the wash of a take-off.
 _TURNED, _TILTED = 0.35, 1.0  # radians
 _PROOF = 1.0  # metres of level motion that show that the directions agree
 _POSITION_LAG, _HEADING_LAG = 0.5, 2.0  # seconds in which drift is followed
@@ -55,7 +58,7 @@ class Alignment:
         return self._direction_fault or self._pose_fault or settling
 
     def _disagrees(self, own: PoseEstimate, autopilots: PoseEstimate) -> bool:
-        step = math.dist(self.shift.point(own.position), autopilots.position)
+        step = _apart(self.shift.point(own.position), autopilots.position)
         turn = abs(wrapped(own.yaw + self.shift.turn - autopilots.yaw))
         if own.rotation[2] @ autopilots.rotation[2] < math.cos(_TILTED):
             self._pose_fault = (
@@ -83,7 +86,7 @@ class Alignment:
     def _moves_apart(self, own: PoseEstimate, autopilots: PoseEstimate) -> bool:
         """Headings alone cannot show a sensor that is mounted askew; motion does."""
         ours, theirs = self._motions(self._pairs[0], own, autopilots)
-        gap, length = math.dist(ours, theirs), math.hypot(*theirs)
+        gap, length = _apart(ours, theirs), math.hypot(*theirs)
         if math.hypot(*theirs[:2]) > _PROOF and gap < _APART_SHARE * length:
             self._direction_fault = ""
         if gap <= _APART + _APART_SHARE * length:
@@ -101,3 +104,7 @@ class Alignment:
         place += (autopilots.position - place) * -math.expm1(-elapsed / _POSITION_LAG)
         turn += wrapped(autopilots.yaw - own.yaw - turn) * -math.expm1(-elapsed / _HEADING_LAG)
         self.shift = LevelTransform.taking(own.position, place, turn)
+
+
+def _apart(ours: Array, theirs: Array) -> float:
+    return math.hypot(*(_WEIGHTS * (ours - theirs)))

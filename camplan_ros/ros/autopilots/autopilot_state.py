@@ -10,15 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from camplan_ros.bounds import FARTHEST
-from camplan_ros.geometry.angles import wrapped
 from camplan_ros.ros.autopilots.firmware import Firmware
-from camplan_ros.ros.autopilots.frames import LevelTransform, PoseEstimate
+from camplan_ros.ros.autopilots.frames import PoseEstimate
 
 POSE_TIMEOUT = 0.5  # seconds
 _REPORT_TIMEOUT = 3.0  # seconds; the mode may come only once a second
 _SAME_CLOCK = 0.25  # seconds between two clocks that count as one
 _DRIFT = 1e-3  # the share by which two crystals may differ
-_STEP, _TURN = 0.1, 0.1  # metres and radians between two poses, beyond their motion, that make a reset
+_STEP = 0.1  # metres between two poses, beyond their motion, that make a reset
 _JITTER = 0.05  # seconds by which a stamp may be off
 _NEAR = 0.15  # seconds for which a pose may be carried on
 # MAVLink's ESTIMATOR_STATUS_FLAGS, and ArduPilot's own: a horizontal position, and one to be had in flight.
@@ -40,12 +39,13 @@ class FlightMode(NamedTuple):
 class AutopilotState:
     """What it has reported, on this computer's clock and in a frame that never jumps.
 
-    That frame starts as the autopilot's local one, and stays put when the estimator resets.
+    That frame is the autopilot's local one plus an `offset`, which takes up each reset of its position.
+    A reset of the heading corrects a mistake, so it shows: to hide it would turn every goal by as much.
     """
 
     def __init__(self, on_pose: Callable[[PoseEstimate], object] = lambda _pose: None) -> None:
         self.mode, self.landed, self.resets = FlightMode(), True, 0
-        self.firmware, self.from_local = Firmware(), LevelTransform()
+        self.firmware, self.offset = Firmware(), np.zeros(3)
         self.has_estimate: bool | None = None  # None until it says
         self.has_refused_take_off = False
         self.on_warning: Callable[[str], object] = lambda _text: None  # in its own words
@@ -89,12 +89,11 @@ class AutopilotState:
         if -_SAME_CLOCK < elapsed <= 0 or not is_sound:
             return
         if last and 0 < elapsed < POSE_TIMEOUT and (reset_counter != self._counter or _jumps(last, pose)):
-            expected = self.from_local.pose(last).carried_to(pose.stamp)
-            self.from_local = LevelTransform.taking(pose.position, expected.position, expected.yaw - pose.yaw)
+            self.offset = self.offset + last.carried_to(pose.stamp).position - pose.position
             self.resets += 1
         self._reported, self._counter, self._heard_at["position"] = pose, reset_counter, now
-        stamp = pose.stamp + self._offset(now - pose.stamp, elapsed)
-        self._poses.append(self.from_local.pose(pose)._replace(stamp=stamp))
+        stamp = pose.stamp + self._clock_shift(now - pose.stamp, elapsed)
+        self._poses.append(pose._replace(stamp=stamp, position=pose.position + self.offset))
         self._on_pose(self.pose)
 
     def forget_clock(self) -> None:
@@ -113,7 +112,7 @@ class AutopilotState:
         """Whether the newest pose was old already when it came."""
         return self._heard_at["position"] - self.pose.stamp > POSE_TIMEOUT
 
-    def _offset(self, lag: float, elapsed: float) -> float:
+    def _clock_shift(self, lag: float, elapsed: float) -> float:
         """Seconds from the autopilot's clock to ours: the least lag seen, so that a backlog shows as age."""
         if self._clock_offset is None or elapsed < 0:
             self._clock_offset = 0.0 if abs(lag) < _SAME_CLOCK else lag
@@ -124,7 +123,6 @@ class AutopilotState:
 
 def _jumps(before: PoseEstimate, after: PoseEstimate) -> bool:
     """Only PX4's own odometry counts its resets; on other wires they show as steps."""
-    velocity, rates = (before.velocity + after.velocity) / 2, (before.rates + after.rates) / 2
-    expected = before._replace(velocity=velocity, rates=rates).carried_to(after.stamp)
-    step, turn = math.dist(after.position, expected.position), abs(wrapped(after.yaw - expected.yaw))
-    return step > _STEP + _JITTER * math.hypot(*velocity) or turn > _TURN + _JITTER * math.hypot(*rates)
+    velocity = (before.velocity + after.velocity) / 2
+    expected = before.position + velocity * (after.stamp - before.stamp)
+    return math.dist(after.position, expected) > _STEP + _JITTER * math.hypot(*velocity)

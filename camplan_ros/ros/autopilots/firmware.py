@@ -44,6 +44,7 @@ _SETTINGS = {
         _Setting("max_acceleration", {"MPC_ACC_HOR": 1}),
         _Setting("max_vertical_acceleration", {"MPC_ACC_UP_MAX": 1}),
         _Setting("max_vertical_acceleration", {"MPC_ACC_DOWN_MAX": 1}),
+        _Setting("max_jerk", {"MPC_JERK_AUTO": 1}),
         _Setting("tilt", {"MPC_TILTMAX_AIR": _DEGREE}),
     ),
 }
@@ -54,6 +55,7 @@ PX4_DEFAULTS = {
     "MPC_ACC_HOR": 3.0,
     "MPC_ACC_UP_MAX": 4.0,
     "MPC_ACC_DOWN_MAX": 3.0,
+    "MPC_JERK_AUTO": 4.0,
     "MPC_TILTMAX_AIR": 45.0,
 }
 

@@ -76,10 +76,6 @@ class LevelTransform(NamedTuple):
     def taking(cls, point: Array, to: Array, turn: float) -> LevelTransform:
         return cls(wrapped(turn), to - about_z(turn) @ point)
 
-    @property
-    def inverse(self) -> LevelTransform:
-        return LevelTransform.taking(self.offset, np.zeros(3), -self.turn)
-
     def point(self, point: Array) -> Array:
         return about_z(self.turn) @ point + self.offset
 
@@ -87,8 +83,3 @@ class LevelTransform(NamedTuple):
         position, velocity, acceleration = (about_z(self.turn) @ vector for vector in target[:3])
         yaw = wrapped(target.yaw + self.turn)
         return FlightSetpoint(position + self.offset, velocity, acceleration, yaw, target.yaw_rate)
-
-    def pose(self, pose: PoseEstimate) -> PoseEstimate:
-        turned = about_z(self.turn)
-        position = turned @ pose.position + self.offset
-        return PoseEstimate(pose.stamp, position, turned @ pose.rotation, turned @ pose.velocity, pose.rates)

@@ -214,7 +214,7 @@ class OffboardStateMachine:
         self.phase, self.cause = phase, ""
 
     def _in_local(self, target: FlightSetpoint) -> FlightSetpoint:
-        return self._vehicle.from_local.inverse.target(target)
+        return target._replace(position=target.position - self._vehicle.offset)
 
     def _send(self, target: FlightSetpoint) -> None:
         self._link.send(self._in_local(target))

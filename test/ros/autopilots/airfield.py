@@ -140,7 +140,7 @@ class Airfield:
             self.tick()
         return self
 
-    def wait(self, condition, patience=60.0):
+    def wait(self, condition, patience=30.0):
         spin_until(self.node, condition, patience, explain=self._explain)
 
     def tick(self):
@@ -187,7 +187,11 @@ class Airfield:
         return has_ended or all(map(self._has_answered, self.awaited))
 
     def _has_answered(self, topic):
-        most = {"setpoint": 0.001, "autopilot/odom": self.end.pose_age, "obstacles": 0.21 + self.end.pose_age}[topic]
+        most = {
+            "setpoint": 0.001,
+            "autopilot/odom": self.end.pose_age,
+            "obstacles": 0.21 + self.end.pose_age,
+        }[topic]
         return abs(self._age(topic)) < most
 
     def _sense(self):

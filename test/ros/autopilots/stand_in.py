@@ -28,6 +28,7 @@ PX4_PARAMETERS = {
     "MPC_ACC_HOR": 3.0,
     "MPC_ACC_UP_MAX": 4.0,
     "MPC_ACC_DOWN_MAX": 3.0,
+    "MPC_JERK_AUTO": 4.0,
     "MPC_TILTMAX_AIR": 45.0,
 }
 NED_FROM_ENU = np.array([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, -1.0]])
@@ -69,7 +70,7 @@ class StandIn(Multirotor):
         self.velocity, self.acceleration, self.stick = np.zeros((3, 3))
         self.landed = height <= LEGS
         self.mode, self.armed = "pilot", not self.landed
-        self.origin, self.north, self.resets = np.zeros(3), 0.0, 0
+        self.origin, self.heading_error, self.resets = np.zeros(3), 0.0, 0
         self.target, self.signal_at, self.climbs_to, self.spooled = None, -math.inf, None, 0.0
         self.tied_down, self.has_estimate, self.refuses = False, True, False
         self.parameters = dict(PX4_PARAMETERS if px4 else COPTER_PARAMETERS)
@@ -98,14 +99,14 @@ class StandIn(Multirotor):
 
     def estimate(self):
         """Position, attitude, velocity and body rates."""
-        turn, attitude = about_down(self.north), self.attitude
+        attitude = self.attitude
         rates = attitude[2] * self.yaw_rate
-        return turn @ self.position + self.origin, turn @ attitude, turn @ self.velocity, rates
+        return self.position + self.origin, about_down(self.heading_error) @ attitude, self.velocity, rates
 
-    def reset_estimator(self, step, turn):
-        place = self.estimate()[0] + step
-        self.north, self.resets = self.north + turn, self.resets + 1
-        self.origin = place - about_down(self.north) @ self.position
+    def reset_estimator(self, step, turn=0.0):
+        """North stays north: only its heading turns."""
+        self.origin, self.heading_error = self.origin + step, self.heading_error + turn
+        self.resets += 1
 
     def switch_to_offboard(self):
         if self.has_signal or not self.px4:
@@ -115,10 +116,8 @@ class StandIn(Multirotor):
         assert np.isfinite([*position, *velocity, *acceleration, yaw, yaw_rate]).all()
         assert abs(yaw) <= math.pi + 1e-6
         if self.mode == "offboard":
-            vectors = np.array([np.subtract(position, self.origin), velocity, acceleration]) @ about_down(
-                self.north
-            )
-            self.target, self.climbs_to = (*vectors, yaw - self.north, yaw_rate), None
+            vectors = np.array([np.subtract(position, self.origin), velocity, acceleration])
+            self.target, self.climbs_to = (*vectors, yaw - self.heading_error, yaw_rate), None
             self.targets.append(self.target)
 
     def take_off(self, height):
@@ -156,7 +155,8 @@ class StandIn(Multirotor):
             if not self.px4 and (age := self.time - self.signal_at) > 1.5 * TICK:
                 flown = min(age, self.parameters["GUID_TIMEOUT"])
                 position, velocity, acceleration = position + velocity * flown, velocity * (flown == age), 0.0
-            feedback = 4 * (position - self.position) + 4 * (velocity - self.velocity)
+            stiffness, damping = (4, 4) if self.px4 else (1, 2)
+            feedback = stiffness * (position - self.position) + damping * (velocity - self.velocity)
             return acceleration + feedback, yaw_rate + 4 * math.remainder(yaw - self.yaw, math.tau)
         velocity = {"pilot": self.stick, "land": np.array([0.0, 0.0, 0.7])}.get(self.mode, 0.0)
         return 2 * (velocity - self.velocity), 0.0

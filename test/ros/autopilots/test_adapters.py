@@ -63,7 +63,7 @@ def test_it_takes_off_crosses_the_forest_and_lands(airfield, adapter, firmware, 
     field.clearances.clear()
     field.go_to((own_from_enu @ [30, 0, 1.5, 1])[:3])
     field.until(lambda: drone.position[1] > 26 and drone.speed < 0.2)
-    drone.reset_estimator((2, -3, 1), 0.5)
+    drone.reset_estimator((2, -3, 1))
     field.run(1.0).until(lambda: field.status["finished"] == "true")
     assert drone.position == pytest.approx([0, 30, -1.5], abs=0.3)
     print(f"least clearance {min(field.clearances):.2f} m")

@@ -170,16 +170,25 @@ def test_an_old_landing_changes_no_mode(bench):
     assert (loop.drone.mode, loop.drone.commands) == ("offboard", ["land"])
 
 
-@pytest.mark.parametrize(
-    ("own", "step", "turn"), [(ELSEWHERE, (4, -3, 1), 0.8), (None, (0, 0, 0.3), 0.0), (None, (0, 0, 0), -0.2)]
-)
-def test_an_estimator_reset_does_not_jerk_the_vehicle(bench, own, step, turn):
+@pytest.mark.parametrize(("own", "step"), [(ELSEWHERE, (4, -3, 1)), (None, (0, 0, 0.3))])
+def test_an_estimator_reset_does_not_jerk_the_vehicle(bench, own, step):
     loop = bench(own_from_enu=own).cruise().run(1)
     loop.forget()
-    loop.drone.reset_estimator(step, turn)
+    loop.drone.reset_estimator(step)
     loop.run(2)
     assert max(loop.accelerations) < 0.2
     assert (loop.phase, loop.statuses, loop.vehicle.resets) == (Phase.FLYING, {"MOVING"}, 1)
+
+
+@pytest.mark.parametrize("error", [0.15, 0.6])
+def test_a_corrected_heading_does_not_turn_the_goal(bench, error):
+    loop = bench()
+    loop.drone.heading_error = error
+    loop.cruise().forget()
+    loop.drone.reset_estimator((0, 0, 0), -error)
+    loop.until(lambda: loop.setpoint.finished, patience=40)
+    assert loop.track[-1] == pytest.approx([60, 0, 1.5], abs=0.3)
+    assert max(loop.accelerations) < 4.5
 
 
 @both_firmwares
@@ -331,6 +340,15 @@ def test_a_jump_of_the_users_odometry_gives_a_stop(bench):
     loop.until(lambda: loop.drone.mode == "failsafe")
     assert "have come apart" in loop.offboard.cause
     assert max(loop.accelerations) < 4.0
+
+
+def test_a_barometers_error_is_no_fault_of_direction(bench):
+    loop = bench(own_from_enu=ELSEWHERE).engage()
+    loop.ask("goal", 3, 5, 1.5)
+    for _ in range(100):
+        loop.drone.origin[2] += 0.01
+        loop.tick()
+    assert loop.run(3).phase is Phase.FLYING
 
 
 def test_slow_drift_between_the_two_is_followed(bench):

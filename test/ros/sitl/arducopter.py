@@ -1,5 +1,9 @@
 """ArduPilot's SITL."""
 
+import fcntl
+import os
+import signal
+
 import numpy as np
 from firmware import A_DEGREE, HOME, Firmware, mavlink
 
@@ -27,6 +31,8 @@ _PARAMETERS = {
 
 
 class ArduCopter(Firmware):
+    """It is stopped between ticks, so a slow machine only takes longer."""
+
     px4, truth, modes, streams = False, "SIM_STATE", _MODES, _STREAMS
     accuracy = 0.5  # metres by which its estimate may be off
 
@@ -37,7 +43,7 @@ class ArduCopter(Firmware):
     def drain_battery(self):
         self.set("SIM_BATT_VOLTAGE", 10.0)
 
-    def lose_gps(self):
+    def lose_position(self):
         self.set("SIM_GPS1_ENABLE", 0)
         self.set("SIM_GPS2_ENABLE", 0)
 
@@ -48,6 +54,17 @@ class ArduCopter(Firmware):
     def set_limits(self, speed, climb_speed, tilt):
         for name, value in (("WPNAV_SPEED", speed), ("WPNAV_SPEED_UP", climb_speed), ("ANGLE_MAX", tilt)):
             self.set(name, 100 * value)
+
+    def _start(self):
+        """The kernel stops it with each datagram. By the time that a test could, it has run far ahead."""
+        super()._start()
+        fcntl.fcntl(self.pilot.socket, fcntl.F_SETOWN, self.process.pid)
+        fcntl.fcntl(self.pilot.socket, fcntl.F_SETSIG, signal.SIGSTOP)
+        fcntl.fcntl(self.pilot.socket, fcntl.F_SETFL, os.O_NONBLOCK | os.O_ASYNC)
+
+    def _has_spoken(self):
+        self.process.send_signal(signal.SIGCONT)
+        return super()._has_spoken()
 
     def _prepare(self, binary, instance, parameters):
         lines = (f"{name} {value}\n" for name, value in (_PARAMETERS | parameters).items())

@@ -20,9 +20,18 @@ GIVEN = [name for name, (_, *variables) in FIRMWARES.items() if all(map(os.envir
 collect_ignore_glob = [] if GIVEN else ["test_*.py"]
 
 
-def pytest_generate_tests(metafunc):
-    only = metafunc.definition.get_closest_marker("firmwares")
-    metafunc.parametrize("firmware", [name for name in GIVEN if not only or name in only.args])
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if not _is_for_other_firmware(item)]
+
+
+def _is_for_other_firmware(item):
+    only = item.get_closest_marker("firmwares")
+    return only and item.callspec.params["firmware"] not in only.args
+
+
+@pytest.fixture(params=GIVEN)
+def firmware(request):
+    return request.param
 
 
 @pytest.fixture
@@ -44,6 +53,8 @@ def airfield(firmware, ros_node, tmp_path, worker_id):
             return drones[-1]
 
         field = make(start, own_from_enu, **parameters)
+        if field.drone.px4:  # It would not wait for the nodes.
+            field.connect()
         field.drone.boot()
         if with_estimate:
             field.drone.await_estimate()

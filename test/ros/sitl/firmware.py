@@ -1,13 +1,9 @@
 """Real firmware on its own simulator, in the stand-in's place. Everything is north, east, down.
 
-The process is stopped between ticks, so a slow machine only takes longer. The test is its pilot over one
-link, and relays a second to the adapter.
+The test is its pilot over one link, and relays a second to the adapter.
 """
 
-import fcntl
 import math
-import os
-import signal
 import socket
 import struct
 import subprocess
@@ -24,7 +20,7 @@ from scipy.spatial.transform import Rotation
 from stand_in import LEGS, TICK, Multirotor
 
 HOME = 47.397742, 8.545594, 488.0  # degrees, and metres above the sea
-_PATIENCE = 60.0  # seconds on the wall's clock; it only ends a failed test
+_PATIENCE = 30.0  # seconds on the wall's clock; it only ends a failed test
 A_DEGREE = np.array(
     [Geodesic.WGS84.Inverse(*HOME[:2], *np.add(HOME[:2], step))["s12"] * 1e3 for step in np.eye(2) / 1e3]
 )
@@ -43,12 +39,6 @@ class Wire:
         self.socket.setblocking(False)
         self.port, self.mav = self.socket.getsockname()[1], mavlink.MAVLink(self, 255, 190)
         self.mav.robust_parsing = True
-
-    def stop_on_arrival(self, process):
-        """The kernel does it at once. By the time that a test could, a simulator has run far ahead."""
-        fcntl.fcntl(self.socket, fcntl.F_SETOWN, process.pid)
-        fcntl.fcntl(self.socket, fcntl.F_SETSIG, signal.SIGSTOP)
-        fcntl.fcntl(self.socket, fcntl.F_SETFL, os.O_NONBLOCK | os.O_ASYNC)
 
     def datagrams(self):
         with suppress(BlockingIOError):
@@ -76,12 +66,8 @@ class Firmware(Multirotor):
         self.ticks, self.stick, self.newest, self.said, self.commands = 0, np.zeros(3), {}, [], []
         self._truths, self._unrelayed, self._burst = deque(), deque(), {}
         self._pose_at, self._ground = -math.inf, None
-        with (folder / "firmware.log").open("w") as log:
-            command, environment = self._prepare(Path(binary), instance, parameters)
-            self.process = subprocess.Popen(
-                command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
-        self.pilot.stop_on_arrival(self.process)
+        self._command, self._environment = self._prepare(Path(binary), instance, parameters)
+        self.process = None
 
     @property
     def time(self):
@@ -106,6 +92,7 @@ class Firmware(Multirotor):
 
     def boot(self):
         """Until it reports its truth."""
+        self._start()
         while not self._truths:
             self._read_pilots_link()
             if "HEARTBEAT" in self.newest:
@@ -128,7 +115,6 @@ class Firmware(Multirotor):
             self._greet()
         while not self._truths or self._truths[-1][0] < self.time:
             self._read_pilots_link()
-        self.process.send_signal(signal.SIGSTOP)
         while self._truths[0][0] < self.time:
             self._truths.popleft()
         stamp, message = self._truths[0]
@@ -178,22 +164,33 @@ class Firmware(Multirotor):
         self.pilot.mav.param_set_send(self.system, 1, name.encode(), value, kind)
 
     def close(self):
-        self.process.kill()
-        self.process.wait()
+        if self.process:
+            self.process.kill()
+            self.process.wait()
         for wire in (self.pilot, self.companion, self.relay):
             wire.socket.close()
+
+    def _start(self):
+        with (self.folder / "firmware.log").open("w") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self._command, cwd=self.folder, env=self._environment, **streams)
 
     def _greet(self):
         self.pilot.mav.heartbeat_send(mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, 0)
 
+    def _has_spoken(self):
+        return select([self.pilot.socket], [], [], 0.01)[0]
+
     def _read_pilots_link(self):
         """The truth has no stamp, but comes in one burst with the time."""
-        self.process.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _PATIENCE
-        while not select([self.pilot.socket], [], [], 0.2)[0]:
+        while not self._has_spoken():
             assert time.monotonic() < deadline, (self.folder / "firmware.log").read_text()
-            self._greet()
+            if not self.newest:
+                self._greet()
         for message in self.pilot.messages():
+            if message.get_srcComponent() != mavlink.MAV_COMP_ID_AUTOPILOT1:
+                continue
             self.newest[kind := message.get_type()] = message
             if kind == "STATUSTEXT":
                 self.said.append(f"{self.time:.1f} {message.text}")

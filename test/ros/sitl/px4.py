@@ -1,27 +1,53 @@
 """PX4 on its built-in simulator, SIH."""
 
+import math
 import os
 import subprocess
 
 import numpy as np
 from firmware import HOME, Firmware, degrees_of, mavlink
+from scipy.spatial.transform import Rotation
 
 _MODES = {"pilot": (3, 0), "offboard": (6, 0), "land": (4, 6), "return": (4, 5)}
 _STREAMS = {"ATTITUDE": 100, "HIL_STATE_QUATERNION": 100, "HEARTBEAT": 10, "ESTIMATOR_STATUS": 2}
-_PARAMETERS = {"SDLOG_MODE": -1, "COM_RC_IN_MODE": 1, "UXRCE_DDS_SYNCT": 0, "COM_LOW_BAT_ACT": 2}
-_SPEED_UP = 4  # Any faster, the threads that are not in its lock-step starve.
+_PARAMETERS = {
+    "SDLOG_MODE": -1,
+    "COM_RC_IN_MODE": 1,
+    "UXRCE_DDS_SYNCT": 0,
+    "COM_LOW_BAT_ACT": 2,
+    "EKF2_EV_CTRL": 14,
+    "EKF2_HGT_REF": 3,
+    "EKF2_EVV_NOISE": 0.03,
+    "EKF2_EVP_NOISE": 0.03,
+    "EKF2_EVA_NOISE": 0.05,
+    "EKF2_ACC_NOISE": 1.0,
+    "EKF2_GYR_NOISE": 0.05,
+    "SIH_KDV": 0.2,  # a small quadrotor's drag; the default is five times that
+}
 _GROUND_STATION, _COMPANION, _AGENT = 18570, 14580, 8888  # the first instance's ports
 
 
 class Px4(Firmware):
-    px4, truth, modes, streams = True, "HIL_STATE_QUATERNION", _MODES, _STREAMS
-    accuracy = 1.2  # metres by which its estimate may be off, since its GPS and barometer are noisy
+    """It is told its true velocity, height and heading, as by visual odometry: SIH's sensors are very noisy.
 
-    def boot(self):
-        """Its start-up script stretches the time-outs by the speed-up, so they are put back."""
-        super().boot()
-        for name, default in (("OF", 1.0), ("RC", 0.5), ("DL", 10), ("OBC", 5.0)):
-            self.set(f"COM_{name}_LOSS_T", default)
+    It runs in real time, and wants the machine to itself. Its threads wake each other with SIGCONT, which
+    stopping the process would discard.
+    """
+
+    px4, truth, modes, streams = True, "HIL_STATE_QUATERNION", _MODES, _STREAMS
+    accuracy, has_vision = 0.7, True  # metres by which its estimate may be off
+
+    def advance(self):
+        super().advance()
+        if self.has_vision:
+            frame, wxyz = (
+                mavlink.MAV_FRAME_LOCAL_NED,
+                np.roll(Rotation.from_matrix(self.attitude).as_quat(), 1),
+            )
+            motion, unstated = (*self.position, wxyz, *self.velocity, 0, 0, 0), [math.nan] * 21
+            self.pilot.mav.odometry_send(
+                0, frame, frame, *motion, unstated, unstated, 0, mavlink.MAV_ESTIMATOR_TYPE_VIO, 100
+            )
 
     def reset_estimator(self):
         """Its origin moves by 3 m."""
@@ -32,7 +58,8 @@ class Px4(Firmware):
         self.set("SIM_BAT_DRAIN", 5.0)
         self.set("SIM_BAT_MIN_PCT", 6.0)
 
-    def lose_gps(self):
+    def lose_position(self):
+        self.has_vision = False
         self.set("SIM_GPS_USED", 0)
 
     def set_fence(self, radius):
@@ -50,7 +77,6 @@ class Px4(Firmware):
         self.companion.peer = "127.0.0.1", _COMPANION + instance
         settings = {
             "SYS_AUTOSTART": 10040,
-            "SIM_SPEED_FACTOR": _SPEED_UP,
             **dict(zip(("HOME_LAT", "HOME_LON", "HOME_ALT"), HOME, strict=True)),
             "UXRCE_DDS_PORT": _AGENT + instance,
             "UXRCE_DDS_NS": self.namespace.lstrip("/"),

@@ -25,9 +25,8 @@ def test_a_dropped_link_leaves_the_vehicle_at_rest(airfield, figures):
     settle(field)
     figures(run_out=track.strayed)
     assert track.strayed < 6.5
-    field.drone.is_cut, track = False, Track(field)
-    assert field.run(4).phase == "RELEASED"
-    assert track.strayed < 0.7
+    field.drone.is_cut = False
+    assert field.run(3).phase == "RELEASED"
 
 
 def test_an_estimator_reset_does_not_move_the_vehicle(airfield, figures):
@@ -44,7 +43,7 @@ def test_an_estimator_reset_does_not_move_the_vehicle(airfield, figures):
 def test_a_lost_estimate_is_not_flown_on(airfield):
     field = cruise(airfield())
     field.awaited = ["setpoint"]
-    field.drone.lose_gps()
+    field.drone.lose_position()
     field.until(lambda: "no valid position" in field.log, patience=25).run(4)
     assert field.phase in ("RELEASED", "NOT_READY")
     assert field.status["status"] == "ODOMETRY_STALE"

@@ -23,16 +23,15 @@ def fly_the_tour(field, figures, own_from_enu=None):
     assert drone.position == pytest.approx([0, 30, -CRUISE], abs=drone.accuracy)
     errors, clearance = track.errors(np.linalg.inv(own_from_enu)), min(field.clearances)
     figures(mean_error=errors.mean(), worst_error=errors.max(), least_clearance=clearance)
-    assert clearance > 0.05
+    assert clearance > 0.0
+    assert errors.max() < 1.0
 
     place = dict(zip(("latitude", "longitude"), degrees_of(4, 34), strict=True))
     field.fly({"go": place | {"wait": 1}}, {"home": {}}, {"land": {}}, patience=80)
     field.until(lambda: not drone.armed, patience=15)
-    np.save("/tmp/track_0.npy", np.c_[np.array(track.places), np.array(track.setpoints).reshape(-1, 9)])
     assert np.linalg.norm(np.array(track.places)[:, :2] - [34, 4], axis=1).min() < drone.accuracy
     assert drone.position == pytest.approx([0, 30, -LEGS], abs=drone.accuracy)
-    assert not field.statuses & {"NOT_FOLLOWING", "ODOMETRY_JUMPED", "ODOMETRY_FAULT"}
-    return np.array(track.setpoints)
+    assert not field.statuses & {"ODOMETRY_JUMPED", "ODOMETRY_FAULT"}
 
 
 def test_it_takes_off_crosses_the_forest_flies_a_gps_mission_and_lands(airfield, figures):

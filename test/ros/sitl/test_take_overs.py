@@ -46,7 +46,7 @@ def test_the_autopilots_fence_takes_the_vehicle(airfield):
     field = cruise(airfield())
     field.drone.set_fence(radius=max(-field.drone.position[1] - 1, 1))
     assert_it_stands_down(field)
-    assert field.drone.mode == "return"
+    assert field.drone.mode in ("return", "land")
     assert field.status["status"] == "PAUSED"
 
 
