@@ -16,6 +16,7 @@ ROS_WHEELS = [
     "ros-visualization-msgs",
 ]
 BAG_READERS = ["mcap>=1.1", "rosbags>=0.11"]
+BVH_READER = "bvhio; python_version < '3.14'"  # Its PyGLM has no wheel for later ones.
 MAVLINK = ["pymavlink>=2.4.40", "pyserial>=3.5"]
 WORLD_FOLDERS = ["worlds", "worlds/models", "worlds/sensors", "worlds/vehicles"]
 
@@ -63,7 +64,7 @@ setup(
         "mavlink": MAVLINK,
         "view": ["viser>=1.1"],
         "walkers": ["shapely>=2.1"],
-        "test": ["bvhio", "hypothesis", "pytest", "pytest-xdist", "setuptools", *BAG_READERS, *MAVLINK],
+        "test": [BVH_READER, "hypothesis", "pytest", "pytest-xdist", "setuptools", *BAG_READERS, *MAVLINK],
         "dev": ["mypy", "playwright", "ruff", "types-PyYAML"],
     },
     entry_points={

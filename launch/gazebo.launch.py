@@ -49,6 +49,13 @@ ARGUMENTS = [
         "loopback", default_value="true", choices=SWITCH, description="Keep all traffic on this machine."
     ),
 ]
+# As in camplan_ros/ros/loopback.py.
+WAYS_OUT = (
+    *("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "ROS_LOCALHOST_ONLY", "GZ_RELAY"),
+    *("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_ENVIRONMENT_FILE"),
+    "CYCLONEDDS_URI",
+)
+CONFINABLE = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
 SIMULATED_TIME = {"use_sim_time": True}
 
 
@@ -60,6 +67,7 @@ def start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     headless, own_bridge = given["headless"] == "true", given["bridge"] == "camplan"
     with_rviz = given["rviz"] == "true" and not headless
+    confinement = loopback() if given["loopback"] == "true" else []
     check_installation(own_bridge, with_rviz)
     camplan = ExecutableInPackage("camplan", "camplan_ros").perform(context)
     choices = [f"--{name}={given[name]}" for name in ("vehicle", "sensor", "namespace")]
@@ -68,7 +76,7 @@ def start(context: LaunchContext) -> list[Action]:
     namespaces = ["/" + name.strip().strip("/") for name in given["namespace"].split(",")]
 
     tidy = OnShutdown(on_shutdown=lambda _event, _context: shutil.rmtree(folder, ignore_errors=True))
-    actions = [RegisterEventHandler(tidy), *(loopback() if given["loopback"] == "true" else [])]
+    actions = [RegisterEventHandler(tidy), *confinement]
     server = [
         "gz",
         "sim",
@@ -126,12 +134,15 @@ def export(camplan: str, world: str, choices: list[str]) -> Path:
 
 def loopback() -> list[Action]:
     """A simulated drone's take-off and cmd_vel must not reach a real one on the same network."""
-    settings = {"GZ_IP": "127.0.0.1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    settings = {"GZ_IP": "127.0.0.1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "SKIP_DEFAULT_XML": "1"}
+    ways_out = [name for name in WAYS_OUT if name in os.environ]
     if os.environ.get("ROS_DISTRO") == "humble":
         settings["ROS_LOCALHOST_ONLY"] = "1"
-    ways_out = [
-        name for name in ("GZ_RELAY", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER") if name in os.environ
-    ]
+    if (middleware := os.environ.get("RMW_IMPLEMENTATION")) and middleware not in CONFINABLE:
+        raise RuntimeError(
+            f"RMW_IMPLEMENTATION is {middleware}, which cannot be kept on this machine, so the simulation "
+            "could steer a real robot. Unset it in every terminal that takes part, or give loopback:=false."
+        )
     return [
         *map(UnsetEnvironmentVariable, ways_out),
         *(SetEnvironmentVariable(*pair) for pair in settings.items()),

@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distribution: [humble, jazzy, kilted]
+        distribution: [humble, jazzy, kilted, lyrical]
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     container:
@@ -41,7 +41,8 @@ jobs:
         run: |
           /usr/bin/python3 -m venv --system-site-packages .venv
           touch .venv/COLCON_IGNORE
-          .venv/bin/pip install 'numpy<2' 'numba>=0.60' 'scipy>=1.10' 'coverage>=7.6.1' open3d-cpu \
+          numpy=$(/usr/bin/python3 -c 'import numpy; print(numpy.__version__[0])')
+          .venv/bin/pip install "numpy==$numpy.*" 'numba>=0.60' 'scipy>=1.10' 'coverage>=7.6.1' open3d-cpu \
             'shapely>=2.1' bvhio mcap rosbags pymavlink pyserial
 
       - name: Build

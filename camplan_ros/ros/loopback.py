@@ -23,32 +23,41 @@ from camplan_ros.errors import CamplanError
 # Linux's ephemeral ports lie between these two ranges of domains; users pick from the lower one.
 _PRIVATE_DOMAINS = range(215, 232)
 _WAYS_OUT = (
-    "ROS_STATIC_PEERS",
-    "ROS_DISCOVERY_SERVER",
-    "ROS_LOCALHOST_ONLY",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
+    *("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "ROS_LOCALHOST_ONLY", "GZ_RELAY"),
+    *("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_ENVIRONMENT_FILE"),
     "CYCLONEDDS_URI",
 )
+# Others, such as Zenoh with its router, ignore the range of discovery. ROS's default takes their place.
+_CONFINABLE = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
 _CLAIMS_KEPT = 2
 _claims: deque[socket.socket] = deque()
 STOP_TIME = 5.0  # seconds
 _LOG_ENDING = 2000  # characters
 
 
+def confined(given: Mapping[str, str]) -> dict[str, str]:
+    """An environment like the `given`, in which ROS and Gazebo reach only this machine."""
+    environment = {name: value for name, value in given.items() if name not in _WAYS_OUT}
+    if environment.get("RMW_IMPLEMENTATION") not in _CONFINABLE:
+        environment.pop("RMW_IMPLEMENTATION", None)
+    if environment.get("ROS_DISTRO") == "humble":
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    # Fast DDS would otherwise read a profile from the working directory.
+    return environment | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "GZ_IP": "127.0.0.1",
+        "SKIP_DEFAULT_XML": "1",
+    }
+
+
 def loopback_environment() -> dict[str, str]:
-    """This process's environment, with ROS confined to this machine and to a domain of its own.
+    """This process's environment, confined to this machine and to a domain of its own.
 
     Each call draws a new domain, so give the same result to all processes that should meet.
     """
-    environment = {name: value for name, value in os.environ.items() if name not in _WAYS_OUT}
     domains = [str(domain) for domain in _PRIVATE_DOMAINS if str(domain) != os.environ.get("ROS_DOMAIN_ID")]
     random.SystemRandom().shuffle(domains)
-    environment["ROS_DOMAIN_ID"] = next(filter(_claim, domains), domains[0])
-    environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    if environment.get("ROS_DISTRO") == "humble":
-        environment["ROS_LOCALHOST_ONLY"] = "1"
-    return environment
+    return confined(os.environ) | {"ROS_DOMAIN_ID": next(filter(_claim, domains), domains[0])}
 
 
 def _claim(domain: str) -> bool:
@@ -80,9 +89,7 @@ def adopted(environment: Mapping[str, str]) -> Iterator[None]:
 
 def private_network() -> AbstractContextManager[None]:
     """Confines ROS and Gazebo to loopback, in a domain and a partition of their own."""
-    private = loopback_environment() | {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"camplan_{uuid.uuid4().hex}"}
-    private.pop("GZ_RELAY", None)
-    return adopted(private)
+    return adopted(loopback_environment() | {"GZ_PARTITION": f"camplan_{uuid.uuid4().hex}"})
 
 
 class ChildProcesses:

@@ -157,6 +157,15 @@ def test_a_drone_with_a_forward_camera_goes_from_the_ground_to_the_ground():
     assert np.ptp(np.array(loop.track[sinking:])[:, :2], axis=0).max() < 0.05
 
 
+@pytest.mark.parametrize("latency", [0.0, 0.04, 0.08, 0.15])
+def test_a_fast_landing_stays_landed_however_late_the_odometry(latency):
+    loop = Loop(go=False, parameters={"takeoff.speed": 1.5}, vehicle={"odometry_latency": latency}).run(1)
+    loop.navigator.land()
+    settle(loop, 10, Status.LANDED)
+    first = [setpoint.status for setpoint in loop.run(3).setpoints].index(Status.LANDED)
+    assert {setpoint.status for setpoint in loop.setpoints[first:]} == {Status.LANDED}
+
+
 def test_a_fast_landing_on_late_odometry_ends_landed():
     loop = Loop(go=False, parameters={"takeoff.speed": 1.5}, vehicle={"odometry_latency": 0.06}).run(1)
     loop.navigator.land()

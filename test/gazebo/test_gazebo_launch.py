@@ -2,111 +2,61 @@
 
 import contextlib
 import math
-import os
-import shlex
-import shutil
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
 
+sys.path.append(str(Path(__file__).parents[1] / "ros"))
+
+from workspace import Workspace, needs_ros2
+
+from camplan_ros.errors import CamplanError
 from camplan_ros.ros.loopback import private_network
 
-ROOT = Path(__file__).parents[2]
-ROS2 = shutil.which("ros2")
-LAUNCH = [ROS2, "launch", "camplan_ros", "gazebo.launch.py"]
-
-pytestmark = pytest.mark.skipif(ROS2 is None, reason="needs the ros2 command of a ROS 2 installation")
+pytestmark = needs_ros2
 
 
-@pytest.fixture(autouse=True)
-def workspace(tmp_path):
-    """This checkout, laid out as colcon would. A copy would have to compile its kernels again."""
-    index, commands = tmp_path / "share/ament_index/resource_index/packages", tmp_path / "lib/camplan_ros"
-    for folder in (index, commands):
-        folder.mkdir(parents=True)
-    (index / "camplan_ros").touch()
-    (tmp_path / "share/camplan_ros").mkdir()
-    for name in ("launch", "config"):
-        shutil.copytree(ROOT / name, tmp_path / "share/camplan_ros" / name)
-    for name, module in (("camplan", "cli.main"), ("camplan_node", "ros.node")):
-        python = shlex.quote(sys.executable)
-        (commands / name).write_text(f'#!/bin/sh\nexec {python} -m camplan_ros.{module} "$@"\n')
-        (commands / name).chmod(0o755)
+@pytest.fixture
+def workspace(gazebo, tmp_path):
     with private_network():
-        for variable, folder in (("AMENT_PREFIX_PATH", tmp_path), ("PYTHONPATH", ROOT)):
-            os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
-        yield
+        yield Workspace(tmp_path)
 
 
-def refusal(*arguments, **environment):
-    result = subprocess.run(
-        [*LAUNCH, *arguments], capture_output=True, text=True, env=os.environ | environment
-    )
-    assert result.returncode != 0
-    return result.stdout + result.stderr
-
-
-def test_without_gazebo_it_says_what_to_install(tmp_path):
-    text = refusal(PATH=str(tmp_path), ROS_DISTRO="jazzy")
-    assert "gz is not on PATH: sudo apt install ros-jazzy-ros-gz" in text
-
-
-@pytest.mark.usefixtures("gazebo")
-def test_a_bad_argument_is_refused_before_anything_starts():
-    text = refusal("headless:=true", "bridge:=camplan", "namespace:=a;b")
+def test_a_bad_argument_is_refused_before_anything_starts(workspace):
+    text = workspace.run("gazebo", "headless:=true", "bridge:=camplan", "namespace:=a;b")
     assert "The namespace is 'a;b'" in text
     assert "process started" not in text
 
 
 @contextlib.contextmanager
-def launched(world, sensor):
+def launched(workspace, world, sensor):
     """Yields a node, and a function that waits until the sensor's place meets a condition."""
-    from rclpy.time import Time
-    from tf2_ros import Buffer, TransformListener
-
+    pytest.importorskip("tf2_msgs.msg", reason="needs tf2_msgs")
+    from camplan_ros.ros.inputs.tf import TfListener
     from camplan_ros.ros.simulator.vehicle_node import private_node
 
     def wait_until(condition):
         """Through tf, as RViz places the sensor's cloud."""
-        route, deadline = ("odom", f"uav/base_link/{sensor}", Time()), time.monotonic() + 600
+        deadline = time.monotonic() + 600
         while launch.poll() is None and time.monotonic() < deadline:
             executor.spin_once(0.1)
-            if frames.can_transform(*route):
-                place = frames.lookup_transform(*route).transform.translation
-                if condition((place.x, place.y, place.z)):
+            with contextlib.suppress(CamplanError):
+                if condition(frames.look_up("odom", f"uav/base_link/{sensor}").pose[:3, 3]):
                     return
-        pytest.fail("The vehicle never came there.")
+        pytest.fail(f"The vehicle never came there.\n{log.read_text()}")
 
-    arguments = [
-        f"world:={world}",
-        f"sensor:={sensor}",
-        "namespace:=uav",
-        "headless:=true",
-        "bridge:=camplan",
-    ]
-    with (
-        private_node("test") as (node, executor),
-        subprocess.Popen([*LAUNCH, *arguments], start_new_session=True) as launch,
-    ):
-        frames = Buffer()
-        listener = TransformListener(frames, node)
-        try:
-            yield node, wait_until
-        finally:
-            os.killpg(launch.pid, signal.SIGINT)
-            listener.unregister()
-    assert launch.returncode == 0
+    arguments = f"world:={world}", f"sensor:={sensor}", "namespace:=uav", "headless:=true", "bridge:=camplan"
+    with private_node("test") as (node, executor), workspace.running("gazebo", *arguments) as (launch, log):
+        frames = TfListener(node)
+        yield node, wait_until
 
 
-@pytest.mark.usefixtures("gazebo")
-def test_it_takes_off_by_itself_and_flies_to_rviz_s_goal_at_its_height():
+def test_it_takes_off_by_itself_and_flies_to_rviz_s_goal_at_its_height(workspace):
     from geometry_msgs.msg import PoseStamped
 
-    with launched("hall", "depth") as (node, wait_until):
+    with launched(workspace, "hall", "depth") as (node, wait_until):
         goals = node.create_publisher(PoseStamped, "/uav/goal_pose", 1)
         wait_until(lambda place: math.dist(place, (0.1, 0, 1.66)) < 0.2)
         goal = PoseStamped()
@@ -115,11 +65,10 @@ def test_it_takes_off_by_itself_and_flies_to_rviz_s_goal_at_its_height():
         wait_until(lambda place: math.dist(place, (6.1, 0, 1.56)) < 0.2)
 
 
-@pytest.mark.usefixtures("gazebo")
-def test_it_takes_off_by_itself_and_follows_the_walker_in_the_park():
+def test_it_takes_off_by_itself_and_follows_the_walker_in_the_park(workspace):
     from geometry_msgs.msg import PoseStamped
 
-    with launched("park", "lidar") as (node, wait_until):
+    with launched(workspace, "park", "lidar") as (node, wait_until):
         updates = []
         node.create_subscription(PoseStamped, "/uav/target", updates.append, 1)
         wait_until(lambda place: place[2] > 1.4 and updates)

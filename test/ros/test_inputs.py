@@ -35,6 +35,19 @@ def test_reliability_follows_the_publishers(ros_node):
     assert taken[0].width == 1
 
 
+def test_no_subscription_is_made_while_a_publisher_that_has_gone_may_be_closing(ros_node, monkeypatch):
+    monkeypatch.setattr(inputs, "_CLOSING_TIME", 3600.0)
+    publisher = ros_node.create_publisher(PointCloud2, "points", RELIABLE)
+    source, wanted = (
+        Input(ros_node, PointCloud2, "points", list),
+        [(RELIABLE.reliability, DurabilityPolicy.VOLATILE)],
+    )
+    spin_until(ros_node, lambda: subscribed_as(ros_node, "/points") == wanted)
+    ros_node.destroy_publisher(publisher)
+    spin_until(ros_node, lambda: source.trouble == "Nothing publishes /points.")
+    assert subscribed_as(ros_node, "/points") == wanted
+
+
 def test_a_latched_command_is_fetched_but_never_comes_back(ros_node):
     taken = []
     ros_node.create_publisher(PoseStamped, "target", LATCHED).publish(target((1, 0, 0)))

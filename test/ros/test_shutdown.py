@@ -2,6 +2,8 @@
 
 import ast
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -36,3 +38,22 @@ def test_the_launch_files_wait_for_the_longest_stop(name):
     options = [{word.arg: getattr(word.value, "value", None) for word in call.keywords} for call in calls]
     (node,) = (each for each in options if each.get("executable") in ("camplan_node", "camplan_autopilot"))
     assert float(node["sigterm_timeout"]) > 2 * LONGEST_STOP
+
+
+HANGS = """
+import ctypes
+from functools import partial
+from rclpy.node import Node
+from camplan_ros.ros.node import startup
+
+startup.CLOSING_TIME = 0.2
+with startup.started_node(partial(Node, "camplan"), []) as node:
+    node.destroy_node = lambda: ctypes.PyDLL(None).sleep(600)  # It keeps the interpreter's lock.
+"""
+
+
+@pytest.mark.usefixtures("ros_node")
+def test_a_middleware_that_hangs_as_it_closes_does_not_keep_the_process():
+    ended = subprocess.run([sys.executable, "-c", HANGS], capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 1
+    assert "_close_or_exit" in ended.stderr

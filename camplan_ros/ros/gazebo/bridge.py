@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -34,7 +35,8 @@ class Transport:
         self._gazebo = GazeboNode()
         self._arrived: deque[tuple[str, Callable[[Any], object], Any, bytes]] = deque(maxlen=_BACKLOG)
         self._wake = node.create_guard_condition(self._deliver)
-        self._closed = False
+        self._closed = self._is_connected = False
+        self._waiting: list[tuple[Any, str, Callable[[Any], object]]] = []
         self._silent: set[str] = set()
         self._publishers: dict[str, Any] = {}
 
@@ -46,22 +48,38 @@ class Transport:
         ]
         return sorted([*self._silent, *unsubscribed])
 
+    @property
+    def has_world(self) -> bool:
+        """Whether Gazebo has loaded one."""
+        return any(re.fullmatch(r"/world/[^/]+/control", name) for name in self._gazebo.service_list())
+
+    def connect(self) -> None:
+        """Call it once Gazebo `has_world`.
+
+        A subscriber makes itself known in a single datagram, which the flood of those at the start can drop.
+        """
+        self._is_connected = True
+        while self._waiting:
+            self.subscribe(*self._waiting.pop())
+
     def subscribe(self, kind: Any, topic: str, callback: Callable[[Any], object]) -> None:
+        """It takes effect with `connect`."""
+
         def receive(content: bytes, _about: object) -> None:
             if not self._closed:
                 self._arrived.append((topic, callback, kind, content))
                 self._wake.trigger()
 
         self._silent.add(topic)
-        self._gazebo.subscribe_raw(topic, receive, kind.DESCRIPTOR.full_name, SubscribeOptions())
+        if self._is_connected:
+            self._gazebo.subscribe_raw(topic, receive, kind.DESCRIPTOR.full_name, SubscribeOptions())
+        else:
+            self._waiting.append((kind, topic, callback))
 
     def advertise(self, kind: Any, topic: str) -> Any:
         publisher = self._gazebo.advertise(topic, kind)
         self._publishers[topic] = publisher
         return publisher
-
-    def offers(self, service: str) -> bool:
-        return service in self._gazebo.service_list()
 
     def call_async(self, service: str, request: Any) -> None:
         """Call a service, and do not wait: the bindings would hold the GIL that its answer needs."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import tempfile
 import time
@@ -55,21 +54,6 @@ def fly(
     on_leg: Callable[[LegResult], object] = lambda _leg: None,
 ) -> GazeboFlight:
     """Each vehicle visits its goals or follows; a drone takes off first, and lands. Raises CamplanError."""
-    try:
-        return _attempt(world, tours, window, picture, on_leg)
-    except UnconnectedError as error:
-        # Once in a while a gz-transport topic never connects. Nothing has flown yet.
-        logging.getLogger(__name__).warning("Starting Gazebo once more. %s", error)
-        return _attempt(world, tours, window, picture, on_leg)
-
-
-def _attempt(
-    world: SdfWorld,
-    tours: Mapping[SdfVehicle, Tour],
-    window: bool,
-    picture: bool,
-    on_leg: Callable[[LegResult], object],
-) -> GazeboFlight:
     vehicles = list(tours)
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="camplan_")))
@@ -117,10 +101,6 @@ def _start(children: ChildProcesses, folder: Path, vehicles: Sequence[SdfVehicle
         children.start(f"{vehicle.name}'s node", command)
 
 
-class UnconnectedError(CamplanError):
-    """A topic between Gazebo and the bridge carried nothing at the start."""
-
-
 class Lockstep:
     """Gazebo stays paused, and is stepped from one odometry message to the next."""
 
@@ -139,15 +119,16 @@ class Lockstep:
 
     def warm_up(self) -> None:
         """Until every node has answered a cloud, and every contact sensor has felt the ground."""
-        self._wait(lambda: self._transport.offers(self._control), "Gazebo to load the world")
+        self._wait(lambda: self._transport.has_world, "Gazebo to load the world")
         self._wait(lambda: all(mission.has_node for mission in self._missions), "the node", _START_TIME)
+        self._transport.connect()
         started = time.monotonic()
         while self._transport.unconnected or not all(mission.keeps_up for mission in self._missions):
             # Until all have found each other a message may be lost, so none can be waited for.
             self._transport.call_async(self._control, self._request)
             self._listen_for(_WARM_UP_STEP)
             if self._transport.unconnected and time.monotonic() > started + _CONNECTION_TIME:
-                raise UnconnectedError(
+                raise CamplanError(
                     f"Nothing passes on Gazebo's {', '.join(self._transport.unconnected)}. Check that the "
                     f"vehicle starts on solid ground, and that Gazebo can render.\n{self._children.logs}"
                 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -33,7 +34,11 @@ def run_launch_helper(vehicles: Sequence[SdfVehicle], *, bridge: bool) -> None:
         if bridge:
             from camplan_ros.ros.gazebo.bridge import Bridge, Transport
 
-            Bridge(node, cleanup.enter_context(contextlib.closing(Transport(node))), vehicles)
+            transport = cleanup.enter_context(contextlib.closing(Transport(node)))
+            Bridge(node, transport, vehicles)
+            while not transport.has_world:
+                time.sleep(_SPIN_TIME)
+            transport.connect()
         _broadcast_frames(node, vehicles)
         for vehicle in vehicles:
             Autopilot(node, vehicle)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -42,6 +43,8 @@ class _Setup(NamedTuple):
 @contextmanager
 def listening(ros_arguments: list[str]) -> Iterator[Listener]:
     """A Listener for a node that is started with `ros_arguments`. Raises CamplanError."""
+    if os.environ.get("ROS_DISCOVERY_SERVER"):  # It tells a plain client only of the topics that it uses.
+        os.environ["ROS_SUPER_CLIENT"] = "TRUE"
     with ExitStack() as cleanup:
         context = Context()
         cleanup.callback(context.try_shutdown)

@@ -19,6 +19,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _LOOK_PERIOD = 0.25  # seconds between looks at the graph
 _PATIENCE = 3.0  # seconds of silence from a publisher before a warning
 _WARNING_PERIOD = 5.0
+_CLOSING_TIME = 2.0  # seconds that a publisher's process may take to close
 
 
 def type_name_of(kind: type) -> str:
@@ -55,7 +56,7 @@ class Input:
         self._depth, self._command, self._optional, self._warns = depth, command, optional, warns
         self._type_name, self._group, self._other_kind = type_name_of(kind), group, or_else
         self._publishers: list[Any] = []
-        self._heard_at = self._clocks()
+        self._heard_at, self._offered_at = self._clocks(), -math.inf
         self._warned_at: dict[str, float] = {}
         self._refusal = ""
         self._silence = ""
@@ -116,10 +117,13 @@ class Input:
     def _match(self, offers: list[QoSProfile]) -> None:
         reliable, latched = self._command, False
         if offers:
+            self._offered_at = time.monotonic()
             reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
             # Asking a known publisher for its history again would bring an old command back.
             wants_history = self._command and (self._latched or not self._publishers)
             latched = wants_history and all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers)
+        elif time.monotonic() - self._offered_at < _CLOSING_TIME:
+            return  # Fast DDS can spin for ever if it hears of a new subscription while it closes.
         if (reliable, latched) != (self._reliable, self._latched):
             self._reliable, self._latched = reliable, latched
             self._subscribe_anew()

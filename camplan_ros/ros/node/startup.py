@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
@@ -19,6 +20,7 @@ ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 NO_EVENTS = (
     "/parameter_events:=/_camplan/unread"  # for a temporary node, whose events would pass for the real one's
 )
+CLOSING_TIME = 10.0  # seconds
 _FILE = "--params-file"
 
 
@@ -36,9 +38,18 @@ def started_node(
     try:
         yield node
     finally:
-        node.destroy_node()
-        if context is None:  # The caller shuts down a context of its own.
-            rclpy.try_shutdown()
+        if context is None:
+            _close_or_exit(node)
+        else:  # The caller shuts down a context of its own.
+            node.destroy_node()
+
+
+def _close_or_exit(node: Node) -> None:
+    """The middleware can hang as it closes, and hold the interpreter's lock. This timer needs none."""
+    faulthandler.dump_traceback_later(CLOSING_TIME, exit=True)
+    node.destroy_node()
+    rclpy.try_shutdown()
+    faulthandler.cancel_dump_traceback_later()
 
 
 def node_with_ordered_parameters(make: Callable[..., Node], ros_arguments: list[str]) -> Node:
