@@ -162,7 +162,11 @@ def test_a_fast_landing_stays_landed_however_late_the_odometry(latency):
     loop = Loop(go=False, parameters={"takeoff.speed": 1.5}, vehicle={"odometry_latency": latency}).run(1)
     loop.navigator.land()
     settle(loop, 10, Status.LANDED)
-    first = [setpoint.status for setpoint in loop.run(3).setpoints].index(Status.LANDED)
+    first = len(loop.setpoints)
+    for _ in range(150):
+        loop.simulation.vehicle.position = np.array([*loop.position[:2], 0.1])
+        loop.simulation.vehicle.halt()
+        loop.run(0.02)
     assert {setpoint.status for setpoint in loop.setpoints[first:]} == {Status.LANDED}
 
 

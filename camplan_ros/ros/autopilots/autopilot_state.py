@@ -39,7 +39,8 @@ class FlightMode(NamedTuple):
 class AutopilotState:
     """What it has reported, on this computer's clock and in a frame that never jumps.
 
-    That frame is the autopilot's local one plus an `offset`, which takes up each reset of its position.
+    That frame is the autopilot's local one plus an `offset`, which takes up each reset of its position
+    while it is armed. Before that the estimator is only finding its origin, which goals count from.
     A reset of the heading corrects a mistake, so it shows: to hide it would turn every goal by as much.
     """
 
@@ -88,7 +89,8 @@ class AutopilotState:
         )
         if -_SAME_CLOCK < elapsed <= 0 or not is_sound:
             return
-        if last and 0 < elapsed < POSE_TIMEOUT and (reset_counter != self._counter or _jumps(last, pose)):
+        is_continued = self.mode.armed and 0 < elapsed < POSE_TIMEOUT
+        if last and is_continued and (reset_counter != self._counter or _jumps(last, pose)):
             self.offset = self.offset + last.carried_to(pose.stamp).position - pose.position
             self.resets += 1
         self._reported, self._counter, self._heard_at["position"] = pose, reset_counter, now

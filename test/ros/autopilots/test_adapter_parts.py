@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from camplan_ros import CamplanError
-from camplan_ros.ros.autopilots.autopilot_state import AutopilotState
+from camplan_ros.ros.autopilots.autopilot_state import AutopilotState, FlightMode
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
 from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.ports import open_port
@@ -37,12 +37,14 @@ def test_a_pose_from_ned():
     assert pytest.approx(np.array([[math.cos(0.1), 0, math.sin(0.1)], [0, 1, 0]])) == enu.rotation[:, :2].T
 
 
-def test_a_counted_reset_is_taken_out_however_small():
+@pytest.mark.parametrize(("armed", "x"), [(True, 0.03), (False, 0.06)])
+def test_a_counted_reset_is_taken_out_however_small_once_it_is_armed(armed, x):
     vehicle = AutopilotState()
+    vehicle.take_mode(FlightMode(armed=armed), 1.0)
     vehicle.take_pose(pose(1.0), 1.0)
     vehicle.take_pose(pose(1.02, 0.03), 1.02)
     vehicle.take_pose(pose(1.04, 0.06), 1.04, reset_counter=1)
-    assert vehicle.pose.position == pytest.approx([0.03, 0, 0])
+    assert vehicle.pose.position == pytest.approx([x, 0, 0])
 
 
 def test_a_backlog_shows_as_age_and_a_restart_does_not():

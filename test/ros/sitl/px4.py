@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 from firmware import HOME, Firmware, degrees_of, mavlink
 from scipy.spatial.transform import Rotation
+from stand_in import TICK
 
 _MODES = {"pilot": (3, 0), "offboard": (6, 0), "land": (4, 6), "return": (4, 5)}
 _STREAMS = {"ATTITUDE": 100, "HIL_STATE_QUATERNION": 100, "HEARTBEAT": 10, "ESTIMATOR_STATUS": 2}
@@ -22,8 +23,10 @@ _PARAMETERS = {
     "EKF2_EVA_NOISE": 0.05,
     "EKF2_ACC_NOISE": 1.0,
     "EKF2_GYR_NOISE": 0.05,
+    "COM_RC_LOSS_T": 5.0,  # seconds; its pilot is a busy test
     "SIH_KDV": 0.2,  # a small quadrotor's drag; the default is five times that
 }
+_MOST_LAG = 0.15  # seconds
 _GROUND_STATION, _COMPANION, _AGENT = 18570, 14580, 8888  # the first instance's ports
 
 
@@ -38,6 +41,13 @@ class Px4(Firmware):
     accuracy, has_vision = 0.7, True  # metres by which its estimate may be off
 
     def advance(self):
+        """A test that has fallen behind, as at the start, leaps to the present."""
+        self._read_pilots_link()
+        self.ticks = (
+            max(self.ticks, math.floor((self._truths[-1][0] - _MOST_LAG) / TICK))
+            if self._truths
+            else self.ticks
+        )
         super().advance()
         if self.has_vision:
             frame, wxyz = (
@@ -71,7 +81,7 @@ class Px4(Firmware):
             self.set(f"MPC_{name}", float(value))
 
     def _prepare(self, binary, instance, parameters):
-        self.system = instance + 1
+        self.system, self._ground = instance + 1, HOME[2]
         self.arguments += ["-p", f"system_id:={self.system}"]
         self.pilot.peer = "127.0.0.1", _GROUND_STATION + instance
         self.companion.peer = "127.0.0.1", _COMPANION + instance
