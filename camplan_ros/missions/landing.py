@@ -39,6 +39,10 @@ class Landing:
     kind = "land"
 
     def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        """From wherever the vehicle is at the next tick."""
         self._above: Vector | None = None  # where it began
         self._entry: Vector | None = None  # of the column, below which all has been in view
         self._lookout: Vector | None = None

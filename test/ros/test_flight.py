@@ -83,6 +83,6 @@ def test_an_interrupted_demo_leaves_no_process(send, number, tmp_path):
     deadline = time.monotonic() + 30
     while any(map(is_running, started)) and time.monotonic() < deadline:
         time.sleep(0.1)
-    assert len(started) == 2, "the node and its perception process"
+    assert len(started) >= 2, "the node, its perception process, and from Python 3.14 a helper of tqdm's lock"
     assert not any(map(is_running, started))
     assert demo.returncode == 1 and b"Traceback" not in errors

@@ -28,7 +28,7 @@ from camplan_ros.ros.autopilots.messages import odometry_of, target_of, transfor
 from camplan_ros.ros.autopilots.offboard import OffboardStateMachine, Phase
 from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.settings import AdapterSettings
-from camplan_ros.ros.autopilots.watchdog import Watchdog
+from camplan_ros.ros.autopilots.watchdog import Stalls, Watchdog
 from camplan_ros.ros.clock import every, header_at, now_of, why_no_time
 from camplan_ros.ros.inputs.subscription import LATCHED, Input
 from camplan_ros.ros.inputs.tf import Broadcaster
@@ -38,6 +38,7 @@ from camplan_ros.ros.node.startup import given_parameters, started_node
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported
 _LASTING = 0.5  # seconds
+_STALLED = "This computer has stalled. Give it less to do."
 _SPIN_TIME = 0.05
 
 
@@ -48,7 +49,7 @@ class Adapter:
         self, node: Node, settings: AdapterSettings, connect: Callable[[AutopilotState], Link]
     ) -> None:
         self._node, self._started = node, time.monotonic()
-        self._closing, self._resets = "", 0
+        self._closing, self._resets, self._stalls = "", 0, Stalls()
         self._gist = self._logged = Phase.NOT_READY, ""
         self._since = self._started
         self._published: object = None
@@ -81,6 +82,8 @@ class Adapter:
     def _tick(self) -> None:
         now, offboard = now_of(self._node), self.offboard
         fault = self._watchdog.check(now, self._own.trouble if self._own else "", self._setpoints.trouble)
+        if self._stalls.is_recent(now, time.monotonic()):
+            offboard.let_go(fault := _STALLED)
         offboard.tick(now, self._closing or fault)
         self._report(offboard.phase, offboard.cause)
         if self._resets != self._vehicle.resets:
@@ -108,7 +111,7 @@ class Adapter:
                 self._node.get_logger().warning(text)
             else:
                 self._node.get_logger().info(text)
-        held_through = "" if self.offboard.is_asked else str(self._planner.prompts)
+        held_through = str(self._planner.prompts) if self.offboard.holds_task else ""
         values = {"status": phase.name, "limits": self._watchdog.limits, "held_through": held_through}
         if (gist, values) != self._published:
             self._published = gist, values

@@ -11,6 +11,7 @@ _ROTORCRAFT = (2, 3, 4, 13, 14, 15, 29, 35, 43)  # MAV_TYPE; a plane or a rover 
 # The first that follow position, velocity and acceleration together.
 _OLDEST = {PX4: ("PX4", (1, 13)), ARDUPILOT: ("ArduCopter", (4, 1))}
 _LONGEST_TIMEOUT = 0.5  # seconds
+_UNSTABILISED = 16 | 32  # bits of GUID_OPTIONS
 _LEVEL_ACCELERATION = 9.81 / 2  # m/s^2 at a tilt of 45 degrees; the other half is left for wind and errors
 _CENTI, _DEGREE = 0.01, math.radians(1)
 
@@ -35,6 +36,7 @@ _SETTINGS = {
         _Setting("max_yaw_rate", {"ATC_SLEW_YAW": _CENTI * _DEGREE, "ATC_RATE_WPY_MAX": _DEGREE}, False),
         _Setting("tilt", {"ANGLE_MAX": _CENTI * _DEGREE, "ATC_ANGLE_MAX": _DEGREE}),
         _Setting("tilt", {"PSC_ANGLE_MAX": _DEGREE}),
+        _Setting("options", {"GUID_OPTIONS": 1}),
         _Setting("timeout", {"GUID_TIMEOUT": 1}),
     ),
     PX4: (
@@ -116,6 +118,11 @@ class Firmware:
             return (
                 f"GUID_TIMEOUT is {timeout:g} s, and for that long the vehicle would fly on blind after a "
                 f"broken link. Set it to {_LONGEST_TIMEOUT:g} on the autopilot."
+            )
+        if (options := int(max(self._values("options"), default=0))) & _UNSTABILISED:
+            return (
+                f"GUID_OPTIONS is {options}, with which the autopilot ignores the position that it is sent. "
+                f"Set it to {options & ~_UNSTABILISED}."
             )
         return ""
 

@@ -13,6 +13,7 @@ from camplan_ros.ros.autopilots.frames import FlightSetpoint
 from camplan_ros.ros.autopilots.link import Link
 from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.setpoints import BRAKING, SetpointBlender
+from camplan_ros.ros.autopilots.watchdog import STALL
 
 _PRESS = np.array([0.0, 0.0, -0.3])  # m and m/s; PX4 takes off for any setpoint above its estimate
 _CLIMBING, _AIRBORNE = 0.05, 0.15  # metres above the take-off point, of the plan and of the vehicle
@@ -20,7 +21,6 @@ _MODE_LAG = 2.0  # seconds by which a request may come before the report of the 
 _FRESH = 5.0  # seconds after a request within which it may start to lift the vehicle
 _LINGER = 0.5  # seconds at rest before the silence
 _LAND_TRIES = 3  # a second apart; few, since one that crosses the pilot's own change would undo it
-_STALL = 0.5  # seconds between ticks
 _IN_FAILSAFE = "The autopilot's failsafe is active: see its messages."
 _NO_TAKE_OFF = "The autopilot has refused the take-off. See its messages, disarm, arm and call takeoff again."
 _NO_LAND_MODE = "The autopilot has not taken the Land mode. Disarm by hand, and see its messages."
@@ -50,7 +50,7 @@ class OffboardStateMachine:
         self._vehicle, self._planner, self._link = vehicle, planner, link
         self.phase, self.cause = Phase.NOT_READY, ""
         self._now = self._began = self._answered_until = self._void_until = -math.inf
-        self._tries = 0
+        self._tries, self._has_landed = 0, False
         self._ground_point = FlightSetpoint.at_rest(np.zeros(3), 0.0)
         self._blender = SetpointBlender(self._ground_point, 0.0)
 
@@ -68,15 +68,27 @@ class OffboardStateMachine:
         """Whether the user has asked for the planner's task since the vehicle last was another's to fly."""
         return self._planner.asked_at > self._void_until
 
+    @property
+    def holds_task(self) -> bool:
+        """Whether the planner is to wait. It must still see a landing end in the Land mode."""
+        return not self.is_asked and not (self._has_landed and self._planner.step == "land")
+
+    def let_go(self, cause: str) -> None:
+        """Without a stop, for which it would have to know where the vehicle is."""
+        if self.is_steering:
+            self.phase, self.cause = Phase.RELEASED, cause
+            self._answered_until = self._void_until = self._now
+
     def tick(self, now: float, fault: str) -> None:
         """`fault` says why nothing may be flown, if that is so."""
         elapsed, self._now = now - self._now, now
         if elapsed < 0:  # Old requests would pass for new ones.
-            self._planner.asked_at = self._answered_until = self._void_until = -math.inf
+            self._planner.forget_times()
+            self._answered_until = self._void_until = -math.inf
         was_steering = self.is_steering
-        if abs(elapsed) > _STALL and self.is_steering:
+        if abs(elapsed) > STALL and self.is_steering:
             self._blender = SetpointBlender(self._here(), now, self.braking)
-            self._give_up("The clock has jumped, or this computer has stalled.")
+            self._give_up("The clock has jumped.")
         elif fault and self.phase in _IN_CHARGE and self._vehicle.mode.engaged:
             self._give_up(fault)
         if self.phase is Phase.STOPPING:
@@ -90,7 +102,9 @@ class OffboardStateMachine:
         else:
             self.phase, self.cause = Phase.READY, _IN_FAILSAFE * self._vehicle.mode.failsafe
             self._link.offer(self._in_local(self._here()._replace(velocity=_PRESS * self._vehicle.landed)))
-        if self.phase not in _IN_CHARGE:
+        if self.phase in _IN_CHARGE:
+            self._has_landed = self.phase is Phase.LANDED
+        else:
             self._void_until = max(self._void_until, now if was_steering else now - _MODE_LAG)
 
     def _steer(self) -> None:
@@ -109,16 +123,17 @@ class OffboardStateMachine:
             self._fly()
 
     def _stay_on_ground(self) -> None:
-        """Only a take-off that was asked for just now leaves the ground: an old task must not."""
+        """Only a take-off that was asked for just now leaves the ground; only a mission's by `resume`."""
         planner = self._planner
         self._hold()
         self._send(self._here())
-        if planner.asked_at <= max(self._answered_until, self._void_until, self._now - _FRESH):
+        asked_at = planner.asked_at if planner.task == "mission" else planner.tasked_at
+        if asked_at <= max(self._answered_until, self._void_until, self._now - _FRESH):
             return
         rise = planner.plan.at(self._now).position[2] - self._vehicle.pose.position[2]
-        if planner.task == "land":
+        if planner.step == "land":
             self._begin(Phase.LANDED)
-        elif planner.task == "takeoff" and planner.has_work and rise > _CLIMBING:
+        elif planner.step == "takeoff" and planner.has_work and rise > _CLIMBING:
             self._vehicle.has_refused_take_off = False
             self._begin(Phase.LIFTING)
 
@@ -129,7 +144,7 @@ class OffboardStateMachine:
         is_up = not vehicle.landed and vehicle.pose.position[2] - ground_point.position[2] > _AIRBORNE
         if is_up:
             self._fly()
-        elif planner.task != "takeoff" or not planner.has_work:
+        elif planner.step != "takeoff" or not planner.has_work:
             self._hold()
             self._send(self._here())
         elif vehicle.has_refused_take_off:
@@ -158,7 +173,7 @@ class OffboardStateMachine:
 
     def _has_touched_down(self) -> bool:
         planner, pose = self._planner, self._vehicle.pose
-        if planner.task != "land":
+        if planner.step != "land":
             return False
         # A planner that has not seen the ground beneath it takes a touch-down for being stuck.
         x, y, z = planner.plan.at(self._now).position - pose.position
@@ -167,7 +182,7 @@ class OffboardStateMachine:
         return self._vehicle.landed or planner.status == "LANDED" or is_stuck
 
     def _land(self) -> None:
-        if self._planner.task != "land":
+        if self._planner.step != "land":
             self._hold()
         elif self._tries < _LAND_TRIES and self._now - self._began >= self._tries:
             self._tries += 1
@@ -192,7 +207,10 @@ class OffboardStateMachine:
         """Setpoints that came back unasked could draw the autopilot out of its failsafe."""
         if fault:
             self._answered_until = self._now
-        elif self._planner.asked_at > self._answered_until or not self._vehicle.mode.armed:
+        elif (
+            max(self._planner.asked_at, self._planner.cancelled_at) > self._answered_until
+            or not self._vehicle.mode.armed
+        ):
             self._enter(Phase.READY)
 
     def _here(self) -> FlightSetpoint:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,26 +24,40 @@ _RESTING = (
 )
 
 
+class _Counts(NamedTuple):
+    tasks: int
+    resumes: int
+    cancels: int
+
+
 class PlannerState:
     """It has an `alignment` if it flies on the user's own odometry.
 
-    `status`, `task` and `limits` are as on the node's status topic. `asked_at` is when it last took
-    a request, or was told to resume.
+    `status`, `task`, `step` and `limits` are as on the node's status topic. The times are those of the last
+    new task, `resume` and `cancel`.
     """
 
     def __init__(self, alignment: Alignment | None = None) -> None:
         self.alignment = alignment
         self.plan = SetpointPlan(-math.inf, [FlightSetpoint.at_rest(np.zeros(3), 0.0)])
-        self.status, self.task, self.limits, self.asked_at = "", "none", "", -math.inf
-        self._counts: tuple[int, int] | None = None  # of requests, and of resumes
+        self.status, self.task, self.step, self.limits = "", "none", "none", ""
+        self._counts: _Counts | None = None
+        self.forget_times()
 
     @property
     def has_work(self) -> bool:
         return self.task != "none" and self.status not in _RESTING
 
     @property
+    def asked_at(self) -> float:
+        return max(self.tasked_at, self.resumed_at)
+
+    @property
     def prompts(self) -> int:
-        return sum(self._counts or ())
+        return self._counts.tasks + self._counts.resumes if self._counts else 0
+
+    def forget_times(self) -> None:
+        self.tasked_at = self.resumed_at = self.cancelled_at = -math.inf
 
     def take_plan(
         self,
@@ -67,14 +82,17 @@ class PlannerState:
 
     def take_status(self, values: Mapping[str, str], now: float) -> None:
         """The `values` of the node's status topic. Any others are passed over."""
-        counts = values.get("requests", ""), values.get("resumes", "")
-        if not ({"status", "task"} <= values.keys() and all(map(str.isdecimal, counts))):
+        texts = [values.get(key, "") for key in ("requests", "resumes", "cancels")]
+        if not ({"status", "task", "step"} <= values.keys() and all(map(str.isdecimal, texts))):
             return
-        (requests, resumes), before = map(int, counts), self._counts
-        if before and ((requests > before[0] and not values.get("refusal")) or resumes > before[1]):
-            self.asked_at = now
-        self.status, self.task, self.limits = values["status"], values["task"], values.get("limits", "")
-        self._counts = requests, resumes
+        requests, resumes, cancels = map(int, texts)
+        counts = _Counts(requests - cancels, resumes, cancels)
+        before, self._counts = self._counts or counts, counts
+        self.tasked_at = now if counts.tasks > before.tasks and not values.get("refusal") else self.tasked_at
+        self.resumed_at = now if resumes > before.resumes else self.resumed_at
+        self.cancelled_at = now if cancels > before.cancels else self.cancelled_at
+        self.status, self.task, self.step = values["status"], values["task"], values["step"]
+        self.limits = values.get("limits", "")
 
     def is_silent(self, now: float) -> bool:
         return abs(now - self.plan.stamp) > _PLAN_TIMEOUT

@@ -10,8 +10,23 @@ from camplan_ros.ros.autopilots.link import Link
 from camplan_ros.ros.autopilots.planner_state import PlannerState
 
 _UNTOLD = "The autopilot does not answer when it is asked for"
+STALL = 0.5  # seconds between ticks
 _CLOCK_STEP = 0.25  # seconds
 _ADOPTION_TIME = 2.0  # seconds that the planner has to take up limits that have changed
+
+
+class Stalls:
+    """After one, what the autopilot sent meanwhile passes for new, until the queue is empty."""
+
+    def __init__(self) -> None:
+        self._last, self._stalled_at = (math.inf, math.inf), -math.inf
+
+    def is_recent(self, now: float, wall_time: float) -> bool:
+        """Both clocks must have leapt: one alone has been stepped, or is a paused simulator's."""
+        if min(now - self._last[0], wall_time - self._last[1]) > STALL:
+            self._stalled_at = now
+        self._last = now, wall_time
+        return 0 <= now - self._stalled_at < STALL
 
 
 class Watchdog:

@@ -10,6 +10,7 @@ from rclpy.node import Node
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
+from camplan_ros.missions.landing import Landing
 from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.ros.inputs.subscription import LATCHED
 from camplan_ros.ros.outputs.status import Condition
@@ -35,8 +36,17 @@ class AutopilotFeed:
         self._fit(config, self.limits)
 
     def hold(self, manager: TaskManager, prompts: int) -> Condition | None:
-        """Why the task must wait, if the user has not asked for it since the adapter let go of it."""
-        return _HELD if manager.kind != "none" and prompts <= self._held_through else None
+        """Hold the task, and say why, if the user has not asked for it since the adapter let go of it."""
+        if (
+            manager.kind == "none"
+            or prompts > self._held_through
+            or (manager.seat and manager.kind == "land")
+        ):
+            return None
+        manager.is_held = True
+        if isinstance(manager.task, Landing):  # The pilot may have left its place for a reason.
+            manager.task.restart()
+        return _HELD
 
     def _take(self, message: DiagnosticStatus) -> None:
         values = {pair.key: pair.value for pair in message.values}

@@ -46,7 +46,7 @@ class Requests:
 
     def __init__(self, node: Node, tasks: Tasks, frames: Frames, odometry: OdometryHistory) -> None:
         self._node, self._tasks = node, tasks
-        self._count = self._resumes = 0
+        self._count = self._resumes = self._cancels = 0
         self._refusal = self._refused_stamp = ""
         self._is_closed = False
         self._queue = RequestQueue(node)
@@ -75,8 +75,8 @@ class Requests:
 
     @property
     def prompts(self) -> int:
-        """How often the user has asked for anything, be it only to resume."""
-        return self._count + self._resumes
+        """How often the user has asked for a task, or to resume one."""
+        return self._count - self._cancels + self._resumes
 
     def start_mission(self, mission: Mission | Callable[[], Mission]) -> None:
         """Raises CamplanError."""
@@ -88,6 +88,7 @@ class Requests:
                 raise CamplanError(f"{error} {self._gps.source.trouble}".rstrip()) from error
 
     def cancel(self) -> None:
+        self._cancels += 1
         self._change_task(self._tasks.cancel)
 
     def record(self, subject: str) -> dict[str, object]:
@@ -98,14 +99,9 @@ class Requests:
             x, y, z = target.waypoints[-1].tolist()
             sent = {"frame": target.frame, "stamp": _text(target.stamp), "x": x, "y": y, "z": z}
         latest = {"requests": self._count, "refusal": self._refusal, "refused_stamp": self._refused_stamp}
-        kind = self._tasks.manager.kind
-        return {
-            "task": kind,
-            "subject": subject if kind == "follow" else "",
-            **sent,
-            **latest,
-            "resumes": self._resumes,
-        }
+        kind, step = self._tasks.manager.kind, self._tasks.manager.task
+        more = {"step": step.kind if step else "none", "resumes": self._resumes, "cancels": self._cancels}
+        return {"task": kind, "subject": subject if kind == "follow" else "", **sent, **latest, **more}
 
     def dropped_update(self, now: float) -> tuple[str, str] | None:
         """The topic on which a subject's update was dropped lately, and why."""

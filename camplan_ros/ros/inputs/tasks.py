@@ -182,7 +182,7 @@ class Tasks:
     def cancel(self) -> None:
         self._change(self.controller.cancel)
 
-    def place(self, height: float, now: float, other_lack: Condition | None) -> Condition | None:
+    def place(self, height: float, now: float, fleet_lack: Condition | None) -> Condition | None:
         """Ready the Controller for a tick. Holds it, and says why, while a transform is missing.
 
         `height` is the world z at which a goal or route that has none of its own is flown.
@@ -191,7 +191,7 @@ class Tasks:
         site_lack = self._place_site()
         self.is_site_placed = site_lack is None
         # A landing needs no fence, map or fleet, and must stay possible when localisation has failed.
-        lack = site_lack or self._place_route(height) or self._place_mission() or other_lack
+        lack = site_lack or self._place_route(height) or self._place_mission() or fleet_lack
         lack = None if isinstance(self.manager.task, Landing) else lack
         self.manager.is_held = lack is not None
         return lack

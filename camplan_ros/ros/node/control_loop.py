@@ -141,8 +141,8 @@ class ControlLoop:
             self._wait_for_odometry()
             return
         controller, state = self._tasks.controller, self._odometry.state()
-        lack = self._autopilot.hold(self._tasks.manager, self._requests.prompts) or self._fleet.lack(now)
-        lack = self._tasks.place((self._setpoint or state).position[2], now, lack)
+        lack = self._tasks.place((self._setpoint or state).position[2], now, self._fleet.lack(now))
+        lack = self._autopilot.hold(self._tasks.manager, self._requests.prompts) or lack
         if self._routing:
             self._routing.deliver(controller.global_route, self._tasks.manager.count)
         started = time.perf_counter()

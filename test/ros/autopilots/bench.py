@@ -43,7 +43,7 @@ class Bench:
         self.link = MavlinkLink(AdapterSettings(link=self.end.link), self.vehicle, lambda: self.now)
         self.watchdog = Watchdog(self.vehicle, self.planner, self.link)
         self.offboard = OffboardStateMachine(self.vehicle, self.planner, self.link)
-        self.controller, self.limits, self.resumes = Controller(CONFIG), "", 0
+        self.controller, self.limits, self.resumes, self.cancels = Controller(CONFIG), "", 0, 0
         self.task, self.requests, self.planner_runs, self.clock = "none", 0, True, 1000.0
         self.odometry, self.setpoint, self.takes_limits = None, None, True
         self.statuses, self.track, self.accelerations = set(), [], []
@@ -64,6 +64,7 @@ class Bench:
         }
         acts.get(task, lambda: self.controller.set_target(goal, self.now))()
         self.task, self.requests = task, self.requests + 1
+        self.cancels += task == "none"
 
     def resume(self):
         self.controller.resume()
@@ -140,8 +141,8 @@ class Bench:
         if self.takes_limits and self.limits != self.watchdog.limits:
             self.limits = self.watchdog.limits
             self.controller.reconfigure(CONFIG.within(self.vehicle.firmware.limits))
-        is_unasked = not self.offboard.is_asked and self.requests + self.resumes <= self.planner.prompts
-        self.controller.manager.is_held = is_unasked and self.task not in ("none", "land")
+        is_unasked = self.requests - self.cancels + self.resumes <= self.planner.prompts
+        self.controller.manager.is_held = self.offboard.holds_task and is_unasked and self.task != "none"
         pose = self.odometry
         state = VehicleState(pose.position, pose.velocity, pose.yaw, 0.0, pose.stamp)
         self.setpoint = self.controller.step(Snapshot.empty(), state, self.now)
@@ -150,10 +151,14 @@ class Bench:
             for knot in zip(*self.controller.preview(OFFSETS), strict=True)
         ]
         self.planner.take_plan(self.now, targets, OFFSETS.tolist(), self.offboard.braking)
-        values = {"status": self.setpoint.status.name, "task": self.task, "limits": self.limits}
-        self.planner.take_status(
-            values | {"requests": str(self.requests), "resumes": str(self.resumes)}, self.now
-        )
+        counts = {name: str(getattr(self, name)) for name in ("requests", "resumes", "cancels")}
+        values = {
+            "status": self.setpoint.status.name,
+            "task": self.task,
+            "step": self.task,
+            "limits": self.limits,
+        }
+        self.planner.take_status(values | counts, self.now)
         self.statuses.add(values["status"])
 
     def strayed(self):

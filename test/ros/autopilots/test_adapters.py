@@ -5,6 +5,7 @@ import math
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
@@ -124,6 +125,38 @@ def test_a_position_that_px4_does_not_believe_is_not_flown_on(airfield, adapter)
     drone.has_estimate = False
     field.until(lambda: "no valid position" in field.message, patience=20)
     field.until(lambda: drone.mode == "failsafe" and field.status["status"] == "ODOMETRY_STALE")
+
+
+def test_a_mission_takes_off_and_a_landing_that_the_pilot_broke_off_waits_and_begins_anew(airfield):
+    drone = StandIn()
+    field = airfield("mavlink", drone, **{"sensor.required": False})
+    drone.switch_to_offboard()
+    field.until(lambda: field.phase == "ON_GROUND").fly({"take_off": {"height": 2.5}}, patience=20)
+    field.call("land")
+    field.run(1)
+    drone.mode, drone.stick = "pilot", np.array([1.0, 0.0, 0.0])
+    field.run(3).drone.stick = np.zeros(3)
+    assert field.run(5).status["status"] == "PAUSED"
+    drone.switch_to_offboard()
+    field.call("resume")
+    field.until(lambda: not drone.armed and field.status["status"] == "LANDED")
+    assert drone.position[0] == pytest.approx(3, abs=0.8)
+
+
+def test_an_adapter_that_has_stalled_does_not_steer_from_where_the_vehicle_was(airfield):
+    drone = StandIn(px4=False, height=1.5)
+    field = airfield("mavlink", drone, **{"sensor.required": False})
+    drone.switch_to_offboard()
+    field.go_to((30, 0, 1.5))
+    field.until(lambda: drone.speed > 2).awaited = ["setpoint"]
+    field.adapter.send_signal(signal.SIGSTOP)
+    stopped_at = time.monotonic()
+    field.run(4).wait(lambda: time.monotonic() > stopped_at + 1)
+    sent = len(drone.targets)
+    field.adapter.send_signal(signal.SIGCONT)
+    field.until(lambda: field.phase == "RELEASED").run(1)
+    assert "has stalled" in field.message
+    assert len(drone.targets) - sent <= 1, "the tick that was under way"
 
 
 def test_it_reads_tilted_odometry_on_another_clock_as_the_node_does(airfield):

@@ -17,6 +17,7 @@ RENAMED = {
     "ATC_RATE_WPY_MAX": 60.0,
     "ATC_ANGLE_MAX": 30.0,
     "PSC_ANGLE_MAX": 0.0,
+    "GUID_OPTIONS": 0.0,
     "GUID_TIMEOUT": 0.5,
 }
 

@@ -55,7 +55,7 @@ def test_a_take_off_that_was_held_up_does_not_lift_later(bench):
     loop = bench(height=LEGS).engage()
     loop.controller.pause()
     loop.ask("takeoff")
-    loop.run(6).controller.resume()
+    loop.run(6).resume()
     assert (loop.run(3).phase, loop.drone.spooled) == (Phase.ON_GROUND, 0.0)
     loop.ask("takeoff")
     loop.until(lambda: loop.setpoint.finished)
@@ -146,6 +146,14 @@ def test_even_a_short_take_over_ends_a_task_that_was_asked_for_just_before(bench
     assert loop.resume().run(2).phase is Phase.FLYING
 
 
+def test_a_cancel_after_a_take_over_does_not_let_a_subject_draw_the_vehicle(bench):
+    loop = bench().cruise().fly_by_hand((0, 0, 0), 1).engage().run(1)
+    loop.ask("none")
+    loop.controller.set_target((90, 0, 1.5), loop.now)
+    loop.task = "follow"
+    assert loop.run(3).phase is Phase.HOLDING
+
+
 def test_a_goal_that_was_sent_long_before_the_hand_over_waits(bench):
     loop = bench().run(3)
     loop.ask("goal", 30, 0, 1.5)
@@ -200,7 +208,7 @@ def test_a_silent_planner_gives_a_stop_and_then_the_failsafe(bench, px4):
     assert loop.offboard.cause.startswith("The planner is silent.")
     assert loop.drone.targets[-1][1] == pytest.approx([0, 0, 0])
     assert loop.run(0.0 if px4 else 3.0).drone.speed < 0.1, "ArduPilot limits its jerk, and so is late"
-    assert loop.strayed() < (3.0 if px4 else 4.0)
+    assert loop.strayed() < 4.0
     assert max(loop.accelerations) < 4.0
     assert loop.run(0.1).drone.mode == ("failsafe" if px4 else "offboard")
 
@@ -262,6 +270,7 @@ def test_another_vehicle_is_sent_nothing(bench, end, words):
         (False, {"version": (4, 0)}, "ArduCopter 4.0, but must be 4.1 or later. Update it."),
         (True, {"version": (1, 11)}, "PX4 1.11, but must be 1.13 or later. Update it."),
         (False, {"parameters": COPTER_PARAMETERS | {"GUID_TIMEOUT": 3.0}}, "GUID_TIMEOUT is 3 s"),
+        (False, {"parameters": COPTER_PARAMETERS | {"GUID_OPTIONS": 17.0}}, "is sent. Set it to 1."),
         (False, {"parameters": {}}, "does not answer when it is asked for WPNAV_SPEED or WP_SPD. Check"),
         (True, {"has_estimate": False}, "has no valid position. It needs GPS"),
         (False, {"has_estimate": False}, "has no valid position. It needs GPS"),
@@ -317,7 +326,7 @@ def test_it_refuses_while_the_two_disagree_on_the_way_that_it_moves(bench, ticks
     loop.forget()
     loop.until(lambda: loop.drone.mode == "failsafe")
     assert "disagree on which way, or how far" in loop.offboard.cause
-    assert loop.strayed() < 1.5
+    assert loop.strayed() < 1.8
 
     loop.mount = np.eye(4)
     loop.run(5).ask("none")

@@ -179,7 +179,7 @@ class Firmware(Multirotor):
         self.pilot.mav.heartbeat_send(mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, 0)
 
     def _has_spoken(self):
-        return select([self.pilot.socket], [], [], 0.01)[0]
+        return select([self.pilot.socket], [], [], 0.002)[0]
 
     def _read_pilots_link(self):
         """The truth has no stamp, but comes in one burst with the time."""

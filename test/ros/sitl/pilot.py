@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+NO_LIDAR = {"sensor.required": False}  # for flights in the open, which it would only slow
 CRUISE = 1.7  # the true height, after a take-off
 
 
@@ -17,10 +18,13 @@ def engage(field):
     field.until(lambda: field.phase in ("ON_GROUND", "HOLDING"), patience=5)
 
 
-def take_off(field):
+def take_off(field, *, by_mission=False):
     field.start()
     engage(field)
-    field.call("takeoff")
+    if by_mission:
+        field.fly({"take_off": {}}, patience=25)
+    else:
+        field.call("takeoff")
     field.until(lambda: field.status["finished"] == "true" and field.phase == "FLYING", patience=25)
     field.clearances.clear()
     return field

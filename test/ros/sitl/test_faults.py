@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from pilot import Track, cruise, engage, settle, take_off
+from pilot import NO_LIDAR, Track, cruise, engage, settle, take_off
 
 
 def test_a_killed_node_leaves_the_vehicle_at_rest(airfield, figures):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     field.awaited, track = ["autopilot/odom"], Track(field)
     field.planner.kill()
     field.until(lambda: field.phase == "RELEASED", patience=5)
@@ -17,7 +17,7 @@ def test_a_killed_node_leaves_the_vehicle_at_rest(airfield, figures):
 
 
 def test_a_dropped_link_leaves_the_vehicle_at_rest(airfield, figures):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     field.awaited, track = ["setpoint"], Track(field)
     field.drone.cut()
     field.until(lambda: field.phase == "RELEASED", patience=5)
@@ -30,7 +30,7 @@ def test_a_dropped_link_leaves_the_vehicle_at_rest(airfield, figures):
 
 
 def test_an_estimator_reset_does_not_move_the_vehicle(airfield, figures):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     track = Track(field)
     field.drone.reset_estimator()
     field.until(lambda: "estimate has jumped" in field.log, patience=5).run(5)
@@ -41,7 +41,7 @@ def test_an_estimator_reset_does_not_move_the_vehicle(airfield, figures):
 
 
 def test_a_lost_estimate_is_not_flown_on(airfield):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     field.awaited = ["setpoint"]
     field.drone.lose_position()
     field.until(lambda: "no valid position" in field.log, patience=25).run(4)
@@ -51,7 +51,7 @@ def test_a_lost_estimate_is_not_flown_on(airfield):
 
 @pytest.mark.firmwares("ardupilot", "px4")  # Over DDS they are the adapter's own parameters.
 def test_it_keeps_to_the_autopilots_limits(airfield):
-    field = airfield(**{"fence.max_z": 20.0})
+    field = airfield(**NO_LIDAR | {"fence.max_z": 20.0})
     field.drone.set_limits(speed=2.0, climb_speed=0.5, tilt=20)
     track = Track(take_off(field))
     field.go_to((-10, 0, 5))
@@ -64,7 +64,7 @@ def test_it_keeps_to_the_autopilots_limits(airfield):
 
 @pytest.mark.firmwares("ardupilot")
 def test_it_is_not_ready_before_the_firmware_is_and_never_arms(airfield):
-    field = airfield(settings={"GUID_TIMEOUT": 3}, with_estimate=False)
+    field = airfield(settings={"GUID_TIMEOUT": 3}, with_estimate=False, **NO_LIDAR)
     drone = field.drone
     field.connect()
     field.until(lambda: "GUID_TIMEOUT is 3 s" in field.message, patience=15)

@@ -12,7 +12,7 @@ GUSTS = {"SIM_WIND_SPD": 8, "SIM_WIND_DIR": 20, "SIM_WIND_TURB": 2, "SIM_WIND_T"
 
 
 def fly_the_tour(field, figures, own_from_enu=None):
-    drone, track = take_off(field).drone, Track(field)
+    drone, track = take_off(field, by_mission=own_from_enu is None).drone, Track(field)
     if own_from_enu is None:
         own_from_enu = np.eye(4)
         own_from_enu[:3, 3] = (

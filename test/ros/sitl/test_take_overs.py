@@ -1,7 +1,7 @@
 """The pilot and the autopilot's failsafes come first, and nothing resumes until it is asked for."""
 
 import numpy as np
-from pilot import Track, cruise, engage, settle
+from pilot import NO_LIDAR, Track, cruise, engage, settle
 from pymavlink.dialects.v20.common import MAV_CMD_COMPONENT_ARM_DISARM, MAV_CMD_DO_SET_MODE
 
 
@@ -24,7 +24,7 @@ def assert_it_stands_down(field):
 
 
 def test_the_pilot_takes_over_and_hands_back(airfield):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     drone = field.drone
     drone.select("pilot")
     drone.stick = np.array([0.0, 0.4, 0.0])
@@ -43,7 +43,7 @@ def test_the_pilot_takes_over_and_hands_back(airfield):
 
 
 def test_the_autopilots_fence_takes_the_vehicle(airfield):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     field.drone.set_fence(radius=max(-field.drone.position[1] - 1, 1))
     assert_it_stands_down(field)
     assert field.drone.mode in ("return", "land")
@@ -51,7 +51,7 @@ def test_the_autopilots_fence_takes_the_vehicle(airfield):
 
 
 def test_a_flat_battery_takes_the_vehicle(airfield):
-    field = cruise(airfield())
+    field = cruise(airfield(**NO_LIDAR))
     field.drone.drain_battery()
     assert_it_stands_down(field)
     assert "failsafe is active" in field.message
