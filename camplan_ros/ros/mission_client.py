@@ -29,7 +29,7 @@ class MissionClient:
     def __init__(self, node: Node, prefix: str = "") -> None:
         self.progress: MissionProgress | None = None
         self.status: DiagnosticStatus | None = None
-        self._name = uuid.uuid4().hex[:8]
+        self._name: str | None = None
         self._missions = node.create_publisher(String, f"{prefix}mission", 1)
         self._cancel: Any = node.create_client(Trigger, f"{prefix}cancel")
         self._statuses = node.create_subscription(
@@ -70,9 +70,9 @@ class MissionClient:
 
     def send(self, values: Mapping[str, Any]) -> None:
         """Its name gets a tag, by which its progress is told from that of any other."""
-        self._requests = int(self._value("requests"))
+        self._requests, self.progress = int(self._value("requests")), None
         named = {str(key).lower(): value for key, value in values.items()}
-        self._name = f"{named.get('name', '')[:200]} {self._name}".strip()
+        self._name = f"{named.get('name', '')[:200]} {uuid.uuid4().hex[:8]}".strip()
         self._missions.publish(String(data=json.dumps(named | {"name": self._name})))
 
     def cancel(self) -> Any:

@@ -11,7 +11,6 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 from trajectory_msgs.msg import MultiDOFJointTrajectory
@@ -32,14 +31,13 @@ from camplan_ros.ros.autopilots.watchdog import Stalls, Watchdog
 from camplan_ros.ros.clock import every, header_at, now_of, why_no_time
 from camplan_ros.ros.inputs.subscription import LATCHED, Input
 from camplan_ros.ros.inputs.tf import Broadcaster
-from camplan_ros.ros.node.executor import spin_while
+from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor, spin_while
 from camplan_ros.ros.node.startup import given_parameters, started_node
 
 _PERIOD = 0.02  # seconds
 _PATIENCE = 3.0  # seconds after the start, before what is missing is reported
 _LASTING = 0.5  # seconds
 _STALLED = "This computer has stalled. Give it less to do."
-_SPIN_TIME = 0.05
 
 
 class Adapter:
@@ -192,11 +190,10 @@ def _link(name: str, node: Node, settings: AdapterSettings, vehicle: AutopilotSt
 
 
 def _spin(node: Node, adapter: Adapter, should_stop: Callable[[], bool]) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    executor = LowOverheadExecutor(node)
     gc.collect()
     gc.freeze()  # A full collection would take several ticks.
     while not should_stop():
-        executor.spin_once(_SPIN_TIME)
+        executor.spin_once(HOUSEKEEPING_PERIOD)
     adapter.close()
     spin_while(executor, lambda: adapter.offboard.is_steering, lambda: now_of(node))

@@ -132,6 +132,8 @@ def test_a_mission_takes_off_and_a_landing_that_the_pilot_broke_off_waits_and_be
     field = airfield("mavlink", drone, **{"sensor.required": False})
     drone.switch_to_offboard()
     field.until(lambda: field.phase == "ON_GROUND").fly({"take_off": {"height": 2.5}}, patience=20)
+    field.fly({"go": {"position": [0, 1]}}, patience=20)
+    assert drone.position[0] == pytest.approx(1, abs=0.4), "a second mission is not taken for the first"
     field.call("land")
     field.run(1)
     drone.mode, drone.stick = "pilot", np.array([1.0, 0.0, 0.0])
@@ -140,7 +142,7 @@ def test_a_mission_takes_off_and_a_landing_that_the_pilot_broke_off_waits_and_be
     drone.switch_to_offboard()
     field.call("resume")
     field.until(lambda: not drone.armed and field.status["status"] == "LANDED")
-    assert drone.position[0] == pytest.approx(3, abs=0.8)
+    assert drone.position[0] == pytest.approx(4, abs=0.8)
 
 
 def test_an_adapter_that_has_stalled_does_not_steer_from_where_the_vehicle_was(airfield):

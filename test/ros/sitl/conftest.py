@@ -35,12 +35,13 @@ def firmware(request):
 
 
 @pytest.fixture
-def airfield(firmware, ros_node, tmp_path, worker_id):
+def airfield(firmware, ros_node, tmp_path, worker_id, monkeypatch):
     """Makes one whose firmware has booted with those `settings`."""
     interfaces = [name for _, name in socket.if_nameindex()]
     assert interfaces == ["lo"], "SITL listens on every interface. Run it under scripts/offline.sh."
     from airfield import airfields
 
+    monkeypatch.delenv("ROS_PYTHON_CHECK_FIELDS")  # The nodes run as they do for users.
     name, variable, *_ = FIRMWARES[firmware]
     instance, drones = int(worker_id[2:]) if worker_id.startswith("gw") else 0, []
 

@@ -141,9 +141,6 @@ class Firmware(Multirotor):
                 if message.get_type() == "COMMAND_LONG":
                     self.commands.append(message.command)
 
-    def cut(self):
-        self.is_cut = True
-
     def restart_clock(self):
         """Its clock is the test's."""
 

@@ -15,11 +15,12 @@ def engage(field):
     field.until(lambda: drone.mode == "offboard", patience=2)
     if not drone.armed:
         drone.arm()
-    field.until(lambda: field.phase in ("ON_GROUND", "HOLDING"), patience=5)
+    field.until(lambda: field.phase in ("ON_GROUND", "HOLDING", "FLYING"), patience=5)
 
 
 def take_off(field, *, by_mission=False):
-    field.start()
+    if not field.awaited:
+        field.start()
     engage(field)
     if by_mission:
         field.fly({"take_off": {}}, patience=25)

@@ -123,7 +123,7 @@ class Px4(Firmware):
 
 
 class Px4OverDds(Px4):
-    """Through MicroXRCEAgent, whose end is a cut link."""
+    """Through MicroXRCEAgent."""
 
     adapter, pose_age = "px4", 0.2
 
@@ -133,9 +133,6 @@ class Px4OverDds(Px4):
             self._agent = subprocess.Popen(command, stdout=log, stderr=log)
         super().__init__(binary, folder, instance, *others)
         self.arguments = []
-
-    def cut(self):
-        self._agent.kill()
 
     def close(self):
         super().close()

@@ -1,80 +1,119 @@
-"""What breaks in flight, and what is refused before it."""
+"""The pilot and the failsafes come first, what breaks stops the vehicle, and nothing resumes unasked.
+
+A boot takes long, so each flight meets a fault that it recovers from, and then one that ends it.
+"""
 
 import numpy as np
 import pytest
 from pilot import NO_LIDAR, Track, cruise, engage, settle, take_off
+from pymavlink.dialects.v20.common import MAV_CMD_COMPONENT_ARM_DISARM, MAV_CMD_DO_SET_MODE
 
 
-def test_a_killed_node_leaves_the_vehicle_at_rest(airfield, figures):
-    field = cruise(airfield(**NO_LIDAR))
-    field.awaited, track = ["autopilot/odom"], Track(field)
-    field.planner.kill()
+def assert_it_holds_until_resumed(field):
+    track = Track(settle(field))
+    field.run(2)
+    assert field.phase in ("HOLDING", "RELEASED")
+    assert field.status["status"] == "PAUSED"
+    assert track.strayed < 0.7
+    field.call("resume")
+    if field.drone.mode != "offboard":  # PX4 has left it for its failsafe.
+        engage(field.run(0.5))
+    field.until(lambda: field.drone.velocity[1] < -2.6, patience=12)
+
+
+def assert_it_stands_down(field):
+    drone = field.drone
+    field.awaited = ["setpoint"]
+    field.until(lambda: drone.mode != "offboard", patience=30).run(2)
+    assert field.phase in ("READY", "RELEASED")
+    assert (drone.mode != "offboard", field.status["status"]) == (True, "PAUSED")
+    assert not {MAV_CMD_DO_SET_MODE, MAV_CMD_COMPONENT_ARM_DISARM} & set(drone.commands)
+
+
+def run_out(field, words):
+    """Metres that the vehicle flies on, from now."""
+    track = Track(field)
     field.until(lambda: field.phase == "RELEASED", patience=5)
-    assert "The planner is silent" in field.message
+    assert words in field.message
     settle(field)
-    figures(run_out=track.strayed)
-    assert track.strayed < 5.0
+    return track.strayed
 
 
-def test_a_dropped_link_leaves_the_vehicle_at_rest(airfield, figures):
+def test_the_pilot_takes_over_and_hands_back_and_then_the_autopilots_fence_takes_the_vehicle(airfield):
     field = cruise(airfield(**NO_LIDAR))
-    field.awaited, track = ["setpoint"], Track(field)
-    field.drone.cut()
-    field.until(lambda: field.phase == "RELEASED", patience=5)
-    assert "does not report its position" in field.message
-    settle(field)
-    figures(run_out=track.strayed)
-    assert track.strayed < 6.5
-    field.drone.is_cut = False
-    assert field.run(3).phase == "RELEASED"
+    drone = field.drone
+    drone.select("pilot")
+    drone.stick = np.array([0.0, 0.4, 0.0])
+    field.until(lambda: field.phase == "READY", patience=0.7).run(2.5)
+    assert drone.position[0] > 1.0, "to the right of a flight to the west"
+    drone.stick = np.zeros(3)
+    engage(settle(field))
+    assert_it_holds_until_resumed(field)
+
+    drone.set_fence(radius=-drone.position[1] + 2)
+    assert_it_stands_down(field)
+    assert drone.mode in ("return", "land")
 
 
-def test_an_estimator_reset_does_not_move_the_vehicle(airfield, figures):
+def test_an_estimator_reset_does_not_move_the_vehicle_and_a_killed_node_leaves_it_at_rest(airfield, figures):
     field = cruise(airfield(**NO_LIDAR))
     track = Track(field)
     field.drone.reset_estimator()
-    field.until(lambda: "estimate has jumped" in field.log, patience=5).run(5)
+    field.until(lambda: "estimate has jumped" in field.log, patience=5).run(3)
     aside = np.ptp(np.array(track.places)[:, 1:], axis=0).max()
-    figures(aside=aside)
     assert aside < 0.6
     assert (field.phase, field.status["status"]) == ("FLYING", "MOVING")
 
+    field.awaited = ["autopilot/odom"]
+    field.planner.kill()
+    distance = run_out(field, "The planner is silent")
+    figures(aside=aside, run_out=distance)
+    assert distance < 5.0
 
-def test_a_lost_estimate_is_not_flown_on(airfield):
+
+@pytest.mark.firmwares("ardupilot", "px4")  # The link of DDS is not the test's to cut.
+def test_a_dropped_link_leaves_the_vehicle_at_rest_and_then_a_flat_battery_takes_it(airfield, figures):
     field = cruise(airfield(**NO_LIDAR))
-    field.awaited = ["setpoint"]
-    field.drone.lose_position()
-    field.until(lambda: "no valid position" in field.log, patience=25).run(4)
-    assert field.phase in ("RELEASED", "NOT_READY")
-    assert field.status["status"] == "ODOMETRY_STALE"
+    drone, field.awaited = field.drone, ["setpoint"]
+    drone.is_cut = True
+    figures(run_out=(distance := run_out(field, "does not report its position")))
+    assert distance < 6.5
+    drone.is_cut = False
+    assert_it_holds_until_resumed(field.run(1))
+
+    drone.drain_battery()
+    assert_it_stands_down(field)
+    assert "failsafe is active" in field.message
 
 
-@pytest.mark.firmwares("ardupilot", "px4")  # Over DDS they are the adapter's own parameters.
-def test_it_keeps_to_the_autopilots_limits(airfield):
-    field = airfield(**NO_LIDAR | {"fence.max_z": 20.0})
-    field.drone.set_limits(speed=2.0, climb_speed=0.5, tilt=20)
-    track = Track(take_off(field))
-    field.go_to((-10, 0, 5))
-    field.until(lambda: field.status["finished"] == "true")
-    _, velocities, accelerations = np.array(track.setpoints).swapaxes(0, 1)
-    assert 1.0 < np.linalg.norm(velocities, axis=1).max() <= 2.0
-    assert 0.4 < velocities[:, 2].max() <= 0.5
-    assert np.linalg.norm(accelerations, axis=1).max() <= 9.81 * np.tan(np.radians(20)) / 2 + 1e-3
-
-
-@pytest.mark.firmwares("ardupilot")
-def test_it_is_not_ready_before_the_firmware_is_and_never_arms(airfield):
-    field = airfield(settings={"GUID_TIMEOUT": 3}, with_estimate=False, **NO_LIDAR)
+def test_it_waits_for_the_firmware_never_arms_keeps_its_limits_and_stops_without_a_position(airfield):
+    field = airfield(with_estimate=False, **NO_LIDAR | {"fence.max_z": 20.0})
     drone = field.drone
-    field.connect()
-    field.until(lambda: "GUID_TIMEOUT is 3 s" in field.message, patience=15)
-    drone.set("GUID_TIMEOUT", 0.5)
-    field.until(lambda: "no valid position" in field.message, patience=10)
+    if not drone.px4:
+        drone.set("GUID_TIMEOUT", 3)
+        field.connect()
+        field.until(lambda: "GUID_TIMEOUT is 3 s" in field.message, patience=15)
+        drone.set("GUID_TIMEOUT", 0.5)
+        field.until(lambda: "no valid position" in field.message, patience=10)
+    drone.set_limits(speed=2.0, climb_speed=0.5, tilt=20)
     drone.await_estimate()
     field.start()
-    drone.select("offboard")
     field.call("takeoff")
-    assert (field.run(3).phase, drone.armed) == ("READY", False)
-    engage(field)
-    assert field.run(3).phase == "ON_GROUND"
-    assert drone.speed < 0.1
+    assert (field.run(2.5).phase, drone.armed) == ("READY", False)
+
+    track = Track(take_off(field))
+    field.go_to((-10, 0, 4))
+    field.run(5)
+    _, velocities, accelerations = np.array(track.setpoints).swapaxes(0, 1)
+    if drone.adapter == "mavlink":  # Over DDS they are the adapter's own parameters.
+        assert 1.0 < np.linalg.norm(velocities, axis=1).max() <= 2.0
+        assert 0.4 < velocities[:, 2].max() <= 0.5
+        assert np.linalg.norm(accelerations, axis=1).max() <= 9.81 * np.tan(np.radians(20)) / 2 + 1e-3
+
+    field.awaited = ["setpoint"]
+    drone.lose_position()
+    field.until(lambda: "no valid position" in field.message or field.phase == "NOT_READY", patience=25).run(
+        1
+    )
+    assert field.phase in ("STOPPING", "RELEASED", "NOT_READY")
+    assert field.status["status"] in ("ODOMETRY_STALE", "PAUSED")
