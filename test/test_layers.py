@@ -50,3 +50,17 @@ def test_only_the_command_imports_the_walkers_so_the_node_never_does():
         )
     }
     assert [user for user in users if not user.startswith(("walkers/", "cli/", "tools/drawing/walk_"))] == []
+
+
+def test_no_call_needs_a_later_matplotlib_or_pillow_than_ubuntu_22_04s():
+    later = {
+        ("subplots", "height_ratios"),
+        ("subplots", "width_ratios"),
+        ("legend", "ncols"),
+        ("text", "font_size"),
+    }
+    trees = (ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py"))
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    assert not later & {
+        (getattr(call.func, "attr", ""), word.arg) for call in calls for word in call.keywords
+    }

@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 from camplan_ros.files.obstacles import Numbers
 from camplan_ros.ros.gazebo.bridge import Transport
 from camplan_ros.ros.gazebo.mission import MissionRunner
+from camplan_ros.tools.drawing.base import caption_font
 
 _TOPIC = "/camplan/overview"
 _TRIGGER = f"{_TOPIC}/trigger"
@@ -84,7 +85,7 @@ class Overview:
                 for x, y in self._pixels([goal]):
                     bounds = x - _GOAL_RADIUS, y - _GOAL_RADIUS, x + _GOAL_RADIUS, y + _GOAL_RADIUS
                     pen.ellipse(bounds, fill="white", outline=color, width=4)
-                    pen.text((x, y), str(number), fill="black", anchor="mm", font_size=24)
+                    pen.text((x, y), str(number), fill="black", anchor="mm", font=caption_font(24))
         return image.reduce(2)
 
     def _pixels(self, points: Sequence[Numbers]) -> list[tuple[float, float]]:

@@ -22,7 +22,7 @@ def mission_png(title: str, site: Site, steps: tuple[Step, ...], tour: list[Arra
     """`tour` has the (N, 3) waypoints of each step, at least one."""
 
     def draw(figure: Figure) -> None:
-        above, side = figure.subplots(2, height_ratios=(3, 1))
+        above, side = figure.subplots(2, gridspec_kw={"height_ratios": (3, 1)})
         way = np.vstack([start, *tour])
         travelled = np.append(0, np.hypot(*np.diff(way[:, :2], axis=0).T).cumsum())
         ends = np.cumsum([len(points) for points in tour])

@@ -29,7 +29,7 @@ def picture(plan: OfflinePlan, world: KnownWorld, title: str) -> bytes:
 
     def draw(figure: Figure) -> None:
         heights = (5.7, 1.3) if world.flat else (4, 1.7, 1.3)
-        top, *sides, chart = figure.subplots(len(heights), height_ratios=heights)
+        top, *sides, chart = figure.subplots(len(heights), gridspec_kw={"height_ratios": heights})
         name = "".join(filter(str.isprintable, shortened(title, 60)))
         top.set_title(escaped(name), loc="left", weight="bold")
         _draw_from_above(top, plan, world)

@@ -34,7 +34,7 @@ def picture(walk: TimedWalk, obstacles: ObstacleMap, graph: ContactGraph, title:
     """A PNG."""
 
     def draw(figure: Figure) -> None:
-        top, heights, speeds = figure.subplots(3, height_ratios=(6.5, 1, 1))
+        top, heights, speeds = figure.subplots(3, gridspec_kw={"height_ratios": (6.5, 1, 1)})
         top.set_title(escaped(title), loc="left", weight="bold")
         _draw_terrain(top, obstacles.terrain)
         _draw_labels(top, obstacles)

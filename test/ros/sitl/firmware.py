@@ -7,7 +7,6 @@ import math
 import socket
 import struct
 import subprocess
-import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +19,7 @@ from scipy.spatial.transform import Rotation
 from stand_in import LEGS, TICK, Multirotor
 
 HOME = 47.397742, 8.545594, 488.0  # degrees, and metres above the sea
-_PATIENCE = 30.0  # seconds on the wall's clock; it only ends a failed test
+_MOST_POLLS = 15_000  # of 2 ms; a count, since the clock leaps when a machine is suspended
 A_DEGREE = np.array(
     [Geodesic.WGS84.Inverse(*HOME[:2], *np.add(HOME[:2], step))["s12"] * 1e3 for step in np.eye(2) / 1e3]
 )
@@ -180,9 +179,9 @@ class Firmware(Multirotor):
 
     def _read_pilots_link(self):
         """The truth has no stamp, but comes in one burst with the time."""
-        deadline = time.monotonic() + _PATIENCE
+        polls = 0
         while not self._has_spoken():
-            assert time.monotonic() < deadline, (self.folder / "firmware.log").read_text()
+            assert (polls := polls + 1) < _MOST_POLLS, (self.folder / "firmware.log").read_text()
             if not self.newest:
                 self._greet()
         for message in self.pilot.messages():
