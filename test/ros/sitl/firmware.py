@@ -19,7 +19,7 @@ from scipy.spatial.transform import Rotation
 from stand_in import LEGS, TICK, Multirotor
 
 HOME = 47.397742, 8.545594, 488.0  # degrees, and metres above the sea
-_MOST_POLLS = 15_000  # of 2 ms; a count, since the clock leaps when a machine is suspended
+_MOST_POLLS = 15_000  # of 2 ms, after which the firmware has died
 A_DEGREE = np.array(
     [Geodesic.WGS84.Inverse(*HOME[:2], *np.add(HOME[:2], step))["s12"] * 1e3 for step in np.eye(2) / 1e3]
 )
