@@ -25,7 +25,8 @@ from camplan_ros.planning.finder import Ceiling, PathFinder, PathState
 from camplan_ros.planning.speed_profile import CRAWL, GENTLE, resampled
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.edges import suspects_along
-from camplan_ros.world.space import Space
+from camplan_ros.world.snapshot import Snapshot
+from camplan_ros.world.space import Space, ground_gap
 
 _CAUTIOUS_AFTER = 0.7  # seconds of being held, after which paths nearby may not count on spheres shrinking
 _CAUTIOUS_WITHIN = 2.0  # metres round that place
@@ -122,6 +123,9 @@ class Guidance:
         space, here = context.space.for_vertical_flight(), context.setpoint
         if goal.refusal:  # No dodge may climb into the roof.
             space = space._replace(fence=space.fence.between_heights(-math.inf, max(end[2], here[2])))
+        if end[2] < here[2] and ground_gap(context.space, as_vector(context.state.position)) < 0.0:
+            # It only presses down now. The jolt of a touch-down can turn the floor into obstacles.
+            space = space._replace(spheres=Snapshot.empty().spheres)
         path = extended(space, np.array([here]), np.array([end]))
         if math.dist(path[-1], here) < 1.0 and math.dist(path[-1], end) > 1e-6:
             self._path_state = PathState.BLOCKED

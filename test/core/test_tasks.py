@@ -170,6 +170,20 @@ def test_a_fast_landing_stays_landed_however_late_the_odometry(latency):
     assert {setpoint.status for setpoint in loop.setpoints[first:]} == {Status.LANDED}
 
 
+def test_what_shows_beside_a_drone_as_it_touches_down_does_not_keep_it_from_landing():
+    loop = Loop(go=False).run(1)
+    loop.navigator.land()
+    while loop.position[2] > 0.25:
+        loop.run(0.02)
+    turns = np.linspace(0, 2 * np.pi, 200)
+    ring = np.column_stack([0.42 * np.cos(turns), 0.42 * np.sin(turns), np.zeros(200)])
+    for _ in range(250):
+        loop.simulation.vehicle.position = np.array([0.0, 0.0, 0.2])
+        loop.simulation.vehicle.halt()
+        loop.run(0.02, points=lambda points: np.vstack([points, ring]))
+    assert loop.setpoint.status is Status.LANDED
+
+
 def test_a_fast_landing_on_late_odometry_ends_landed():
     loop = Loop(go=False, parameters={"takeoff.speed": 1.5}, vehicle={"odometry_latency": 0.06}).run(1)
     loop.navigator.land()
