@@ -175,12 +175,11 @@ def test_what_shows_beside_a_drone_as_it_touches_down_does_not_keep_it_from_land
     loop.navigator.land()
     while loop.position[2] > 0.25:
         loop.run(0.02)
-    turns = np.linspace(0, 2 * np.pi, 200)
-    ring = np.column_stack([0.42 * np.cos(turns), 0.42 * np.sin(turns), np.zeros(200)])
     for _ in range(250):
         loop.simulation.vehicle.position = np.array([0.0, 0.0, 0.2])
         loop.simulation.vehicle.halt()
-        loop.run(0.02, points=lambda points: np.vstack([points, ring]))
+        loop.navigator.observe_spheres([[0.0, 0.38, 0.0]], [0.04], None, loop.simulation.time)
+        loop.run(0.02)
     assert loop.setpoint.status is Status.LANDED
 
 
