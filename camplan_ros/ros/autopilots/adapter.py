@@ -98,8 +98,13 @@ class Adapter:
             self._report(Phase.NOT_READY, reason)
 
     def _report(self, phase: Phase, cause: str) -> None:
-        """What is missing only for a moment, as at the start, is not worth a line in the log."""
         gist, text = (phase, without_figures(cause)), f"{cause} {phase.value}".strip()
+        self._log(gist, text)
+        self._publish_status(gist, text)
+
+    def _log(self, gist: tuple[Phase, str], text: str) -> None:
+        """What is missing only for a moment, as at the start, is not worth a line in the log."""
+        phase, cause = gist
         if gist != self._gist:
             self._gist, self._since = gist, time.monotonic()
         has_lasted = self._has_waited and time.monotonic() - self._since > _LASTING
@@ -109,6 +114,9 @@ class Adapter:
                 self._node.get_logger().warning(text)
             else:
                 self._node.get_logger().info(text)
+
+    def _publish_status(self, gist: tuple[Phase, str], text: str) -> None:
+        phase, cause = gist
         held_through = str(self._planner.prompts) if self.offboard.holds_task else ""
         values = {"status": phase.name, "limits": self._watchdog.limits, "held_through": held_through}
         if (gist, values) != self._published:

@@ -22,6 +22,7 @@ _JITTER = 0.05  # seconds by which a stamp may be off
 _NEAR = 0.15  # seconds for which a pose may be carried on
 # MAVLink's ESTIMATOR_STATUS_FLAGS, and ArduPilot's own: a horizontal position, and one to be had in flight.
 HAS_POSITION, EXPECTS_POSITION = 8 | 16, 256 | 512
+ALARMED = 5, 6  # MAV_STATE: critical, and emergency
 
 
 class FlightMode(NamedTuple):

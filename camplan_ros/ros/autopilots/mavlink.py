@@ -10,7 +10,7 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from scipy.spatial.transform import Rotation
 
-from camplan_ros.ros.autopilots.autopilot_state import AutopilotState, FlightMode
+from camplan_ros.ros.autopilots.autopilot_state import ALARMED, AutopilotState, FlightMode
 from camplan_ros.ros.autopilots.frames import FlightSetpoint, PoseEstimate
 from camplan_ros.ros.autopilots.link import LIFT_HEIGHT, Polling
 from camplan_ros.ros.autopilots.ports import open_port
@@ -18,7 +18,6 @@ from camplan_ros.ros.autopilots.settings import AdapterSettings
 
 _PX4_OFFBOARD, _PX4_LAND = 6, (4, 6)  # the main mode; main and sub-mode
 _COPTER_GUIDED, _COPTER_LAND = 4, (9,)
-_ALARMED = mavlink.MAV_STATE_CRITICAL, mavlink.MAV_STATE_EMERGENCY
 _ATTITUDE_AGE = 0.2  # seconds
 _ALL_FIELDS = 0
 
@@ -134,7 +133,7 @@ class MavlinkLink:
         firmware.autopilot, firmware.kind, self._wrong_autopilot = message.autopilot, message.type, ""
         offboard = (mode >> 16 & 0xFF) == _PX4_OFFBOARD if firmware.is_px4 else mode == _COPTER_GUIDED
         armed = bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        self._vehicle.take_mode(FlightMode(offboard, armed, message.system_status in _ALARMED), self._now)
+        self._vehicle.take_mode(FlightMode(offboard, armed, message.system_status in ALARMED), self._now)
 
     def _take_position(self, place: Any, attitude: Any) -> None:
         age = (place.time_boot_ms - attitude.time_boot_ms) / 1e3

@@ -16,7 +16,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import NavSatFix, NavSatStatus
 
 from camplan_ros.messages.stamps import seconds_of
-from camplan_ros.ros.autopilots.autopilot_state import AutopilotState, FlightMode
+from camplan_ros.ros.autopilots.autopilot_state import ALARMED, AutopilotState, FlightMode
 from camplan_ros.ros.autopilots.frames import FlightSetpoint
 from camplan_ros.ros.autopilots.link import LIFT_HEIGHT, Polling
 from camplan_ros.ros.autopilots.messages import pose_of_odometry
@@ -24,7 +24,6 @@ from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import Input
 
-_ALARMED = 5, 6  # MAV_STATE: critical, and emergency
 _IDENTITY_PERIOD = 1.0  # seconds
 
 
@@ -99,7 +98,7 @@ class MavrosLink:
     def _take_state(self, message: Any) -> None:
         if message.connected:
             mode = FlightMode(
-                message.mode in ("OFFBOARD", "GUIDED"), message.armed, message.system_status in _ALARMED
+                message.mode in ("OFFBOARD", "GUIDED"), message.armed, message.system_status in ALARMED
             )
             self._vehicle.take_mode(mode, now_of(self._node))
 
