@@ -15,7 +15,7 @@ ROS_WHEELS = [
     "ros-trajectory-msgs",
     "ros-visualization-msgs",
 ]
-BAG_READERS = ["mcap>=1.1", "rosbags>=0.11"]
+BAG_READERS = ["rosbags>=0.11"]
 BVH_READER = "bvhio; python_version < '3.14'"  # Its PyGLM has no wheel for later ones.
 MAVLINK = ["pymavlink>=2.4.40", "pyserial>=3.5"]
 WORLD_FOLDERS = ["worlds", "worlds/models", "worlds/sensors", "worlds/vehicles"]
@@ -47,6 +47,7 @@ setup(
         "click>=8",
         "geographiclib>=1.52",
         "matplotlib>=3.5",
+        "mcap>=1.1",
         "numba>=0.60",
         "numpy>=1.22",
         f"open3d-cpu>=0.18; {HAS_SMALL_WHEELS}",

@@ -6,7 +6,7 @@ from camplan_ros.geometry.mesh import mesh_spheres
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.progress import MissionProgress
 from camplan_ros.navigator import Navigator
-from camplan_ros.state import Gaze, Setpoint, Status, VehicleState
+from camplan_ros.state import Gaze, Obstruction, Setpoint, Status, VehicleState
 from camplan_ros.world.snapshot import Spheres
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Mission",
     "MissionProgress",
     "Navigator",
+    "Obstruction",
     "Setpoint",
     "Spheres",
     "Status",

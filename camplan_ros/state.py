@@ -21,7 +21,10 @@ class Status(Enum):
     MANUAL = "Obeying velocity commands, as far as that is safe."
     FOLLOWING = "Following the subject."
     SEEKING = "The subject's updates have stopped: looking where it was heading."
-    SUBJECT_LOST = "Holding still: the subject is lost. Its updates are missing, late or on another clock."
+    SUBJECT_LOST = (
+        "Holding still: the subject is lost. Its updates are missing, later than target.timeout, or on "
+        "another clock."
+    )
     CUT = "The camera was hit, and has cut to a new viewpoint."
     PAUSED = "Holding still until resumed."
     TAKING_OFF = "Taking off."
@@ -78,6 +81,20 @@ class Gaze:
 
 
 @dataclass(frozen=True)
+class Obstruction:
+    """What holds the vehicle back is at `place`. `text` says so, and ends the reason.
+
+    The (2, 3) `span` lies across a gap, or joins the place to what it is too near. `measure` is in metres:
+    the width of that gap, or how near or far beyond; 0 where there is none.
+    """
+
+    place: Array
+    span: Array
+    measure: float
+    text: str
+
+
+@dataclass(frozen=True)
 class Setpoint:
     """Where the vehicle should be now.
 
@@ -98,3 +115,4 @@ class Setpoint:
     finished: bool = False
     gaze: Gaze = field(default_factory=lambda: Gaze(np.zeros(3), np.eye(3)[0], np.eye(3)[2]))
     subject: str = ""
+    obstruction: Obstruction | None = None

@@ -25,6 +25,7 @@ from camplan_ros.config.groups import (
     OdometryConfig,
     PerceptionConfig,
     PlannerConfig,
+    RecorderConfig,
     SafetyConfig,
     SensorConfig,
     ShotConfig,
@@ -60,16 +61,17 @@ class Config:
     gaze: GazeConfig = field(default_factory=GazeConfig)
     takeoff: TakeoffConfig = field(default_factory=TakeoffConfig)
     control: ControlConfig = field(default_factory=ControlConfig)
+    recorder: RecorderConfig = field(default_factory=RecorderConfig)
     perception: PerceptionConfig = field(default_factory=PerceptionConfig)
     planner: PlannerConfig = field(default_factory=PlannerConfig)
     map: MapConfig = field(default_factory=MapConfig)
 
     def __post_init__(self) -> None:
         for name, value in self.to_dict().items():
-            spelt = parameter_named(name).checked(name, value)
+            spelt = parameter_named(name).for_kind(self.vehicle.kind).checked(name, value)
             if isinstance(value, str) and spelt != value:
                 raise ConfigError(f"{name} is {value!r}. Spell it {spelt!r}, or use Config.from_dict.")
-        for problem in contradictions(self, PARAMETERS):
+        for problem in contradictions(self):
             raise ConfigError(problem)
         if self.vehicle.virtual:
             object.__setattr__(self, "sensor", replace(self.sensor, required=False))
@@ -79,8 +81,10 @@ class Config:
         """The defaults, overridden by nested groups or dotted names. Raises ConfigError."""
         groups: dict[str, dict[str, Any]] = {group: {} for group in _GROUPS}
         further: dict[str, dict[str, Any]] = {}
-        for name, value in flattened(values):
-            parameter = parameter_named(name)
+        pairs = list(flattened(values))
+        kind = dict(pairs).get("vehicle.kind")
+        for name, value in pairs:
+            parameter = parameter_named(name).for_kind(kind)
             group, key = name.removeprefix("sensors.").split(".", 1)
             given = groups[group] if name in PARAMETERS else further.setdefault(group, {})
             if key in given:
@@ -98,6 +102,10 @@ class Config:
             f"{group}.{key}": value for group in _GROUPS for key, value in vars(vars(self)[group]).items()
         }
         return values | {name: value for each in self.sensors for name, value in each.to_dict().items()}
+
+    def changes(self) -> dict[str, Any]:
+        """The values that differ from their defaults."""
+        return {name: each for name, each in self.to_dict().items() if each != parameter_named(name).default}
 
     def within(self, limits: Mapping[str, float]) -> Config:
         """With each of those `vehicle` limits, where it is the lower. Raises ConfigError."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from camplan_ros.bounds import LONGEST_STOP
 from camplan_ros.config.groups import MountConfig, SensorConfig, VehicleConfig
-from camplan_ros.config.parameter import Parameter
 
 if TYPE_CHECKING:
     from camplan_ros.config import Config
@@ -18,20 +17,18 @@ _LEAST_LIMIT = 0.1
 _FINEST, _LOOKAHEAD = 0.1, 1.0  # metres
 
 
-def contradictions(config: Config, parameters: Mapping[str, Parameter]) -> Iterator[str]:
+def contradictions(config: Config) -> Iterator[str]:
     sensor, fence = config.sensor, config.fence
     kind = config.vehicle.kind
     yield from _contradictions_of_kind(config.vehicle)
-    for key in ("max_speed", "max_acceleration"):
-        value, parameter = getattr(config.vehicle, key), parameters[f"vehicle.{key}"]
-        if not config.vehicle.virtual and value > parameter.robot_limit:
-            yield f"vehicle.{key} is {value:g}, but must be {parameter.rule}. This is a {kind}: lower it."
     for key in _OF_DRONES:
         if (value := getattr(config.vehicle, key)) and (kind != "multirotor" or value < _LEAST_LIMIT):
             rule = (
                 f"0, or at least {_LEAST_LIMIT:g}" if kind == "multirotor" else "0 unless it is a multirotor"
             )
             yield f"vehicle.{key} is {value:g}, but must be {rule}."
+    if config.recorder.max_files % 1:
+        yield f"recorder.max_files is {config.recorder.max_files:g}, but must be a whole number. Round it."
     if config.map.file and config.map.topic:
         yield f"map.file and map.topic ({config.map.topic!r}) are both set, but one map is used. Clear one."
     nearest = config.target.radius + config.vehicle.body_radius + config.safety.margin

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import Any
 
@@ -46,6 +46,13 @@ class Parameter:
         if self.robot_limit < high:
             return f"a number from {low:g} to {self.robot_limit:g} {self.unit}, or to {high:g} for a camera"
         return f"a number from {low:g} to {high:g} {self.unit}".strip()
+
+    def for_kind(self, kind: object) -> Parameter:
+        """With the limits that hold for that `vehicle.kind`."""
+        if self.robot_limit == math.inf:
+            return self
+        high = self.limits[1] if str(kind).lower() == "camera" else self.robot_limit
+        return replace(self, limits=(self.limits[0], high), robot_limit=math.inf)
 
     def checked(self, name: str, value: object) -> Value:
         """`value` in this parameter's type, or a ConfigError that gives the rule."""

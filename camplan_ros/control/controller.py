@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -171,6 +172,7 @@ class Controller(Commands):
             self.manager.crossed_at,
             snapshot.edges,
             self.manager.speed_limit,
+            snapshot.returns,
         )
         self.manager.update(None if estimate.fault else context)
         self.global_route.begin_tick(
@@ -198,7 +200,7 @@ class Controller(Commands):
         return self._vehicle.own_space(space, position)
 
     def _setpoint(self, report: Report, goal: Goal, chosen: Chosen | None) -> Setpoint:
-        current, vehicle = self._gate.current, self._vehicle
+        current, vehicle, found = self._gate.current, self._vehicle, self._supervisor.obstruction
         return Setpoint(
             np.array(self.position),
             np.array(current.knot.velocity),
@@ -210,6 +212,7 @@ class Controller(Commands):
             report.finished,
             self._gaze(chosen, goal.look_at, report.status),
             chosen.name if chosen and not chosen.lost else "",
+            found and replace(found, place=self._lifted(found.place), span=self._lifted(found.span)),
         )
 
     def _gaze(self, chosen: Chosen | None, look_at: Vector | None, status: Status) -> Gaze:

@@ -47,6 +47,7 @@ class Progress(NamedTuple):
     is_stalled: bool = False
     detour: float = 0.0  # metres by which the path to the goal is longer than a straight line
     hazards: int = 0  # that a commanded velocity has run into, as in `collision_check`
+    ahead: np.ndarray = np.empty((0, 3))  # the path
 
 
 class Guidance:
@@ -115,8 +116,9 @@ class Guidance:
             self._nearest, self._nearer_at = remaining, now
         has_arrived = not goal.shot and self._has_arrived(goal, goal.position, context, current)
         timeouts = now - self._nearer_at > _CROWDED_OUT, now - self._free_at > _GIVE_UP_AFTER
-        return Progress(
-            self._path_state, current.at_rest, is_held, is_evading, has_arrived, *timeouts, self._detour
+        progress = Progress(self._path_state, current.at_rest, is_held, is_evading, has_arrived, *timeouts)
+        return progress._replace(
+            detour=self._detour, ahead=self.latest.path if self.latest else progress.ahead
         )
 
     def _vertical(self, goal: Goal, end: Vector, context: Context) -> Plan:

@@ -27,7 +27,9 @@ def faulty_sensor(snapshot: Snapshot, now: float, config: Config) -> tuple[str, 
     for report in snapshot.sensors:
         name = report.name
         if words := lateness(now - report.stamp, config.view_of(name).timeout):
-            return name, (Status.SCAN_STALE, f"Stopping: the newest scan of {name!r} {words}")
+            group = f"sensors.{name}" if name in further else "sensor"
+            rule = f" The limit is {group}.timeout." if now > report.stamp else ""
+            return name, (Status.SCAN_STALE, f"Stopping: the newest scan of {name!r} {words}{rule}")
         if report.fault:
             return name, report.fault
     return None

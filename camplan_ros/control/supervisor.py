@@ -7,6 +7,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from camplan_ros.control.explainer import Explainer
 from camplan_ros.control.guidance import Progress
 from camplan_ros.control.recovery import BackOff, Stalls
 from camplan_ros.control.safety_gate import Verdict
@@ -24,7 +25,7 @@ from camplan_ros.motion.collision_check import FENCE, GROUND, MOVER, OBSTACLE, U
 from camplan_ros.motion.trajectory import Purpose
 from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.planning.finder import PathState
-from camplan_ros.state import Fault, Status, VehicleState
+from camplan_ros.state import Fault, Obstruction, Status, VehicleState
 from camplan_ros.world.body import reach_of
 from camplan_ros.world.edges import DROP, SLOPE, to_nearest
 
@@ -122,7 +123,8 @@ class Supervisor:
         self.task: Task | None = None  # that is to be carried out: not paused, and with no fault
         self._manager, self._tracking, self._attempt = manager, tracking, manager.attempt
         self._fault: Fault | None = None
-        self.stalls = Stalls()
+        self.stalls, self._explainer = Stalls(), Explainer()
+        self.obstruction: Obstruction | None = None  # of the last report
         self._failure: Fault = Status.NOT_FOLLOWING, _STUCK
 
     @property
@@ -168,12 +170,18 @@ class Supervisor:
 
     def report(self, goal: Goal, progress: Progress, verdict: Verdict, context: Context) -> Report:
         """The TaskManager learns of it too, but not of a fault or a pause, which say nothing of the task."""
+        self.obstruction = None
+        if self._fault or not self.runs_task:
+            self._explainer = Explainer()
         if self._fault:
             return Report(*self._fault)
         if self.mode is Mode.ABORTED and self.task:
             report = Report(*self._failure, progress.at_rest)
         elif self.runs_task:
             report = _with_edges(self._of_task(goal, progress, verdict), context)
+            hazards = MOVER if progress.is_crowded_out else verdict.hazards | progress.hazards
+            report = self._explainer.explained(report, goal, progress.ahead, hazards, context)
+            self.obstruction = self._explainer.obstruction
             if isinstance(self.task, Route):
                 report = _on_route(self.task, report, context.now)
         else:

@@ -25,12 +25,16 @@ from camplan_ros.motion.rollout import arriving
 from camplan_ros.motion.sliding import slide
 from camplan_ros.motion.trajectory import Trajectory
 from camplan_ros.motion.vehicle import Plan, Vehicle
-from camplan_ros.planning.band import straightened
+from camplan_ros.planning.band import length_of, straightened
 from camplan_ros.planning.finder import PathFinder
 from camplan_ros.planning.search import DualSearch
+from camplan_ros.planning.speed_profile import resampled
+from camplan_ros.planning.widest_gap import WidestWay, narrowest
 from camplan_ros.state import VehicleState
+from camplan_ros.world.flat import footprint_gap
 from camplan_ros.world.ground import height_at
-from camplan_ros.world.movers import MOVER_COLUMNS, within_reach
+from camplan_ros.world.movers import MOVER_COLUMNS, distance_to_movers, within_reach
+from camplan_ros.world.seen import is_seen
 from camplan_ros.world.sight import Subject, is_hidden, walked
 from camplan_ros.world.snapshot import Snapshot
 from camplan_ros.world.space import Space, ground_gap, is_free
@@ -52,6 +56,7 @@ def warm_up(kind: str, finder: str) -> None:
     _vectors()
     _tasks(space)
     _paths(space, finder, vehicle)
+    _obstructions(space)
     movers = within_reach(np.zeros((1, MOVER_COLUMNS)), 0.0, ZERO, 1.0, 1.0)
     current = _trajectories(space._replace(movers=movers), vehicle)
     if config.vehicle.wheeled:
@@ -84,6 +89,13 @@ def _paths(space: Space, finder: str, vehicle: Vehicle) -> None:
     search.nearest_approach(space)
     point_at(local_path_along(space, straightened(space, _PATH), vehicle.limits, 0.0, 0.0), 0.0)
     turn_to_look(space.seen, _PATH, 0.0)
+
+
+def _obstructions(space: Space) -> None:
+    WidestWay(space, ZERO, (4.0, 0.0, 0.0), 0.1, 0.5).advance(1)
+    narrowest(space, resampled(_PATH, length_of(_PATH), 0.5)[0][:, :3].copy(), 0.5)
+    footprint_gap(space, ZERO, 0.0, distance_to_movers(np.zeros((1, MOVER_COLUMNS)), ZERO, 0.0))
+    is_seen(space.seen, ZERO)
 
 
 def _trajectories(space: Space, vehicle: Vehicle) -> Trajectory:

@@ -2,36 +2,52 @@
 
 from __future__ import annotations
 
+import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from camplan_ros.config import Config, flattened, parameter_named
+from camplan_ros.config import PARAMETERS, Config, flattened
 from camplan_ros.errors import CamplanError, ConfigError
 from camplan_ros.files.document import read_yaml, reading
 
 _MARKER = "ros__parameters"
 _NODE = "camplan"
 _OWNED_BY_ROS = ("use_sim_time", "qos_overrides", "start_type_description_service")
+_GROUPS = {"sensors", *(name.partition(".")[0] for name in PARAMETERS)}
+_LOG = logging.getLogger("camplan_ros")
 _DEEPEST = 16
 _LAYOUT = f"Begin with the line `/**:`, indent `{_MARKER}:` under it, and the parameters under that."
 
 
 def read_parameters(path: Path, base: Config | None = None) -> Config:
     """`base`, or the defaults, with what the file gives the node laid over it. Raises CamplanError."""
-    values = base.to_dict() if base else {}
-    if base and not base.vehicle.wheeled:  # If the file puts it on wheels, their defaults take over.
-        values = {
-            name: value
-            for name, value in values.items()
-            if value != parameter_named(name).default or name.startswith("sensors.")
-        }
     with reading(path):
-        for section in _own_sections(dict(_sections(read_yaml(path)))):
-            values.update(_by_dotted_name(section))
-        return Config.from_dict(values)
+        return overlaid(base, values_in(path))
+
+
+def values_in(path: Path) -> dict[str, Any]:
+    """What the file gives the node, unchecked. Call it inside `reading`."""
+    sections, values = dict(_sections(read_yaml(path))), {}
+    own = _own_names(list(sections))
+    for name in own:
+        values.update(_by_dotted_name(sections[name]))
+    for warning in _warnings(path, sections, own, f"/{_NODE}"):
+        _LOG.warning("%s", warning)
+    return values
+
+
+def overlaid(base: Config | None, values: Mapping[str, Any]) -> Config:
+    """`base`, or the defaults, with those dotted `values`. Raises ConfigError."""
+    under = base.to_dict() if base else {}
+    if base and not base.vehicle.wheeled:  # If the values put it on wheels, their defaults take over.
+        under = base.changes() | {name: each for name, each in under.items() if name.startswith("sensors.")}
+    return Config.from_dict({**under, **values})
 
 
 def read_layers(paths: Iterable[Path], base: Config | None = None) -> Config:
@@ -39,6 +55,18 @@ def read_layers(paths: Iterable[Path], base: Config | None = None) -> Config:
     for path in paths:
         base = read_parameters(path, base)
     return base or Config()
+
+
+def files_in(ros_arguments: list[str]) -> list[Path]:
+    return [Path(value) for flag, value in pairwise(ros_arguments) if flag == "--params-file"]
+
+
+def skipped_sections(ros_arguments: list[str], node: str) -> Iterator[str]:
+    """A warning for each section that seems meant for the `node` with that full name, but that ROS skips."""
+    for path in files_in(ros_arguments):
+        with suppress(CamplanError, OSError):  # ROS has read it, by rules of its own.
+            sections = dict(_sections(read_yaml(path)))
+            yield from _warnings(path, sections, [name for name in sections if _matches(name, node)], node)
 
 
 def groups_in(path: Path) -> set[str]:
@@ -65,15 +93,39 @@ def _sections(tree: object, names: tuple[str, ...] = ()) -> Iterator[tuple[str, 
             yield from _sections(value, (*names, str(key)))
 
 
-def _own_sections(sections: dict[str, Any]) -> list[Any]:
-    """The wildcards' sections, then the node's own. A lone section counts under any name."""
-    wild = [name for name in sections if name.endswith("*")]
-    named = [name for name in sections if name.rpartition("/")[2] == _NODE]
-    if len(sections) == 1:
-        return list(sections.values())
-    if len(named) > 1 or not wild + named:
-        raise ConfigError(f"It has sections for {', '.join(sections)}. Name exactly one of them `{_NODE}`.")
-    return [sections[name] for name in wild + named]
+def _own_names(names: list[str]) -> list[str]:
+    """Of the sections that ROS would give the node: wildcards, then its own. A lone one counts anyway."""
+    named = [name for name in names if "*" not in name and name.rpartition("/")[2] == _NODE]
+    node = f"/{named[0].strip('/')}" if named else f"/{_NODE}"
+    own = [name for name in names if name not in named and _matches(name, node)] + named
+    if len(names) == 1:
+        return names
+    if len(named) > 1 or not own:
+        raise ConfigError(f"It has sections for {', '.join(names)}. Name exactly one of them `{_NODE}`.")
+    return own
+
+
+def _matches(section: str, node: str) -> bool:
+    """In ROS, * stands for one word of a node's full name, and ** for any number."""
+    wildcards = {"*": "/[^/]+", "**": "(/[^/]+)*"}
+    words = filter(None, re.sub(r"(/\*\*)+", "/**", f"/{section}").split("/"))
+    return bool(re.fullmatch("".join(wildcards.get(word, f"/{re.escape(word)}") for word in words), node))
+
+
+def _warnings(path: Path, sections: dict[str, Any], own: list[str], node: str) -> Iterator[str]:
+    """Another vehicle's section is no mistake: it is for the same name, in another namespace."""
+    short = node.rpartition("/")[2]
+    for name, section in sections.items():
+        keys = [str(key).partition(".")[0] for key in section] if isinstance(section, Mapping) else []
+        is_ours = any(key in _GROUPS for key in keys) and all(
+            key in (*_GROUPS, *_OWNED_BY_ROS) for key in keys
+        )
+        is_for_a_twin = own and name.rpartition("/")[2] in (short, "*", "**") and name.strip("/") != short
+        if name not in own and is_ours and not is_for_a_twin:
+            yield (
+                f"{path}: The section `{name}` is skipped, as the node is named {node}. If it is meant for "
+                f"this node, name it `/**/{short}`."
+            )
 
 
 def _by_dotted_name(section: object) -> dict[str, Any]:

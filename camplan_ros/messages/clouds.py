@@ -61,20 +61,25 @@ def check_layout(cloud: Any, names: tuple[str, ...] = _AXES) -> None:
 
 def columns_of(cloud: Any, names: tuple[str, ...]) -> Array:
     """A row for each point, and a column for each named field. Raises CamplanError."""
-    check_layout(cloud, names)
     if cloud.width * cloud.height == 0:
         return np.empty((0, len(names)), np.float32)
-    record = _record(_fields(cloud, names), cloud.point_step)
-    records: Array = np.ndarray(
-        (cloud.height, cloud.width),
-        record.newbyteorder(">" if cloud.is_bigendian else "<"),
-        buffer=cloud.data,
-        strides=(_row_step(cloud), cloud.point_step),
-    )
-    rows = np.empty((*records.shape, len(names)), np.result_type(*(record[name] for name in names)))
+    records = records_of(cloud, names)
+    kinds = (records.dtype[name].newbyteorder("=") for name in names)
+    rows = np.empty((*records.shape, len(names)), np.result_type(*kinds))
     for column, name in enumerate(names):
         rows[..., column] = records[name]
     return rows.reshape(-1, len(names))
+
+
+def records_of(cloud: Any, names: tuple[str, ...]) -> Array:
+    """Those fields in the cloud's own bytes, by row and column. Raises CamplanError."""
+    check_layout(cloud, names)
+    return np.ndarray(
+        (cloud.height, cloud.width),
+        _record(_fields(cloud, names), cloud.point_step).newbyteorder(">" if cloud.is_bigendian else "<"),
+        buffer=cloud.data,
+        strides=(_row_step(cloud), cloud.point_step),
+    )
 
 
 def _record(fields: list[Any], point_step: int) -> np.dtype:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 from camplan_ros.checks import (
     checked_degrees,
     checked_number,
@@ -70,7 +68,8 @@ class Commands:
         """
         waypoints, last = checked_waypoints(waypoints), None if self._manager.running else self._manager.task
         yaw = None if yaw is None else checked_number("The target's yaw", yaw)
-        repeats = isinstance(last, Route) and last.yaw == yaw and np.array_equal(last.waypoints, waypoints)
+        standing = (last.waypoints, last.yaw) if isinstance(last, Route) else None
+        repeats = self._manager.is_repeat(standing, (waypoints, yaw))
         route = last if repeats and isinstance(last, Route) else Route(waypoints, yaw)
         if not repeats and isinstance(last, Route) and not last.is_done:
             route.join(last)

@@ -18,6 +18,8 @@ _ENGAGE, _BREAK_OFF = 1.5, 1.9  # times the distance
 _FENCED_OFF = 1.25  # times the distance
 _HIDDEN_FOR = 1.0  # seconds without a view, after which a path to one is sought
 _SOUGHT_FOR, _LOOKED_FOR = 10.0, 1.0  # seconds: in all; and at rest
+_GLANCE, _EARNED = 0.5, 4.0  # seconds of seeking: in any case; and for each second of updates
+_LONGEST_TICK = 0.3  # seconds
 _OFF_SHOT, _HELD_UP = 0.3, 1.5  # radians, and seconds
 _SLOW = 0.1  # metres a second
 
@@ -32,6 +34,7 @@ class Follow:
         self._hover = Hover()
         self._engaged, self._fenced_off, self._in_sight_at = False, False, -math.inf
         self._updated_at = self._moved_at = self._on_shot_at = -math.inf
+        self._watched_for = 0.0
 
     def goal(self, context: Context) -> Goal:
         chosen, space, vehicle = context.subject, context.space, context.setpoint
@@ -49,7 +52,8 @@ class Follow:
         end, self._offset = viewpoint(space, shot, vehicle, self._offset)
         fenced_off = not chosen.lost and self._is_fenced_off(subject.place, context)
         end = self._substitute.safe_point(space, end, vehicle)
-        return Goal(end, shot=shot, engaged=engaged, outside_fence=fenced_off, subject_lost=chosen.lost)
+        goal = Goal(end, shot=shot, engaged=engaged, subject_lost=chosen.lost)
+        return goal._replace(outside_fence=True, wanted=subject.place) if fenced_off else goal
 
     def _is_fenced_off(self, place: Vector, context: Context) -> bool:
         beyond, distance = (
@@ -62,10 +66,17 @@ class Follow:
     def _has_given_up(self, lost: bool, context: Context) -> bool:
         now = context.now
         if not lost:
+            self._watched_for += elapsed if (elapsed := now - self._updated_at) < _LONGEST_TICK else 0.0
             self._updated_at = self._moved_at = now
         elif now - self._moved_at <= _LOOKED_FOR and math.hypot(*context.state.velocity) > _SLOW:
             self._moved_at = now
-        return now - self._updated_at > _SOUGHT_FOR or now - self._moved_at > _LOOKED_FOR
+        # A subject counts as there for target.timeout after even one sighting, which may have been a stray.
+        patience = min(
+            _SOUGHT_FOR, _GLANCE + _EARNED * max(self._watched_for - context.config.target.timeout, 0)
+        )
+        has_given_up = now - self._updated_at > patience or now - self._moved_at > _LOOKED_FOR
+        self._watched_for *= not has_given_up
+        return has_given_up
 
     def _is_held_up(self, shot: Shot, context: Context) -> bool:
         """Whether a pole's shadow has long kept the vehicle from the shot's bearing."""

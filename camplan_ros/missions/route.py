@@ -96,7 +96,7 @@ class Route:
             return Goal(end, self._placed[1:])
         if math.dist(end, wanted) > tolerance:
             outside = fence_gap(space.fence, wanted, 0.0) < 0.0
-            return Goal(end, yaw=self._yaw(), in_obstacle=not outside, outside_fence=outside)
+            return Goal(end, yaw=self._yaw(), in_obstacle=not outside, outside_fence=outside, wanted=wanted)
         return Goal(end, yaw=self._yaw(), distant=math.dist(end, vehicle) > _DISTANT)
 
     def _passes(self, waypoint: Vector, context: Context) -> bool:

@@ -14,6 +14,7 @@ from camplan_ros.missions.shot import Shot
 from camplan_ros.missions.subjects import Chosen
 from camplan_ros.state import Status, VehicleState
 from camplan_ros.world.edges import NO_EDGES
+from camplan_ros.world.snapshot import NO_RETURNS
 from camplan_ros.world.space import Space
 
 
@@ -30,6 +31,7 @@ class Context(NamedTuple):
     crossed_at: float = -math.inf  # as the TaskManager has it
     edges: Array = NO_EDGES
     speed_limit: float = math.inf  # m/s
+    returns: Array = NO_RETURNS  # as in the Snapshot
 
 
 class Twist(NamedTuple):
@@ -61,6 +63,7 @@ class Goal(NamedTuple):
     zero_twist: bool = False  # a drone is not to be drawn to its setpoint
     in_obstacle: bool = False  # it is a substitute, for a target that is so
     outside_fence: bool = False  # likewise
+    wanted: Vector | None = None  # that target
     distant: bool = False
     yielding: bool = False  # it is where to wait, while something crosses
     subject_lost: bool = False

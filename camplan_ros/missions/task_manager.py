@@ -8,7 +8,9 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
+from camplan_ros.geometry.angles import wrapped
 from camplan_ros.geometry.vectors import Vector, as_vector
+from camplan_ros.jit import Array
 from camplan_ros.missions.column import UNKNOWN_GAP, is_crossed
 from camplan_ros.missions.follow import Follow
 from camplan_ros.missions.georeference import Georeference
@@ -27,6 +29,10 @@ from camplan_ros.world.boundary import Boundary
 from camplan_ros.world.space import ground_gap
 
 _ALOFT, _ALOFT_FOR = 0.6, 1.0  # metres and seconds above the seen ground; a table is lower
+_STREAMED = 0.5  # seconds between two goals
+_UNMEANT = 0.005  # metres and radians by which even a lone one is not meant to differ
+
+Destination = tuple[Array, float | None]  # (N, 3) waypoints, and a final yaw
 
 
 class TaskManager:
@@ -55,6 +61,7 @@ class TaskManager:
         self.georeference, self.speed_limit = Georeference(), math.inf
         self.keep_out: Boundary | None = None
         self._is_on_mission = False  # or has been, with no request since
+        self._sent_at = -math.inf
 
     @property
     def kind(self) -> str:
@@ -80,6 +87,19 @@ class TaskManager:
         self.subjects.overrule()
         self.outcome, self._is_on_mission = None, False
         self._switch_to(task)
+
+    def is_repeat(self, standing: Destination | None, sent: Destination) -> bool:
+        """Whether a goal or route that is `sent` is the `standing` one again. Call it for each.
+
+        In a stream of them, jitter is no change: the vehicle would never come to rest.
+        """
+        now, tolerance = self.context.now if self.context else -math.inf, self.config.target.tolerance
+        is_streamed, self._sent_at = not now - self._sent_at > _STREAMED, now
+        if not standing or standing[0].shape != sent[0].shape or (standing[1] is None) != (sent[1] is None):
+            return False
+        slack = tolerance / 4 if is_streamed else min(tolerance / 4, _UNMEANT)
+        turn = abs(wrapped((standing[1] or 0.0) - (sent[1] or 0.0)))
+        return bool(max(np.linalg.norm(standing[0] - sent[0], axis=1).max(), turn) <= slack)
 
     def start(self, run: MissionRun) -> None:
         """Raises CamplanError, and the last task then stands. Without odometry it is checked later."""

@@ -29,6 +29,7 @@ from camplan_ros.perception.sensor_set import SensorSet
 from camplan_ros.perception.sightlines import count_passed
 from camplan_ros.perception.steps import StepDetector
 from camplan_ros.perception.visibility import Visibility
+from camplan_ros.world.body import LOWEST_TOP
 from camplan_ros.world.movers import MOVER_COLUMNS, NO_MOVERS, SPREAD, STAMP, UNTIL, VELOCITY
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
@@ -36,6 +37,7 @@ _SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 _SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
 _SPREAD = 0.2  # metres a second
+_AT_HAND, _MOST_AT_HAND = 4.0, 4000  # metres, and returns
 _ONLY_PLANAR = (
     "A planar laser cannot see edges, holes or stairs. Keep the robot from them with fence.*, or add a "
     "sensor that sees the floor."
@@ -64,7 +66,7 @@ class Perception:
             lambda: VoxelLayer(self._cluster)
         )  # by whether planar
         self._floor, self._steps, self._sources = SeenFloor(), StepDetector(), SphereSources()
-        self._edges = EdgeDetector()
+        self._edges, self._returns = EdgeDetector(), dict[str, Array]()
         self._sensors = SensorSet()  # of both layers, which share the floor
 
     def observe(
@@ -181,8 +183,12 @@ class Perception:
             self._floor.update(
                 scan, self.snapshot._replace(ground=layer.ground), self.config, self._sensors, sensor, stamp
             )
+            self._returns[sensor] = _returns_at_hand(scan)
             self.snapshot = self.snapshot._replace(
-                seen=self._floor.seen, edges=self._edges.edges, still_since=self._floor.standstill.since
+                seen=self._floor.seen,
+                edges=self._edges.edges,
+                still_since=self._floor.standstill.since,
+                returns=np.vstack(list(self._returns.values())),
             )
 
     def _compile(self) -> None:
@@ -199,6 +205,16 @@ class Perception:
         SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.setup.reach)
+
+
+def _returns_at_hand(scan: Scan) -> Array:
+    points, setup = scan.points, scan.setup
+    if not setup.planar:
+        heights = points[:, 2] - setup.body[2]
+        points = points[(heights > LOWEST_TOP / 2) & (heights < max(setup.shape.height, LOWEST_TOP))]
+    offsets = points[:, :2] - setup.body[:2]
+    near = points[np.einsum("ij,ij->i", offsets, offsets) < _AT_HAND**2, :2]
+    return near[:: len(near) // _MOST_AT_HAND + 1]
 
 
 class SphereSources:

@@ -30,6 +30,7 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.clusters import Clusterer, grouped
 from camplan_ros.perception.occupancy import SOLID
 from camplan_ros.perception.voxel_filter import HIT, VOXEL, place_of
+from camplan_ros.world.surfaces import PADDING, TIGHTEST
 
 _TILE, _COARSE = 16, 4  # voxels a side
 TILE_DIAGONAL = 1.75 * _TILE * VOXEL
@@ -39,7 +40,6 @@ _MOST_PATCHES = 8  # in one tile and scan; more have it fitted at once
 _TURNS = 5  # scans, within which a patched tile is fitted again
 NEAREST = 3  # the column of a point's least distance from the vehicle so far, after x, y and z
 CLOSEST_FIT = 0.4  # metres from the body, within which spheres get no tighter
-PADDING = 0.035  # metres by which returns lie beyond the means of their voxels
 _MOST_SLACK = 0.12
 
 
@@ -247,7 +247,7 @@ def _fit(points: Array, first: int, end: int, extent: float, eye: Vector, sphere
     for index in range(first, end):
         nearest = min(nearest, points[index, NEAREST])
     beyond = max(0.0, nearest - CLOSEST_FIT)
-    largest = 0.03 + min(0.12 * beyond, 0.17 + 0.035 * beyond)
+    largest = TIGHTEST + min(0.12 * beyond, 0.17 + 0.035 * beyond)
     if extent > 2 * largest:
         return False
     center, radius = enclosing_ball(points, first, end)

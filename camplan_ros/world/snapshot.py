@@ -15,6 +15,8 @@ from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS, VELOCITY
 from camplan_ros.world.seen import SeenSpace
 
+NO_RETURNS = np.empty((0, 2))
+
 
 class Spheres(NamedTuple):
     """Obstacles in the world frame, not inflated by the vehicle's size. The arrays are read-only."""
@@ -43,6 +45,7 @@ class Snapshot(NamedTuple):
     since: float = math.inf  # the stamp of the oldest input that went into it
     edges: Array = NO_EDGES  # for wheels
     still_since: float = math.inf  # the stamp from which the scans show that wheels have not moved
+    returns: Array = NO_RETURNS  # (K, 2): the latest at a wheeled body's height nearby, to measure gaps by
 
     @staticmethod
     def empty() -> Snapshot:

@@ -19,8 +19,8 @@ from camplan_ros import Config, VehicleState
 from camplan_ros.control.controller import Controller
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.messages.transforms import TransformTree
-from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.node import routing_process
 from camplan_ros.ros.node.routing_process import Epoch, RouteClient, RouteQuery, RoutingProcess
 from camplan_ros.ros.node.routing_worker import RouteServer

@@ -5,7 +5,7 @@ import pytest
 from ros_messages import route, target
 
 from camplan_ros.errors import CamplanError
-from camplan_ros.ros.inputs.tasks import FramedRoute, goal_of, route_of
+from camplan_ros.messages.tasks import FramedRoute, goal_of, route_of
 
 
 def test_only_a_route_that_is_flat_at_zero_keeps_the_height():

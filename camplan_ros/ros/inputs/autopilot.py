@@ -10,10 +10,10 @@ from rclpy.node import Node
 
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
+from camplan_ros.messages.condition import Condition
 from camplan_ros.missions.landing import Landing
 from camplan_ros.missions.task_manager import TaskManager
 from camplan_ros.ros.inputs.subscription import LATCHED
-from camplan_ros.ros.outputs.status import Condition
 from camplan_ros.state import Status
 
 _HELD = Condition(

@@ -16,15 +16,15 @@ from camplan_ros.checks import MAX_TRAJECTORY, checked_trajectory
 from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
+from camplan_ros.messages.condition import Condition, Lack, unplaced
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import pose_of, xyz_of, xyzw_of
 from camplan_ros.messages.stamps import OLDEST, frame_name, stamp_of
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks
-from camplan_ros.ros.outputs.status import Condition, Lack, unplaced
 from camplan_ros.world.movers import MAX_PEERS
 
 _TOPIC = "/fleet"

@@ -11,11 +11,11 @@ from camplan_ros.checks import checked_degrees
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.stamps import stamp_of
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.missions.georeference import USUAL_ACCURACY
 from camplan_ros.missions.steps import GeoPoint
 from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks
 
 
 class GpsFeed:

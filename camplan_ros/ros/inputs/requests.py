@@ -27,6 +27,7 @@ from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.stamps import stamp_of
 from camplan_ros.messages.subjects import update_of_cloud, update_of_pose
+from camplan_ros.messages.tasks import Tasks, goal_of, route_of
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.site import NoGpsError
 from camplan_ros.missions.subjects import MAX_SUBJECTS
@@ -34,7 +35,6 @@ from camplan_ros.ros.clock import now_of
 from camplan_ros.ros.inputs.gps import GpsFeed
 from camplan_ros.ros.inputs.subject_feed import DetectionSource, FrameSource, SubjectFeed
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks, goal_of, route_of
 
 QUEUE_DEPTH = 256  # requests that may wait on each topic and service
 

@@ -11,9 +11,9 @@ from rclpy.node import Node
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.subjects import DetectedSubjects, SubjectUpdate, update_of_transform
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.ros.clock import every, now_of
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks
 
 _MEMORY = 2.0  # seconds for which a refusal explains why nothing is followed
 try:

@@ -14,11 +14,11 @@ from rclpy.task import Future
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.messages.transforms import NoTransformError
 from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.inputs.requests import Requests
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.node.routing_process import RouteClient
 
 

@@ -17,13 +17,13 @@ from nav_msgs.msg import Path
 from camplan_ros.checks import checked_degrees
 from camplan_ros.errors import CamplanError
 from camplan_ros.messages.poses import quaternion_of
+from camplan_ros.messages.tasks import Target, facing_of, route_of
 from camplan_ros.missions.mission import MAX_STEPS, Mission
 from camplan_ros.missions.run import MissionRun
 from camplan_ros.missions.steps import FollowPath, GeoPoint, Go
 from camplan_ros.missions.task import Report
 from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.inputs.tasks import Target, facing_of, route_of
 from camplan_ros.ros.nav2.action import AbortError, Job, Robot, duration_of, with_fields
 from camplan_ros.state import Status
 

@@ -15,6 +15,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.vectors import ZERO, Vector, as_vector, moved
 from camplan_ros.jit import Array
 from camplan_ros.messages.poses import turn_of
+from camplan_ros.messages.tasks import goal_of
 from camplan_ros.missions.route import too_far
 from camplan_ros.missions.substitute_goal import is_safe
 from camplan_ros.missions.task import Context
@@ -22,7 +23,6 @@ from camplan_ros.planning.finder import PathFinder, PathState
 from camplan_ros.planning.speed_profile import Limits
 from camplan_ros.ros.clock import header_at, now_of
 from camplan_ros.ros.fields import filled
-from camplan_ros.ros.inputs.tasks import goal_of
 from camplan_ros.ros.nav2.action import AbortError, Job, duration_of
 from camplan_ros.world.fence import fence_gap
 from camplan_ros.world.movers import NO_MOVERS

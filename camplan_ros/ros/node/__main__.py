@@ -14,7 +14,7 @@ Reads      points, scan, depth, camera_info, spheres, odom, tf,
            fix, gps_origin, autopilot/status and keepout_filter_mask
 Publishes  setpoint, setpoint_pose, camera_pose, cmd_vel, status, progress, path, obstacles and markers
 Shares     /fleet, if fleet.frame is set
-Serves     takeoff, land, pause, resume and cancel; and with nav2_msgs, Nav2's actions"""
+Serves     takeoff, land, pause, resume, cancel and save_recording; and with nav2_msgs, Nav2's actions"""
 
 
 def main() -> None:

@@ -22,16 +22,18 @@ from camplan_ros.config import Config
 from camplan_ros.control.controller import Controller
 from camplan_ros.control.input_checks import ODOMETRY_TIMEOUT, sensor_fault
 from camplan_ros.errors import CamplanError
+from camplan_ros.files.parameters import skipped_sections
+from camplan_ros.messages.condition import Condition, Lack, blaming
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.grids import grid_of
 from camplan_ros.messages.odometry import OdometryHistory
+from camplan_ros.messages.tasks import Tasks
 from camplan_ros.ros.clock import ClockResets, every, now_of, why_no_time
 from camplan_ros.ros.inputs.autopilot import AutopilotFeed
 from camplan_ros.ros.inputs.fleet import Fleet
 from camplan_ros.ros.inputs.odometry_feed import OdometryFeed
 from camplan_ros.ros.inputs.requests import Requests
 from camplan_ros.ros.inputs.subscription import Input
-from camplan_ros.ros.inputs.tasks import Tasks
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.child_process import ChildProcess
 from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor, spin_while
@@ -46,10 +48,13 @@ from camplan_ros.ros.node.routing_process import RouteClient, RoutingProcess
 from camplan_ros.ros.node.startup import started_node
 from camplan_ros.ros.outputs.cmd_vel import CmdVel, is_at_rest
 from camplan_ros.ros.outputs.diagnostics import Diagnostics
-from camplan_ros.ros.outputs.display import MOST_RAYS
+from camplan_ros.ros.outputs.display import MOST_RAYS, Overlay
+from camplan_ros.ros.outputs.node_setup import SetupTopic
 from camplan_ros.ros.outputs.progress import ProgressTopic
 from camplan_ros.ros.outputs.setpoints import Outputs
-from camplan_ros.ros.outputs.status import Condition, Lack, StatusTopic, blaming
+from camplan_ros.ros.outputs.status import StatusTopic
+from camplan_ros.ros.recorder.recorder import Recorder
+from camplan_ros.ros.recorder.tap import TappedNode
 from camplan_ros.state import Setpoint, Status
 
 if TYPE_CHECKING:
@@ -60,7 +65,7 @@ _CLOCK_PERIOD = 0.25
 _CLOCK_PATIENCE = 3.0
 _AWAITING_UPDATES = (Status.IDLE, Status.ARRIVED, Status.SEEKING, Status.SUBJECT_LOST)
 _BEFORE_TICKS = Condition(Status.ODOMETRY_STALE, "No tick has run yet.")
-_SLOW_START = 8.0  # seconds
+_SLOW_START, _SAVING_TIME = 8.0, 10.0  # seconds
 _POLL_PERIOD = 0.05
 
 
@@ -69,17 +74,20 @@ class ControlLoop:
 
     def __init__(
         self,
-        node: Node,
-        config: Config,
+        node: TappedNode,
+        setup: SetupTopic,
         controller: Controller,
         perception: PerceptionProcess,
         routing: RoutingProcess | None,
     ) -> None:
-        self._node, self._perception = node, perception
-        tree = TfListener(node)
+        self._node, self._perception, self._setup = node, perception, setup
+        config, tree = controller.config, TfListener(node)
         self._odometry, self._clock_resets = OdometryHistory(config.odometry, tree), ClockResets()
         self._frames = Frames(tree, self._odometry)
         self._tasks = Tasks(controller, self._odometry, self._frames)
+        self.recorder = Recorder(node, self._tasks, perception)
+        setup.on_publish = self.recorder.keep
+        setup.update(config)
         self._setpoint: Setpoint | None = None
         self.ticks = 0  # that have made a setpoint
         self._started = self._rewound_at = time.monotonic()
@@ -89,7 +97,7 @@ class ControlLoop:
         self._routing = RouteClient(routing, node.get_logger()) if routing else None
         if config.map.topic:
             Input(node, OccupancyGrid, config.map.topic, self._take_map, command=True)
-        self._status, self._progress = StatusTopic(node), ProgressTopic(node)
+        self._status, self._progress = StatusTopic(node, self.recorder.keep), ProgressTopic(node)
         self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
         self._odom = OdometryFeed(node, self._odometry, self._now).source
         self._requests = Requests(node, self._tasks, self._frames, self._odometry)
@@ -160,7 +168,9 @@ class ControlLoop:
             return
         self._cmd_vel.send(self._setpoint, state, now, has_work=self._tasks.has_work)
         self._outputs.send(self._setpoint, now, controller.preview)
-        self._report(self._explained(self._setpoint, lack, now))
+        condition = self._explained(self._setpoint, lack, now)
+        self.recorder.update(condition, self._odometry.world_frame)
+        self._report(condition)
         if self._routing and self._tasks.is_site_placed:
             self._routing.ask(controller.global_route, self._tasks.manager.count, now)
 
@@ -176,6 +186,7 @@ class ControlLoop:
             self._rewound_at = time.monotonic()
             self._odometry.forget()
             self._frames.forget()
+            self.recorder.rewind()
             self._tasks.manager.georeference.forget()
             self._tasks.cancel()
             self._tasks.controller.peers.forget()
@@ -199,6 +210,7 @@ class ControlLoop:
     def _reconfigure(self, config: Config) -> None:
         self._tasks.controller.reconfigure(config)
         self._perception.reconfigure(config)
+        self._setup.update(config)
 
     def _report(self, condition: Condition) -> None:
         self._progress.update(self._tasks.controller.progress)
@@ -230,21 +242,25 @@ class ControlLoop:
         if self._setpoint is None:
             return
         self._outputs.send_path(self._tasks.controller.path, now_of(self._node))
-        if self._perception.report.wants_rays:
-            self._perception.rays = self._tasks.controller.rays[-MOST_RAYS:].copy()
+        if self._perception.report.wants_overlay:
+            rays = self._tasks.controller.rays[-MOST_RAYS:].copy()
+            self._perception.overlay = Overlay(rays, self._setpoint.obstruction)
 
 
 def run(ros_arguments: list[str], should_stop: Callable[[], bool]) -> None:
     """Be the node until `should_stop`. Raises CamplanError if it cannot start."""
-    with started_node(partial(Node, "camplan"), ros_arguments) as node, ExitStack() as stack:
+    with started_node(partial(TappedNode, "camplan"), ros_arguments) as node, ExitStack() as stack:
         config = declare_config(node)
         node.get_logger().info(describe_changes(config))
+        for warning in skipped_sections(ros_arguments, node.get_fully_qualified_name()):
+            node.get_logger().warning(warning)
+        setup = SetupTopic(node, config)
         perception = stack.enter_context(closing(_start_perception(node, config, ros_arguments)))
         routing = None
         if config.map.file or config.map.topic:
             routing = stack.enter_context(closing(RoutingProcess(config.map, node.get_logger())))
         if controller := _compile(node, config, [perception, *filter(None, [routing])], should_stop):
-            _fly(node, ControlLoop(node, config, controller, perception, routing), should_stop)
+            _fly(node, ControlLoop(node, setup, controller, perception, routing), should_stop)
 
 
 def _start_perception(node: Node, config: Config, ros_arguments: list[str]) -> PerceptionProcess:
@@ -272,7 +288,7 @@ def _compile(
             if child.fault and not child.has_run:
                 raise CamplanError(child.fault)
         if time.monotonic() - started > _SLOW_START:
-            text = "Compiling. The first start can take a minute or two; later ones load the result."
+            text = "Still starting. With nothing compiled yet, that takes a minute or two."
             node.get_logger().info(text, once=True)
         time.sleep(_POLL_PERIOD)
     return controller.result()
@@ -290,4 +306,9 @@ def _fly(node: Node, loop: ControlLoop, should_stop: Callable[[], bool]) -> None
         spin_while(executor, lambda: not loop.is_at_rest, lambda: loop.ticks)
     finally:
         loop.send_stop()
+    loop.recorder.hurry()
+    deadline = time.monotonic() + _SAVING_TIME
+    while loop.recorder.is_busy and time.monotonic() < deadline:
+        loop.recorder.poll()
+        time.sleep(_POLL_PERIOD)
     node.get_logger().info("Stopped.")

@@ -22,7 +22,10 @@ def declare_config(node: Node) -> Config:
     config = Config.from_dict({name: _value_of(each) for name, each in given_parameters(node).items()})
     for name, value in config.to_dict().items():
         declared = node.declare_parameter(
-            name, value, _descriptor(parameter_named(name)), ignore_override=True
+            name,
+            value,
+            _descriptor(parameter_named(name).for_kind(config.vehicle.kind)),
+            ignore_override=True,
         )
         if isinstance(value, tuple):  # rclpy takes an empty list for one of bytes.
             node.set_parameters([_in_own_type(declared)])
@@ -31,8 +34,7 @@ def declare_config(node: Node) -> Config:
 
 def describe_changes(config: Config) -> str:
     """What differs from the defaults. It shows when ROS has skipped a file meant for another node."""
-    values = config.to_dict().items()
-    changes = [f"{name}={value}" for name, value in values if value != parameter_named(name).default]
+    changes = [f"{name}={value}" for name, value in config.changes().items()]
     if not changes:
         return "Every parameter has its default."
     return f"Parameters that differ from their defaults: {', '.join(changes)}."

@@ -1,7 +1,7 @@
 """The node's end of the perception process, and what crosses the pipe between them.
 
 The node sends a PerceptionSetup, and another at each change. Perception sends PerceptionReports, and is
-answered with the finder's rays whenever one asks for them; or it sends a CamplanError, if it cannot start.
+answered with an Overlay whenever one asks for that; or it sends a CamplanError, if it cannot start.
 """
 
 from __future__ import annotations
@@ -17,8 +17,10 @@ from camplan_ros.config import Config
 from camplan_ros.control.input_checks import faulty_sensor
 from camplan_ros.errors import ConfigError
 from camplan_ros.jit import Array
+from camplan_ros.messages.condition import Condition, Lack, blaming
 from camplan_ros.ros.node.child_process import ChildProcess, ProcessSpec, send
-from camplan_ros.ros.outputs.status import Condition, Lack, blaming
+from camplan_ros.ros.outputs.display import Overlay
+from camplan_ros.ros.recorder.saving import Saved, SaveRequest
 from camplan_ros.state import Status
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
@@ -75,6 +77,7 @@ class PerceptionSetup(NamedTuple):
     use_sim_time: bool
     valid_since: float = -math.inf
     clearings: int = 0  # how often the user has asked it to forget the obstacles
+    recording: SaveRequest | None = None
 
 
 class TopicHealth(NamedTuple):
@@ -93,7 +96,8 @@ class PerceptionReport(NamedTuple):
     snapshot: Snapshot | None = None
     scan_time: float = 0.0
     topic_health: tuple[tuple[str, TopicHealth], ...] = ()
-    wants_rays: bool = False
+    wants_overlay: bool = False
+    saved: Saved | None = None
 
     def health_of(self, name: str) -> TopicHealth:
         return dict(self.topic_health).get(name, TopicHealth())
@@ -105,7 +109,7 @@ class PerceptionProcess(ChildProcess):
     def __init__(self, setup: PerceptionSetup, ros_arguments: list[str], logger: Any) -> None:
         self.snapshot = Snapshot.empty()
         self.report = PerceptionReport()
-        self.rays = np.empty((0, 2, 3))
+        self.overlay = Overlay()
         module, arguments = "camplan_ros.ros.node.perception_worker", tuple(ros_arguments)
         super().__init__(
             ProcessSpec("perception", module, arguments, longest_silence=_LONGEST_SILENCE), setup, logger
@@ -122,12 +126,15 @@ class PerceptionProcess(ChildProcess):
     def forget_obstacles(self) -> None:
         self.setup = self.setup._replace(clearings=self.setup.clearings + 1)
 
+    def ask_to_save(self, request: SaveRequest | None) -> None:
+        self.setup = self.setup._replace(recording=request)
+
     def _take(self, message: PerceptionReport, pipe: Connection) -> None:
         if message.snapshot is not None:
             self.snapshot = message.snapshot
         self.report = message
-        if message.wants_rays:
-            send(pipe, self.rays)
+        if message.wants_overlay:
+            send(pipe, self.overlay)
 
 
 class PerceptionMonitor:

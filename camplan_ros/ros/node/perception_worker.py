@@ -9,10 +9,8 @@ import gc
 import sys
 import time
 
-import numpy as np
 import rclpy
 from nav_msgs.msg import Odometry
-from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import PointCloud2
 
@@ -30,7 +28,9 @@ from camplan_ros.ros.node.child_process import ParentPipe
 from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor
 from camplan_ros.ros.node.perception_process import SPHERES, PerceptionReport, PerceptionSetup
 from camplan_ros.ros.node.startup import companion_options
-from camplan_ros.ros.outputs.display import Display
+from camplan_ros.ros.outputs.display import Display, Overlay
+from camplan_ros.ros.recorder.archive import Archive
+from camplan_ros.ros.recorder.tap import TappedNode
 from camplan_ros.world.snapshot import Snapshot
 
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
@@ -42,8 +42,9 @@ _DETECTION_PERIOD = 0.025  # a faster feed would flood the pipe with Snapshots
 class PerceptionLoop:
     """Takes in the newest scan of each sensor in turn, and the newest spheres, whenever it is free."""
 
-    def __init__(self, node: Node, perception: Perception, parent: ParentPipe) -> None:
+    def __init__(self, node: TappedNode, perception: Perception, parent: ParentPipe) -> None:
         self._node, self._perception, self._parent = node, perception, parent
+        self._archive = Archive(node, perception.config.recorder, parent.setup.recording)
         config, tree = perception.config, TfListener(node)
         self._odometry = OdometryHistory(config.odometry, tree)
         self._frames, self._clock_resets = Frames(tree, self._odometry), ClockResets()
@@ -86,6 +87,9 @@ class PerceptionLoop:
             self._perception.forget_obstacles()
         if self._perception.snapshot is not known:
             self._report(self._perception.snapshot)
+        self._archive.update(
+            setup.recording, self._perception.snapshot.spheres.table, self._odometry.world_frame
+        )
 
     def _take_scan(self, feed: SensorFeed) -> None:
         try:
@@ -119,6 +123,7 @@ class PerceptionLoop:
         for feed in (*self._sensors, self._spheres):
             feed.queue.forget()
         self._perception.reset()
+        self._archive.rewind()
         self._report(self._perception.snapshot)
 
     def _share(self, stamp: float) -> None:
@@ -126,22 +131,27 @@ class PerceptionLoop:
         self._display.send_obstacles(self._perception.snapshot, stamp)
 
     def _send_markers(self) -> None:
-        rays = self._parent.latest
-        self._display.send_markers(self._perception.snapshot, rays, self._perception.config.fence)
+        self._display.send_markers(
+            self._perception.snapshot, self._parent.latest, self._perception.config.fence
+        )
 
     def _report(self, snapshot: Snapshot | None = None) -> None:
         topic_health = self._sensors.topic_health(self._odom.topic) | {
             SPHERES: self._spheres.health(self._odom.topic)
         }
         report = PerceptionReport(
-            snapshot, self._scan_time, tuple(topic_health.items()), self._display.wants_markers
+            snapshot,
+            self._scan_time,
+            tuple(topic_health.items()),
+            self._display.wants_markers,
+            self._archive.saved,
         )
         self._parent.send(report)
 
 
 def main() -> None:
     """Arguments: the pipe's file descriptor, then the node's own, for their log settings."""
-    parent = ParentPipe(latest=np.empty((0, 2, 3)))
+    parent = ParentPipe(latest=Overlay())
     try:
         perception = Perception(parent.setup.config)
     except CamplanError as error:
@@ -150,7 +160,7 @@ def main() -> None:
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
     setup = parent.setup
     options = companion_options(setup.namespace, setup.topics, setup.use_sim_time)
-    node = Node(f"{setup.node_name}_perception", start_parameter_services=False, **options)
+    node = TappedNode(f"{setup.node_name}_perception", start_parameter_services=False, **options)
     loop = PerceptionLoop(node, perception, parent)
     gc.freeze()
     loop.run()

@@ -6,7 +6,7 @@ import faulthandler
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import rclpy
 from rclpy.context import Context
@@ -23,11 +23,13 @@ NO_EVENTS = (
 CLOSING_TIME = 10.0  # seconds
 _FILE = "--params-file"
 
+AnyNode = TypeVar("AnyNode", bound=Node)
+
 
 @contextmanager
 def started_node(
-    make: Callable[..., Node], ros_arguments: list[str], context: Context | None = None
-) -> Iterator[Node]:
+    make: Callable[..., AnyNode], ros_arguments: list[str], context: Context | None = None
+) -> Iterator[AnyNode]:
     """Start ROS, and leave signals to the caller. `make` takes Node's options. Raises CamplanError."""
     try:
         # rclpy's own handlers would shut ROS down before the stop could be sent.
@@ -52,7 +54,7 @@ def _close_or_exit(node: Node) -> None:
     faulthandler.cancel_dump_traceback_later()
 
 
-def node_with_ordered_parameters(make: Callable[..., Node], ros_arguments: list[str]) -> Node:
+def node_with_ordered_parameters(make: Callable[..., AnyNode], ros_arguments: list[str]) -> AnyNode:
     """A node for which each parameter file and `-p` overrides those before it. `make` takes Node's options.
 
     ROS pools them by section instead, so a `camplan:` section can beat a later preset's `/**`.

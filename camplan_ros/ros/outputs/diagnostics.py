@@ -8,6 +8,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
+from camplan_ros.messages.condition import Condition
 from camplan_ros.ros.clock import every, header_at, now_of
 from camplan_ros.ros.node.perception_process import (
     DEPTH,
@@ -18,7 +19,7 @@ from camplan_ros.ros.node.perception_process import (
     PerceptionReport,
 )
 from camplan_ros.ros.node.routing_process import RoutingProcess
-from camplan_ros.ros.outputs.status import Condition, status_message
+from camplan_ros.ros.outputs.status import status_message
 
 _PERIOD = 0.5  # seconds
 _TICKS_KEPT = 500
@@ -39,9 +40,10 @@ class Diagnostics:
         self._tick_times.append(seconds)
 
     def update(self, condition: Condition) -> None:
-        """A new status or source is announced; a new reason is not."""
+        """A new status or source is announced, and so is a failure; a new reason is not."""
         last, self._condition = self._condition, condition
-        if (condition.status, condition.source) == (last.status, last.source):
+        is_a_new_failure = condition.has_failed and not last.has_failed and condition.reason != last.reason
+        if (condition.status, condition.source) == (last.status, last.source) and not is_a_new_failure:
             return
         if condition.is_routine:
             self._node.get_logger().info(f"{condition.status.name}: {condition.reason}")

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import array
 import sys
+import textwrap
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import Point, Pose, Vector3
@@ -21,6 +24,7 @@ from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.odometry import OdometryHistory
 from camplan_ros.ros.clock import header_at
 from camplan_ros.ros.fields import filled
+from camplan_ros.state import Obstruction
 from camplan_ros.world.fence import Fence
 from camplan_ros.world.snapshot import Snapshot, Spheres
 
@@ -31,8 +35,17 @@ _SPHERE_COLOR = ColorRGBA(r=0.95, g=0.55, b=0.15, a=0.45)
 _MOVER_COLOR = ColorRGBA(r=0.9, g=0.1, b=0.6, a=0.6)
 _ZONE_COLOR = ColorRGBA(r=1.0, g=0.1, b=0.1, a=0.25)
 _RAY_COLOR = ColorRGBA(r=0.2, g=0.7, b=1.0, a=0.7)
-_RAY_WIDTH = 0.015  # metres
+_OBSTRUCTION_COLOR = ColorRGBA(r=1.0, g=0.2, b=0.2, a=1.0)
+_RAY_WIDTH, _SPAN_WIDTH = 0.015, 0.04  # metres
+_WORDS_UP, _WORDS_HEIGHT, _WORDS_WIDTH = 0.7, 0.15, 40  # metres, metres and letters
 _ZONE_HEIGHT = 10.0  # metres that are drawn of a zone, which has no top
+
+
+class Overlay(NamedTuple):
+    """What the tick adds to the markers."""
+
+    rays: Array = np.empty((0, 2, 3))
+    obstruction: Obstruction | None = None
 
 
 class Display:
@@ -50,12 +63,14 @@ class Display:
             header = header_at(stamp, self._odometry.world_frame)
             self._obstacles.publish(sphere_cloud(header, *snapshot.obstacles))
 
-    def send_markers(self, snapshot: Snapshot, rays: Array, fence: FenceConfig) -> None:
+    def send_markers(self, snapshot: Snapshot, overlay: Overlay, fence: FenceConfig) -> None:
         if self.wants_markers and self._odometry:
             header = header_at(self._odometry.newest_stamp, self._odometry.world_frame)
             vehicle = self._odometry.newest_pose[:3, 3]
             zones = self._zones(fence, vehicle)
-            self._markers.publish(markers_of(header, vehicle, snapshot.obstacles, rays, zones))
+            markers = markers_of(header, vehicle, snapshot.obstacles, overlay.rays, zones)
+            markers.markers += _obstruction(header, overlay.obstruction) if overlay.obstruction else []
+            self._markers.publish(markers)
 
     def _zones(self, fence: FenceConfig, vehicle: Array) -> Array:
         """(K, 3) in the world frame. There are none to show while the status tells that tf lacks theirs."""
@@ -118,12 +133,34 @@ def _lines(header: Header, rays: Array) -> Marker:
     )
 
 
+def _obstruction(header: Header, found: Obstruction) -> list[Marker]:
+    """A ball on the place, its span, and the words above it."""
+    marker = partial(Marker, header=header, ns="obstruction", color=_OBSTRUCTION_COLOR)
+    place, above = (Pose(position=filled(Point, np.add(found.place, (0, 0, up)))) for up in (0.0, _WORDS_UP))
+    words = textwrap.fill(found.text, _WORDS_WIDTH)
+    return [
+        marker(id=0, type=Marker.SPHERE, pose=place, scale=filled(Vector3, [4 * _SPAN_WIDTH] * 3)),
+        marker(
+            id=1,
+            type=Marker.LINE_LIST,
+            points=[filled(Point, end) for end in found.span],
+            scale=Vector3(x=_SPAN_WIDTH),
+        ),
+        marker(id=2, type=Marker.TEXT_VIEW_FACING, pose=above, text=words, scale=Vector3(z=_WORDS_HEIGHT)),
+    ]
+
+
 def sphere_cloud(header: Header, centers: Array, radii: Array, velocities: Array) -> PointCloud2:
     """One point a sphere, with the float32 fields x y z radius vx vy vz."""
-    rows = np.column_stack([centers, radii, velocities]).astype(np.float32)
+    return cloud_of(header, SPHERE_FIELDS, np.column_stack([centers, radii, velocities]).astype(np.float32))
+
+
+def cloud_of(header: Header, names: tuple[str, ...], rows: Array) -> PointCloud2:
+    """A point for each of the `rows` of floats, whose columns have those `names`."""
+    datatype = PointField.FLOAT32 if rows.itemsize == 4 else PointField.FLOAT64
     fields = [
-        PointField(name=name, offset=4 * column, datatype=PointField.FLOAT32, count=1)
-        for column, name in enumerate(SPHERE_FIELDS)
+        PointField(name=name, offset=rows.itemsize * column, datatype=datatype, count=1)
+        for column, name in enumerate(names)
     ]
     return PointCloud2(
         header=header,
@@ -131,7 +168,7 @@ def sphere_cloud(header: Header, centers: Array, radii: Array, velocities: Array
         width=len(rows),
         fields=fields,
         is_bigendian=sys.byteorder == "big",
-        point_step=4 * len(fields),
+        point_step=rows.itemsize * len(fields),
         row_step=rows.nbytes,
         data=array.array("B", rows.tobytes()),
         is_dense=True,

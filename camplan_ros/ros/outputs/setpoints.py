@@ -40,7 +40,7 @@ class Outputs:
     def send(self, setpoint: Setpoint, now: float, preview: Preview | None = None) -> None:
         header = header_at(now, self._odometry.world_frame)
         if self._pose.get_subscription_count():
-            self._pose.publish(_pose(header, setpoint.position, setpoint.yaw))
+            self._pose.publish(pose_at(header, setpoint.position, setpoint.yaw))
         if self._camera.get_subscription_count():
             self._camera.publish(_camera_pose(header, setpoint.gaze.world_from_camera))
         motion = setpoint.position, setpoint.velocity, setpoint.acceleration
@@ -54,7 +54,9 @@ class Outputs:
     def send_path(self, corners: Array, now: float) -> None:
         if self._path.get_subscription_count():
             header = header_at(now, self._odometry.world_frame)
-            self._path.publish(Path(header=header, poses=[_pose(header, corner, 0.0) for corner in corners]))
+            self._path.publish(
+                Path(header=header, poses=[pose_at(header, corner, 0.0) for corner in corners])
+            )
 
     def send_stop(self, last: Setpoint, now: float) -> None:
         """Rest at the `last` setpoint: many controllers obey their last message for ever."""
@@ -71,7 +73,7 @@ def _twist(linear: Array, about_z: float) -> Twist:
     return Twist(linear=filled(Vector3, linear), angular=Vector3(z=float(about_z)))
 
 
-def _pose(header: Header, position: Array, yaw: float) -> PoseStamped:
+def pose_at(header: Header, position: Array, yaw: float) -> PoseStamped:
     return PoseStamped(header=header, pose=Pose(position=filled(Point, position), orientation=_heading(yaw)))
 
 

@@ -9,12 +9,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose, PoseStamped
-from nav_msgs.msg import OccupancyGrid, Path
 
 from camplan_ros.checks import checked_position, checked_waypoints
 from camplan_ros.control.controller import Controller
@@ -22,6 +19,7 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.geometry.angles import about_z, yaw_of
 from camplan_ros.geometry.vectors import moved
 from camplan_ros.jit import Array
+from camplan_ros.messages.condition import Condition, unplaced
 from camplan_ros.messages.frames import Frames
 from camplan_ros.messages.grids import grid_of
 from camplan_ros.messages.odometry import OdometryHistory
@@ -32,7 +30,6 @@ from camplan_ros.missions.landing import Landing
 from camplan_ros.missions.mission import Mission
 from camplan_ros.missions.route import Route
 from camplan_ros.missions.task_manager import TaskManager
-from camplan_ros.ros.outputs.status import Condition, unplaced
 from camplan_ros.world.boundary import Boundary
 
 _FLAT = 1e-3  # metres from z = 0, within which a route has no heights
@@ -44,7 +41,7 @@ class Target(NamedTuple):
     """(N, 3) `waypoints` in `frame`. `facing` is the direction to end in, if one is asked for."""
 
     frame: str
-    stamp: Time
+    stamp: Any
     waypoints: Array
     facing: Array | None
     keeps_height: bool  # its z means nothing, and the vehicle's is to be used
@@ -52,10 +49,6 @@ class Target(NamedTuple):
     @property
     def yaw(self) -> float | None:
         return None if self.facing is None else math.atan2(self.facing[1], self.facing[0])
-
-    def repeats(self, other: Target) -> bool:
-        alike = (self.frame, self.yaw, self.keeps_height) == (other.frame, other.yaw, other.keeps_height)
-        return alike and np.array_equal(self.waypoints, other.waypoints)
 
     def joined_at(self, position: Array) -> Target:
         """Without the first waypoints, if a vehicle at `position` has passed them."""
@@ -73,7 +66,7 @@ class Target(NamedTuple):
         return self._replace(waypoints=self.waypoints + np.outer(lifts, world_from_frame[2, :3]))
 
 
-def goal_of(message: PoseStamped, *, use_heading: bool, keeps_height: bool) -> Target:
+def goal_of(message: Any, *, use_heading: bool, keeps_height: bool) -> Target:
     """Raises CamplanError."""
     position = checked_position("The target", xyz_of(message.pose.position))
     facing = facing_of(message.pose) if use_heading else None
@@ -81,7 +74,7 @@ def goal_of(message: PoseStamped, *, use_heading: bool, keeps_height: bool) -> T
     return Target(frame, message.header.stamp, np.array([position]), facing, keeps_height)
 
 
-def route_of(message: Path, *, use_heading: bool) -> Target:
+def route_of(message: Any, *, use_heading: bool) -> Target:
     """Raises CamplanError. A 2D planner's path lies at z = 0, and is flown at the present height."""
     if not message.poses:
         raise CamplanError("The route has no poses, but needs one at least. To stop, call cancel.")
@@ -91,7 +84,7 @@ def route_of(message: Path, *, use_heading: bool) -> Target:
     return Target(frame, message.header.stamp, waypoints, facing, bool(np.abs(waypoints[:, 2]).max() < _FLAT))
 
 
-def facing_of(pose: Pose, cure: str = "Fill it in, or set target.use_heading to false.") -> Array:
+def facing_of(pose: Any, cure: str = "Fill it in, or set target.use_heading to false.") -> Array:
     return rotation_of(xyzw_of(pose.orientation, cure))[:, 0]
 
 
@@ -110,6 +103,7 @@ class FramedRoute(Route):
     def __init__(self, kind: str, target: Target) -> None:
         super().__init__(target.waypoints, target.yaw)
         self.kind, self.target, self.frame = kind, target, ""
+        self.first_sent = target.waypoints, target.yaw  # `target` is its latest repeat
         self.replaces: Route | None = None  # an unfinished one in the same frame, until this one starts
 
 
@@ -139,7 +133,9 @@ class Tasks:
     def go(self, kind: str, target: Target) -> None:
         route = self.route
         # A step from the vehicle's own frame is a new one each time.
-        if route and route.frame == target.frame and target.repeats(route.target):
+        is_alike = route and (route.frame, route.target.keeps_height) == (target.frame, target.keeps_height)
+        standing = route.first_sent if route and is_alike else None
+        if self.manager.is_repeat(standing, (target.waypoints, target.yaw)) and route:
             route.kind, route.target = kind, target
         else:
             is_under_way = route is not None and route.kind == "route" and not self.manager.finished
@@ -163,7 +159,7 @@ class Tasks:
             pose = self._frames.world_from(frame)
         self._change(partial(self.controller.set_mission, mission, world_from_frame=pose))
 
-    def take_keep_out(self, message: OccupancyGrid) -> None:
+    def take_keep_out(self, message: Any) -> None:
         """A mask replaces the last. Raises CamplanError."""
         mask = grid_of(message).at_least(_FORBIDDEN)
         boundary = Boundary.round_cells(mask.cells, mask.resolution, mask.origin) if mask.cells.size else None

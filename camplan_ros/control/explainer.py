@@ -1,0 +1,136 @@
+"""Finds what holds the vehicle back, and adds that to the reason."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from statistics import median
+
+import numpy as np
+
+from camplan_ros.control import obstructions
+from camplan_ros.geometry.angles import wrapped
+from camplan_ros.geometry.vectors import Vector
+from camplan_ros.jit import Array
+from camplan_ros.missions.task import Context, Goal, Report
+from camplan_ros.motion.collision_check import FENCE, GROUND, MOVER, OBSTACLE, UNSEEN
+from camplan_ros.planning.band import length_of
+from camplan_ros.planning.speed_profile import resampled
+from camplan_ros.planning.widest_gap import Gap, WidestWay, narrowest
+from camplan_ros.state import Obstruction, Status
+from camplan_ros.world.surfaces import unpadded, width_between
+
+_EXPLAINED = (
+    *(Status.NO_PATH, Status.BLOCKED, Status.LOOKING),
+    *(Status.TARGET_IN_OBSTACLE, Status.TARGET_OUTSIDE_FENCE),
+)
+_MEASURED_EVERY, _SOUGHT_EVERY = 0.25, 3.0  # seconds
+_PLACES_UNDER_WAY, _PLACES_AT_REST = 100, 800  # of the floods, in a tick
+_AMPLE = 0.15  # metres on the margin, from which a gap is not what stops the vehicle
+_LEAST = 0.2  # of the room that the vehicle needs
+_AHEAD, _SPACING = 1.5, 0.04  # metres of the path that are looked along
+_SAME_MEASURE, _SAME_PLACE, _SAME_POSE = 0.015, 0.5, 0.1  # metres; the last is radians too
+
+
+class Explainer:
+    """`obstruction` is that of the last report. Its words stay until something has really changed."""
+
+    def __init__(self) -> None:
+        self.obstruction: Obstruction | None = None
+        self._told: tuple[Status, Context] | None = None
+        self._measured_at = -math.inf
+        self._search: WidestWay | None = None
+        self._found: tuple[WidestWay, float] | None = None  # and when
+        self._widths: deque[tuple[Vector, float]] = deque(maxlen=5)
+
+    def explained(self, report: Report, goal: Goal, path: Array, hazards: int, context: Context) -> Report:
+        """NO_PATH waits for its cause, as SEARCHING. `path` is the plan's; `hazards` stopped the vehicle."""
+        status = report.status
+        if status is not Status.NO_PATH:
+            self._search = self._found = None
+        elif goal.position and not self._has_sought(goal.position, context):
+            self.obstruction = None
+            return Report(Status.SEARCHING, Status.SEARCHING.value)
+        has_given_up = report.finished and status is Status.SEARCHING
+        if goal.refusal or goal.position is goal.twist is None or not (status in _EXPLAINED or has_given_up):
+            self.obstruction = None
+            return report
+        is_new = not (self.obstruction and self._told and self._told[0] is status)
+        if is_new or not 0 <= context.now - self._measured_at < _MEASURED_EVERY:
+            self._measured_at, latest = context.now, self._measure(status, goal, path, hazards, context)
+            if is_new or self._has_changed(latest, context):
+                self.obstruction, self._told = latest, (status, context)
+        return (
+            report._replace(reason=f"{report.reason} {self.obstruction.text}") if self.obstruction else report
+        )
+
+    def _has_sought(self, goal: Vector, context: Context) -> bool:
+        """Search on, and again now and then. Returns whether there is an answer."""
+        if not self._search and not (self._found and 0 <= context.now - self._found[1] < _SOUGHT_EVERY):
+            needed = context.space.radius + context.space.margin
+            self._search = WidestWay(context.space, context.setpoint, goal, _LEAST * needed, needed + _AMPLE)
+        if self._search:
+            self._search.advance(
+                _PLACES_AT_REST if context.resting and not self._found else _PLACES_UNDER_WAY
+            )
+            if self._search.is_over:
+                self._found, self._search = (self._search, context.now), None
+        return self._found is not None
+
+    def _measure(
+        self, status: Status, goal: Goal, path: Array, hazards: int, context: Context
+    ) -> Obstruction | None:
+        if self._found and goal.position:
+            return self._of_no_path(self._found[0], goal.position, context)
+        if status in (Status.TARGET_IN_OBSTACLE, Status.TARGET_OUTSIDE_FENCE):
+            is_taken = status is Status.TARGET_IN_OBSTACLE
+            explain = obstructions.taken_target if is_taken else obstructions.fenced_target
+            return explain(goal.wanted, context) if goal.wanted else None
+        return self._of_hold(UNSEEN if status is Status.LOOKING else hazards, path, context)
+
+    def _has_changed(self, latest: Obstruction | None, context: Context) -> bool:
+        if not (latest and self.obstruction and self._told):
+            return True
+        then = self._told[1]
+        motion = max(math.dist(then.setpoint, context.setpoint), abs(wrapped(then.yaw - context.yaw)))
+        return (
+            motion > _SAME_POSE
+            or then.config is not context.config
+            or abs(latest.measure - self.obstruction.measure) > _SAME_MEASURE
+            or math.dist(latest.place, self.obstruction.place) > _SAME_PLACE
+        )
+
+    def _of_no_path(self, way: WidestWay, goal: Vector, context: Context) -> Obstruction:
+        needed = context.space.radius + context.space.margin
+        if len(way.throat):
+            gap = narrowest(unpadded(context.space), way.throat, needed + 3 * _AMPLE)
+            if gap.room < needed + 3 * _AMPLE:
+                return obstructions.narrow_gap(self._refined(gap, context), "The widest gap", context)
+        if way.is_ample or len(way.throat):
+            return obstructions.unused_room(goal, context)
+        return obstructions.enclosure(goal, _LEAST * needed if way.is_shut else None, context)
+
+    def _of_hold(self, hazards: int, path: Array, context: Context) -> Obstruction | None:
+        """On wheels it may also be held with no hazard, by finding no way to steer."""
+        space, length = context.space, min(length_of(path), _AHEAD) if len(path) > 1 else 0.0
+        way = resampled(path, length, _SPACING)[0] if length else np.array([context.setpoint])
+        if hazards & (OBSTACLE | GROUND) or not hazards:
+            ample = space.radius + space.margin + _AMPLE
+            gap = narrowest(unpadded(space), np.ascontiguousarray(way[:, :3]), ample)
+            if gap.room < ample:
+                return obstructions.narrow_gap(self._refined(gap, context), "The gap on its path", context)
+            return obstructions.nearest_thing(context) if len(space.spheres.table) or hazards else None
+        if hazards & FENCE:
+            return obstructions.fence_at_hand(context)
+        if hazards & MOVER and len(space.movers):
+            return obstructions.nearest_mover(context)
+        return obstructions.unseen_space(way[:, :3], context) if hazards & UNSEEN else None
+
+    def _refined(self, gap: Gap, context: Context) -> Gap:
+        """By the sensor's own returns, over the last few looks."""
+        if gap.is_fenced or not len(context.returns):
+            return gap
+        width = width_between(context.returns, gap.middle, gap.across, 2 * gap.room)
+        self._widths.append((gap.middle, width))
+        widths = [each for place, each in self._widths if math.dist(place, gap.middle) < _SAME_PLACE]
+        return gap._replace(room=median(widths) / 2)
