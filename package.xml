@@ -40,7 +40,7 @@
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
-  <!-- rosdep lacks Open3D and a recent numba on some releases, so pip supplies those two:
+  <!-- rosdep lacks Open3D, mcap and a recent numba on some releases, so pip supplies those:
        see docs/install.md. These keys give pip its environment, and Open3D its system libraries. -->
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>libgomp1</exec_depend>

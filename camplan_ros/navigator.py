@@ -5,11 +5,12 @@ from __future__ import annotations
 import logging
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from camplan_ros.checks import checked_config, checked_degrees, checked_name, checked_number, checked_pose
 from camplan_ros.config import Config
 from camplan_ros.control.controller import Controller
+from camplan_ros.control.global_route import GlobalRoute
 from camplan_ros.control.pose_history import PoseHistory
 from camplan_ros.jit import Array
 from camplan_ros.missions.commands import Commands
@@ -22,9 +23,6 @@ from camplan_ros.perception.scan import checked_points
 from camplan_ros.routers.route_request import ASKED_EVERY
 from camplan_ros.state import Setpoint, VehicleState
 from camplan_ros.world.snapshot import Spheres
-
-if TYPE_CHECKING:
-    from camplan_ros.routers.route_planner import RoutePlanner
 
 _LOG = logging.getLogger("camplan_ros")
 
@@ -40,7 +38,7 @@ class Navigator(Commands):
     def __init__(self, config: Config | None = None) -> None:
         config = Config() if config is None else checked_config(config)
         super().__init__(TaskManager(config))
-        self._route_planner, self._asked_at = _route_planner_for(config), -math.inf
+        self._router = MapRouter(config) if config.map.file else None
         self._perception, self._controller = Perception(config), Controller(config, self._manager)
         self._poses, self._logged = PoseHistory(), {""}
 
@@ -142,18 +140,23 @@ class Navigator(Commands):
 
     def _consult_map(self) -> None:
         """The router works in the time of a scan, and in that of a step only where there are no scans."""
-        request = self._controller.global_route.request if self._route_planner else None
-        if self._route_planner and request and not 0 <= request.now - self._asked_at < ASKED_EVERY:
+        if self._router:
+            self._router.consult(self._controller.global_route)
+
+
+class MapRouter:
+    """Routes through `map.file`, in the caller's own time. Raises CamplanError."""
+
+    def __init__(self, config: Config) -> None:
+        from camplan_ros.files.maps import read_map  # These take a second, which only a map is worth.
+        from camplan_ros.routers.route_planner import RoutePlanner, warm_up_routing
+
+        prior = read_map(config.map)
+        warm_up_routing(config.map.router)
+        self._planner, self._asked_at = RoutePlanner(prior), -math.inf
+
+    def consult(self, route: GlobalRoute) -> None:
+        """Answer its request, if one is due."""
+        if (request := route.request) and not 0 <= request.now - self._asked_at < ASKED_EVERY:
             self._asked_at = request.now
-            self._controller.global_route.take(self._route_planner.answer(request))
-
-
-def _route_planner_for(config: Config) -> RoutePlanner | None:
-    if not config.map.file:
-        return None
-    from camplan_ros.files.maps import read_map  # These take a second, which only a map is worth.
-    from camplan_ros.routers.route_planner import RoutePlanner, warm_up_routing
-
-    prior = read_map(config.map)
-    warm_up_routing(config.map.router)
-    return RoutePlanner(prior)
+            route.take(self._planner.answer(request))

@@ -11,6 +11,14 @@ settings.register_profile("quick", max_examples=50, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_ros_home(tmp_path_factory):
+    """A node whose task fails saves a recording, and would push out the developer's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("ros_home")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real recordings, which is too large to keep in the repository."""

@@ -13,9 +13,9 @@ import click
 import numpy as np
 
 from camplan_ros.cli.options import (
-    COMPILING,
     FILE,
     ProgressBar,
+    compile_notice,
     out_option,
     params_option,
     position,
@@ -136,7 +136,7 @@ def _fly(scene: Scene, title: str, in_process: bool) -> Flight:
     destination = "after its subject" if scene.subject else f"to {position_text(scene.goal)}"
     going = "Driving" if scene.config.vehicle.wheeled else "Flying"
     click.echo(f"{going} {title} from {position_text(scene.start)} {destination}, {how}.")
-    click.echo(COMPILING)
+    compile_notice().foresee_node()
     with closing(ProgressBar()) as progress:
         return fly(scene, progress.show_flight)
 
@@ -189,7 +189,6 @@ def _camera_demo(name: str, params: tuple[Path, ...], seed: int, out: Path, view
     scene = thesis_scene(name, seed)
     config = _camera_config(name, params, scene.config)
     click.echo(f"Filming {name} for {scene.duration:g} s, with the {config.planner.finder} finder.")
-    click.echo(COMPILING)
     result = film(replace(scene, config=config))
     click.echo(f"  subject in view  {result.in_view:.1%} of the time")
     click.echo(f"  cuts             {result.cuts}")
@@ -215,7 +214,6 @@ def _hall_demo(params: tuple[Path, ...], seed: int, out: Path, view: bool) -> No
     if config.map.file:
         raise CamplanError(f"map.file is {config.map.file!r}, but {HALL} has its own map. Leave it out.")
     click.echo(f"Filming {HALL} for {scene.duration:g} s, among {len(scene.boxes.starts)} moving boxes.")
-    click.echo("The first run compiles the camera, which can take half a minute; later runs load it.")
     with closing(ProgressBar()) as stages:
         film = film_chase(replace(scene, config=config), stages.show)
         save({out: chase_gif(film, stages.show)})

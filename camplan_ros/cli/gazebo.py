@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from camplan_ros.cli.options import (
-    COMPILING,
     FILE,
     Refusal,
+    compile_notice,
     has_display,
     out_option,
     params_option,
@@ -115,7 +115,7 @@ def fly(
 
         window = not headless and has_display()
         click.echo(f"{going} the {vehicle.kind} with its {vehicle.sensor} sensor in Gazebo's {world.name}.")
-        click.echo(COMPILING)
+        compile_notice().foresee_node()
         flight = fly(
             world,
             {vehicle: file.values if file else goals},

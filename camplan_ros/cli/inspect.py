@@ -84,7 +84,6 @@ def _inspect(points: Array, config: Config, title: str) -> Inspection:
         click.echo(
             f"It is far from its origin, so it is taken as a map, and seen from {position_text(body)}."
         )
-    click.echo("The first run compiles perception, which can take a minute; later runs load it.")
     return inspect_cloud(points, world_from_sensor, body, config, title)
 
 

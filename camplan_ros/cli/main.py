@@ -9,12 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
+from numba.core.event import install_listener
 
 from camplan_ros.cli.demo import demo
 from camplan_ros.cli.doctor import doctor
 from camplan_ros.cli.gazebo import gazebo
+from camplan_ros.cli.init import init
 from camplan_ros.cli.inspect import inspect
 from camplan_ros.cli.mission import mission
+from camplan_ros.cli.options import compile_notice
 from camplan_ros.cli.plan import plan
 from camplan_ros.cli.replay import replay
 from camplan_ros.cli.walk import walk
@@ -56,11 +59,13 @@ def interruptible() -> Iterator[None]:
 
 
 @click.group(
-    commands=[demo, doctor, gazebo, inspect, mission, plan, replay, walk],
+    commands=[demo, doctor, gazebo, init, inspect, mission, plan, replay, walk],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-def camplan() -> None:
+@click.pass_context
+def camplan(context: click.Context) -> None:
     """Point clouds and a target in; smooth, collision-checked setpoints out."""
+    context.with_resource(install_listener("numba:compile", compile_notice()))
 
 
 def main() -> None:

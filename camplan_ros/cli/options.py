@@ -10,17 +10,21 @@ import webbrowser
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+from numba.core import event
 from tqdm import tqdm
 
 from camplan_ros.bounds import FARTHEST
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.obstacles import Numbers
+from camplan_ros.files.parameters import setting_of
+from camplan_ros.motion.collision_check import static_risk
+from camplan_ros.perception.spheres import cover
 from camplan_ros.tools.viewer.timeline import Timeline
 
-COMPILING = "The first run compiles the planner, which can take a minute or two; later runs load it."
+_COMPILING = "The first run compiles, which can take a minute or two; later runs load the result."
 FILE = click.Path(dir_okay=False, path_type=Path)
 _PACKAGES = {"bags": ("rosbags", "mcap"), "view": ("viser",), "walkers": ("shapely",)}
 _SINCE = {"shapely": (2, 1)}  # Linux distributions bring older ones
@@ -41,21 +45,91 @@ def refusing() -> Iterator[None]:
         raise Refusal(str(error)) from error
 
 
+class CompileNotice(event.Listener):
+    """Says once that it takes a while, and only if a kernel is not in the cache."""
+
+    _is_told = False
+
+    def on_start(self, _event: event.Event | None) -> None:
+        if not self._is_told:
+            self._is_told = True
+            tqdm.write(_COMPILING)
+
+    def on_end(self, _event: event.Event) -> None:
+        pass
+
+    def foresee_node(self) -> None:
+        """Before a node is started, which compiles in processes of its own."""
+        kernels: tuple[Any, ...] = static_risk, cover
+        if not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in kernels):
+            self.on_start(None)
+
+
+def compile_notice() -> CompileNotice:
+    """The running command's."""
+    return click.get_current_context().ensure_object(CompileNotice)
+
+
+def _settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+    try:
+        return dict(map(setting_of, texts))
+    except CamplanError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def _listening_time(_context: click.Context, _option: click.Parameter, seconds: float) -> float:
+    if not 1 <= seconds <= 60:
+        raise click.BadParameter(f"{seconds:g} must be from 1 to 60.")
+    return seconds
+
+
+seconds_option = click.option(
+    "--seconds",
+    type=float,
+    default=5.0,
+    show_default=True,
+    callback=_listening_time,
+    help="How long to listen.",
+)
+set_option = click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="One parameter, as in safety.margin=0.05; repeatable, and it wins over any file.",
+)
+topic_option = click.option(
+    "--topic",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="A topic to read, where there is a choice; repeatable.",
+)
+
+
 def params_option(under: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     text = f"A ROS parameter file, laid over {under}; repeatable, and the later wins."
     return click.option("--params", type=FILE, multiple=True, help=text)
 
 
 def position(_context: click.Context, _option: click.Parameter, text: str | None) -> Numbers | None:
-    if text is None:
-        return None
+    return None if text is None else _coordinates(text, (3,), "three")
+
+
+def place(_context: click.Context, _option: click.Parameter, text: str | None) -> Numbers | None:
+    """A position whose z may be left out."""
+    return None if text is None else _coordinates(text, (2, 3), "two or three")
+
+
+def _coordinates(text: str, counts: tuple[int, ...], words: str) -> Numbers:
     try:
         numbers = tuple(float(word) for word in text.strip("[]() ").replace(",", " ").split())
     except ValueError:
         numbers = ()
-    if len(numbers) != 3 or not all(abs(number) <= FARTHEST for number in numbers):
+    if len(numbers) not in counts or not all(abs(number) <= FARTHEST for number in numbers):
         raise click.BadParameter(
-            f"{text!r} must be three numbers within {FARTHEST:g} m of 0, as in -4,0,1.5."
+            f"{text!r} must be {words} numbers within {FARTHEST:g} m of 0, as in -4,0,1.5."
         )
     return numbers
 
@@ -119,6 +193,17 @@ def require(extra: str, purpose: str) -> None:
                 f"{purpose} needs {name}, which does not import ({error}). "
                 f"Install it: pip install --upgrade {' '.join(_PACKAGES[extra])}"
             ) from error
+
+
+def require_ros() -> None:
+    """Raises CamplanError."""
+    try:
+        importlib.import_module("camplan_ros.ros.inputs.listener")
+    except ImportError as error:
+        raise CamplanError(
+            f"It listens with ROS, which does not import ({str(error).splitlines()[0]}). Source ROS 2, or on "
+            "a machine without it run pip install '.[ros]' in a clone of this package. A bag needs no ROS."
+        ) from error
 
 
 def redraw_interval() -> float:

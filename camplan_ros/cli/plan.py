@@ -203,7 +203,7 @@ def _through_map(request: Request) -> tuple[OfflinePlan, KnownWorld]:
     from camplan_ros.files.maps import read_map
     from camplan_ros.offline.map_planner import MapPlanner
 
-    click.echo(f"Planning {request.title}. The first run compiles the router, which can take a minute.")
+    click.echo(f"Planning {request.title}.")
     planner = MapPlanner(read_map(config.map), config, start, goal, request.headings)
     if planner.caution:
         click.echo(planner.caution, err=True)
@@ -226,7 +226,7 @@ def _through_scene(request: Request) -> tuple[OfflinePlan, KnownWorld]:
                 yield item
 
     paths, world = paths_through(scene, request.start or scene.start, request.goal or scene.goal)
-    click.echo(f"Planning {request.title}. The first run compiles the finder, which can take a minute.")
+    click.echo(f"Planning {request.title}.")
     return best_plan(paths, world, request.by or "length", request.look_at, progress), world
 
 

@@ -122,7 +122,7 @@ def walk(
         except BlockedError as error:
             raise click.ClickException(str(error)) from error
         title = f"{click.format_filename(name, shorten=True)[:30]}: {body.name}"
-        click.echo(f"Walking {title}. The first run compiles the roadmap, which can take a minute.")
+        click.echo(f"Walking {title}.")
         route = planner.best(clips.well_connectedness if clips else None, detour)
         text = _echoed(report.of_choice(route, planner, clips, detour))
         timed = planner.walk(route, clips, speed)

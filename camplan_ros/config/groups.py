@@ -282,9 +282,7 @@ class RecorderConfig:
         "a folder's path, or empty",
         "Where the node saves its recordings; if empty, camplan in $ROS_HOME or ~/.ros.",
     )
-    max_files: float = a_number(
-        10.0, "", 0, 1000, "The oldest beyond so many go; 0 records nothing.", live=False
-    )
+    max_files: float = a_number(10.0, "", 0, 1000, "Older ones are deleted; 0 records nothing.", live=False)
     duration: float = a_number(30.0, "s", 2, 600, "How much of the past a recording holds.", live=False)
     max_memory: float = a_number(100.0, "MB", 5, 10_000, "Past this, older scans are thinned.", live=False)
 

@@ -14,6 +14,7 @@ from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.missions.task import Context, Goal, Report
 from camplan_ros.motion.collision_check import FENCE, GROUND, MOVER, OBSTACLE, UNSEEN
+from camplan_ros.motion.vehicle import AT_REST
 from camplan_ros.planning.band import length_of
 from camplan_ros.planning.speed_profile import resampled
 from camplan_ros.planning.widest_gap import Gap, WidestWay, narrowest
@@ -70,9 +71,8 @@ class Explainer:
             needed = context.space.radius + context.space.margin
             self._search = WidestWay(context.space, context.setpoint, goal, _LEAST * needed, needed + _AMPLE)
         if self._search:
-            self._search.advance(
-                _PLACES_AT_REST if context.resting and not self._found else _PLACES_UNDER_WAY
-            )
+            stands = math.hypot(*context.state.velocity) < AT_REST
+            self._search.advance(_PLACES_AT_REST if stands and not self._found else _PLACES_UNDER_WAY)
             if self._search.is_over:
                 self._found, self._search = (self._search, context.now), None
         return self._found is not None

@@ -55,7 +55,18 @@ def read_at_most(path: Path, limit: int, cure: str) -> bytes:
 
 def read_yaml(path: Path) -> Any:
     """The one document in a file. Call it inside `reading`."""
-    content = read_at_most(path, MAX_BYTES, "Is it the right file?")
+    return _parsed(read_at_most(path, MAX_BYTES, "Is it the right file?"))
+
+
+def value_of(text: str) -> Any:
+    """What a file would make of a typed `text`; or that text, if it would refuse it."""
+    try:
+        return _parsed(text.encode(errors="replace"))
+    except CamplanError:
+        return text
+
+
+def _parsed(content: bytes) -> Any:
     try:
         loader = _Loader(content)
         root = loader.get_single_node()

@@ -12,9 +12,9 @@ from typing import Any
 
 import yaml
 
-from camplan_ros.config import PARAMETERS, Config, flattened
+from camplan_ros.config import PARAMETERS, Config, flattened, parameter_named
 from camplan_ros.errors import CamplanError, ConfigError
-from camplan_ros.files.document import read_yaml, reading
+from camplan_ros.files.document import read_yaml, reading, value_of
 
 _MARKER = "ros__parameters"
 _NODE = "camplan"
@@ -55,6 +55,15 @@ def read_layers(paths: Iterable[Path], base: Config | None = None) -> Config:
     for path in paths:
         base = read_parameters(path, base)
     return base or Config()
+
+
+def setting_of(text: str) -> tuple[str, Any]:
+    """The name and value in `safety.margin=0.05`, or with ROS's `:=`. Raises ConfigError."""
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ConfigError(f"{text!r} must be NAME=VALUE, as in safety.margin=0.05.")
+    name = name.removesuffix(":")
+    return name, value if isinstance(parameter_named(name).default, str) else value_of(value)
 
 
 def files_in(ros_arguments: list[str]) -> list[Path]:

@@ -25,7 +25,7 @@ FAULTS = {
     Status.ODOMETRY_FAULT,
     *Lack,
 }
-_SETBACKS = {
+SETBACKS = {
     Status.BLOCKED,
     Status.CLOCK_JUMPED,
     Status.NO_PATH,
@@ -50,12 +50,12 @@ class Condition(NamedTuple):
 
     @property
     def is_routine(self) -> bool:
-        return not (self.source or self.status in FAULTS or self.status in _SETBACKS)
+        return not (self.source or self.status in FAULTS or self.status in SETBACKS)
 
     @property
     def has_failed(self) -> bool:
         """Whether the task has ended short of what was asked."""
-        return self.finished and (self.status in _GIVEN_UP or self.status in _SETBACKS)
+        return self.finished and (self.status in _GIVEN_UP or self.status in SETBACKS)
 
 
 def blaming(source: str, trouble: str, status: Status, reason: str) -> Condition:

@@ -38,7 +38,7 @@ _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a r
 _SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
 _SPREAD = 0.2  # metres a second
 _AT_HAND, _MOST_AT_HAND = 4.0, 4000  # metres, and returns
-_ONLY_PLANAR = (
+ONLY_PLANAR = (
     "A planar laser cannot see edges, holes or stairs. Keep the robot from them with fence.*, or add a "
     "sensor that sees the floor."
 )
@@ -139,7 +139,7 @@ class Perception:
     def _planar_notice(self) -> str:
         have_all_scanned = len(self._healths) > len(self.config.sensors)
         is_planar = all(planar or not layer.scans for planar, layer in self._layers.items())
-        return _ONLY_PLANAR if have_all_scanned and is_planar and True in self._layers else ""
+        return ONLY_PLANAR if have_all_scanned and is_planar and True in self._layers else ""
 
     def _report(self, report: SensorReport) -> None:
         others = [other for other in self.snapshot.sensors if other.name != report.name]

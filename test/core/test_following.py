@@ -263,3 +263,10 @@ def test_following_ends_when_the_distance_is_set_to_zero():
     loop = in_the_open([[4, 0], [9, 0]]).run(1)
     loop.navigator.reconfigure(Config.from_dict(loop.navigator.config.to_dict() | {"target.distance": 0}))
     assert loop.run(2, updates=lambda _: None).setpoint.status is Status.IDLE
+
+
+def test_one_sighting_does_not_draw_it_far():
+    loop = Loop(go=False, parameters={"target.distance": 4}).run(0.5)
+    loop.navigator.set_target((30, 0, 1.5), loop.simulation.time)
+    assert loop.run(8).setpoint.status is Status.SUBJECT_LOST
+    assert Status.SEEKING in loop.statuses and 1 < loop.position[0] < 5

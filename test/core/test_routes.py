@@ -82,3 +82,14 @@ def test_a_missed_waypoint_in_line_with_its_neighbours_is_reported_though_the_ro
     route = [(1, 0, 0), (4, 0, 0), (12, 0, 0)]
     loop = sent_each_second(drive(SMALL, obstacles=pen(2.5, 5.5, -1.5, 1.5)), route)
     assert "passed over number 2" in loop.setpoint.reason
+
+
+@pytest.mark.parametrize("jitter", [0.001, 0.01])
+def test_a_goal_that_is_sent_on_every_tick_with_jitter_is_arrived_at(jitter):
+    loop, random = Loop((2, 0, 1.5)), np.random.default_rng(0)
+    for _ in range(250):
+        loop.navigator.set_target(random.normal((2, 0, 1.5), jitter), 0.0, yaw=random.normal(0.5, jitter))
+        loop.run(0.02)
+    assert {each.status for each in loop.setpoints[-25:]} == {Status.ARRIVED}
+    loop.run(1).navigator.set_target((2.04, 0, 1.5), 0.0, yaw=0.5)  # A lone nudge is meant.
+    assert loop.run(2).setpoint.position == pytest.approx((2.04, 0, 1.5), abs=0.005)

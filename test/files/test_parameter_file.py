@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from camplan_ros import CamplanError, Config
-from camplan_ros.files.parameters import read_parameters, write_parameters
+from camplan_ros.files.parameters import read_parameters, skipped_sections, write_parameters
 
 BODY = "  ros__parameters:\n    vehicle:\n      max_speed: 3.0\n"
 FAST = Config.from_dict({"vehicle.max_speed": 3})
@@ -31,10 +31,30 @@ def read(tmp_path):
         "/**: {ros__parameters: {vehicle.max_speed: 3}}",
         "lidar: {ros__parameters: {rpm: 600}}\ncamplan:\n" + BODY,
         "camplan:\n" + BODY + "/**: {ros__parameters: {vehicle.max_speed: 1}}",
+        "/**:\n" + BODY + "/other/*: {ros__parameters: {vehicle.max_speed: 1}}",
+        "/**:\n" + BODY + "/other/**: {ros__parameters: {vehicle.max_speed: 1}}",
+        "/uav/*:\n" + BODY + "/uav/camplan: {ros__parameters: {safety.margin: 0.1}}",
+        "/**/camplan:\n" + BODY + "/**/lidar: {ros__parameters: {rpm: 600}}",
     ],
 )
-def test_every_layout_gives_the_same_parameters(read, text):
+def test_every_layout_gives_the_same_parameters(read, text, caplog):
     assert read(text) == FAST
+    assert caplog.messages == []
+
+
+def test_a_section_that_is_skipped_but_seems_meant_for_the_node_is_warned_of(read, tmp_path, caplog):
+    assert read("/**:\n" + BODY + "camplan_node: {ros__parameters: {vehicle.max_speed: 1}}") == FAST
+    (warning,) = caplog.messages
+    assert "The section `camplan_node` is skipped" in warning
+    arguments = ["--params-file", str(tmp_path / "p.yaml")]
+    assert list(skipped_sections(arguments, "/camplan")) == [warning]
+    assert list(skipped_sections(arguments, "/camplan_node")) == []
+
+
+@pytest.mark.parametrize(("kind", "most"), [("multirotor", 30), ("differential", 30), ("Camera", 1000)])
+def test_a_limit_is_refused_with_the_range_of_its_own_kind(kind, most):
+    with pytest.raises(CamplanError, match=f"from 0.05 to {most} m/s. Its"):
+        Config.from_dict({"vehicle": {"max_speed": 0.02, "kind": kind}})
 
 
 def test_the_file_is_laid_over_the_base(read):

@@ -13,9 +13,10 @@ import yaml
 pytest.importorskip("rclpy", reason="needs ROS 2, or the `ros` extra")
 
 from geometry_msgs.msg import PointStamped, PoseStamped, Twist
-from patient import Camera, Depth, Laser, Lens, Lidar, Odom, Player, Robot, until
+from patient import START, Camera, Depth, Laser, Lens, Lidar, Odom, Player, Robot, until
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from ros_messages import spin_until, transform
+from room import LIDAR, scan
+from ros_messages import cloud, spin_until, transform
 from std_msgs.msg import Empty
 
 from camplan_ros.cli.doctor import ros_arguments
@@ -77,7 +78,7 @@ def test_a_healthy_robot_with_three_kinds_of_sensor_has_no_findings(visit):
     down, back = (0, 0.4, 0), (0, 0.3, 3.0)
     sources = [Odom(delay=0.1), Laser("scan"), Camera("rear", frame="rear_optical", rpy=back)]
     sources += [Depth("front/depth", frame="front", rpy=down), Lens("front/camera_info", every=100)]
-    rear = {"mount.frame": "rear_optical", "mount.pitch": 0.3, "mount.yaw": 3.0}
+    rear = {"mount.frame": "rear_optical", "mount.pitch": 0.3, "mount.yaw": 3.0, "horizontal_fov": 1.39}
     front = {"topic": "front/depth", "mount.frame": "front", "mount.pitch": 0.4}
     parameters = {f"sensors.rear.{key}": value for key, value in rear.items()}
     parameters |= {f"sensors.front.{key}": value for key, value in front.items()}
@@ -294,3 +295,61 @@ def test_the_command_reads_the_nodes_file_and_publishes_nothing(ros_node, tmp_pa
     assert ('    fence.frame: "odom"\n' if code else "No faults.\n") in output
     assert published
     assert not any(published)
+
+
+class InMillimetres(Lidar):
+    def message(self, robot, moment):
+        return cloud(1000 * scan(LIDAR, self.seen_from(robot, moment)))
+
+
+class Frozen(Lidar):
+    def message(self, robot, moment):
+        return super().message(robot, START)
+
+
+@pytest.mark.parametrize(
+    ("sensor", "saying"), [(InMillimetres, "in millimetres"), (Frozen, "repeats one scan")]
+)
+def test_the_faults_for_which_the_node_would_stop(visit, sensor, saying):
+    seen = visit(Robot([Odom(), sensor()]))
+    assert seen.kinds == ["sensor"] and "SENSOR_FAULT" in seen.text and saying in seen.text
+
+
+def test_a_view_that_is_stated_too_wide(visit):
+    seen = visit(Robot([Odom(), Camera(frame="base_optical")]), {"mount.frame": "base_optical"})
+    assert seen.faults == [] and "Note (view): The sensor on /points returns nothing outside 82°" in seen.text
+    assert seen.settings["sensor.horizontal_fov"] == pytest.approx(1.4, abs=0.05)
+    assert seen.cured().findings == []
+
+
+def test_init_writes_what_a_running_robot_needs_and_publishes_nothing(ros_node, tmp_path):
+    sources = [Odom("wheels/odom", on_wall_clock=True), Laser("base_scan", frame="laser", on_wall_clock=True)]
+    player = Player(ros_node, Robot(sources, stands=True, has_clock=False), ROBOT)
+    heard = []
+    ros_node.create_subscription(Twist, f"{ROBOT}/base/cmd_vel", heard.append, 1)
+    ros_node.create_timer(
+        0.05, lambda: [player.speak(*pair) for pair in zip(sources, player.publishers, strict=True)]
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "camplan_ros.cli.main",
+        "init",
+        "--seconds",
+        "1",
+        "--set",
+        "vehicle.kind=omni",
+    ]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+    ) as init:
+        spin_until(ros_node, lambda: init.poll() is not None, 600)
+        output = init.stdout.read()
+    assert init.returncode == 0 and heard == []
+    (line,) = re.findall(r"ros2 launch camplan_ros camplan.launch.py (.*)", output)
+    remaps = {"scan": "base_scan", "odom": "wheels/odom", "cmd_vel": "base/cmd_vel"}
+    assert set(line.split()) == {"params_file:=robot.yaml", *(f"{n}:={ROBOT}/{t}" for n, t in remaps.items())}
+    with listening(ros_arguments([f"params_file:={tmp_path / 'robot.yaml'}"])) as listener:
+        config = listener.config  # as ROS itself reads the file
+    assert (config.vehicle.kind, config.mount.frame, config.sensor.vertical_fov) == ("omni", "laser", 0)
+    assert not config.control.stamped_cmd_vel

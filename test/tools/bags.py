@@ -69,6 +69,22 @@ class Recorder:
         stamped = self._new("geometry_msgs/TransformStamped", self._header(time, parent), child, transform)
         self.add(time, topic, self._new("tf2_msgs/TFMessage", [stamped]))
 
+    def goal(self, time, position, topic="/goal_pose"):
+        header = self._header(time, "odom")
+        self.add(time, topic, self._new("geometry_msgs/PoseStamped", header, self._pose(position)))
+
+    def status(self, time, name, **values):
+        values = {"status": name, "requests": 1} | values
+        pairs = [self._new("diagnostic_msgs/KeyValue", key, str(value)) for key, value in values.items()]
+        self.add(
+            time,
+            "/status",
+            self._new("diagnostic_msgs/DiagnosticStatus", 0, "/camplan", "", "camplan", pairs),
+        )
+
+    def twist(self, time, topic):
+        self.add(time, topic, self._new("geometry_msgs/Twist", self._vector(0, 0, 0), self._vector(0, 0, 0)))
+
     def add(self, time, topic, message):
         self._entries.append((time, topic, message))
 

@@ -220,3 +220,64 @@ def test_real_bags_need_no_other_argument(replay, shared_data, name, scans):
 def test_a_map_is_left_unread_with_a_note(tmp_path):
     log = played(standing(Recorder(tmp_path)).save(), {"map.file": "absent.obj", "map.frame": "site"})
     assert any("map.file is not used" in note for note in log.notes)
+
+
+def before_the_wall(recorder, seconds=2.0):
+    for time in np.arange(round(50 * seconds)) / 50:
+        recorder.odometry(time, (0, 0, HEIGHT), 0.0)
+    return standing(recorder, round(10 * seconds))
+
+
+def test_goals_that_are_invented_are_said_to_be_and_are_never_arrived_at(replay, tmp_path):
+    result = replay(before_the_wall(Recorder(tmp_path)).save())
+    assert "the goals are invented" in result.output and "ARRIVED" not in result.output
+
+
+@pytest.mark.parametrize(
+    "source", ["/goal_pose", "/move_base_simple/goal", "/uav/target", "--topic", "status", "--goal"]
+)
+def test_the_goal_is_the_bags_own_or_the_given_one(replay, tmp_path, source):
+    recorder, place, words = before_the_wall(Recorder(tmp_path)), (WALL_X, 0, HEIGHT), []
+    if source == "status":
+        recorder.status(0.1, "MOVING", task="goal", frame="odom", **dict(zip("xyz", place, strict=True)))
+    elif source == "--goal":
+        recorder.goal(0.1, (1, 0, HEIGHT))
+        words = ["--goal", f"{WALL_X},0"]
+    else:
+        recorder.goal(0.1, place, "/mine" if source == "--topic" else source)
+        words = ["--topic", "/mine"] * (source == "--topic")
+    output = replay(recorder.save(), *words).output
+    assert "Stop 1: TARGET_IN_OBSTACLE" in output and "The target, 5.0 m ahead" in output
+    assert "invented" not in output
+    assert Path("replay.html").read_text().count("data:image/png") == 2
+
+
+def test_the_statuses_tell_of_pauses_and_of_a_cancel(tmp_path):
+    recorder, goal = before_the_wall(Recorder(tmp_path)), {"task": "goal", "x": 3, "y": 0, "z": HEIGHT}
+    recorder.goal(0.1, (3, 0, HEIGHT))
+    for time, status in (0.12, "MOVING"), (0.6, "PAUSED"), (1.0, "MOVING"):
+        recorder.status(time, status, **goal)
+    recorder.status(1.5, "IDLE", task="none", requests=2)
+    statuses = [tick.status.name for tick in played(recorder.save()).ticks]
+    assert [statuses[tick] for tick in (25, 40, 65, 95)] == ["MOVING", "PAUSED", "MOVING", "IDLE"]
+
+
+@pytest.mark.parametrize(
+    ("words", "saying"),
+    [
+        (["--set", "safety.margin"], "must be NAME=VALUE"),
+        (["--set", "safety.margn=1"], "Did you mean 'safety.margin'"),
+        (["--set", "safety.margin=0,1"], "is '0,1', but must be a number"),
+        (["--goal", "3"], "two or three numbers"),
+        (["--at", "nan"], "seconds from the start"),
+    ],
+)
+def test_bad_options_are_refused_with_the_rule(replay, tmp_path, words, saying):
+    result = replay(standing(Recorder(tmp_path)).save(), *words)
+    assert result.exit_code == 2 and saying in result.output
+
+
+def test_nothing_is_said_of_compiling_when_all_is_compiled(replay, tmp_path):
+    path = standing(Recorder(tmp_path)).save()
+    replay(path)
+    assert "compil" not in replay(path).output

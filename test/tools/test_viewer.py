@@ -13,6 +13,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from camplan_ros import Config, Obstruction
 from camplan_ros.cli.main import camplan
 from camplan_ros.tools.viewer.timeline import Keyframe, Timeline
 
@@ -62,7 +63,7 @@ def test_the_slider_changes_the_picture_and_names_stay_text(tab):
     requests, errors = [], []
     tab.on("request", lambda request: requests.append(request.url))
     tab.on("pageerror", lambda error: errors.append(error))
-    with closing(Page(Timeline(MARKUP + ".bag", 0.3, keyframes))) as page:
+    with closing(Page(Timeline(MARKUP + ".bag", Config().vehicle, keyframes))) as page:
         assert page.url.startswith("http://127.0.0.1:")
         tab.goto(page.url)
         playwright.expect(tab.get_by_text("nothing yet")).to_be_visible()
@@ -99,3 +100,28 @@ def test_without_viser_the_cure_comes_before_any_work(command, monkeypatch):
     result = CliRunner().invoke(camplan, [*command, "--view"], catch_exceptions=False)
     assert result.exit_code == 2
     assert re.fullmatch(r"Error: --view needs viser.*pip install .*viser\n", result.output)
+
+
+def test_it_opens_at_a_stop_and_goes_to_another_with_its_place_marked(tab):
+    def stop(time, place):
+        span = place + np.array([(1, -1, 0), (1, 1, 0)])
+        found = Obstruction(span.mean(axis=0), span, 2.0, "")
+        return Keyframe(time, f"stopped at {time:g}", place, 0.0, np.empty((0, 7)), obstruction=found)
+
+    def is_marked():
+        red, green, blue = np.asarray(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"), int)[:, :450].T
+        return np.count_nonzero((red > 200) & (green > 100) & (green < red - 30) & (blue < 110)) > 400
+
+    keyframes = [
+        Keyframe(0.0, "sets off", FAR, 0.0, np.empty((0, 7))),
+        stop(5.0, FAR + 300),
+        stop(9.0, FAR - 500),
+    ]
+    stops = {"1. BLOCKED": 5.0, "2. NO_PATH": 9.0}
+    with closing(Page(Timeline("door", Config().vehicle, keyframes, stops=stops, opens_at=5.0))) as page:
+        tab.goto(page.url)
+        for time, choice in (5, "2. NO_PATH"), (9, "none"):
+            playwright.expect(tab.get_by_text(f"stopped at {time}")).to_be_visible()
+            assert any(tab.wait_for_timeout(200) or is_marked() for _ in range(100))
+            tab.get_by_label("go to stop").first.click()
+            tab.get_by_role("option", name=choice).click()

@@ -149,3 +149,16 @@ def test_written_angles_never_leap_through_two_full_turns(plain, tmp_path):
     yaw = np.loadtxt(lines[lines.index("MOTION") + 3 :])[:, 5]
     assert abs(yaw[-1] - yaw[0]) == pytest.approx(720, abs=5)
     assert np.abs(np.diff(yaw)).max() < 10
+
+
+@pytest.mark.parametrize(
+    ("name", "leg", "arm"),
+    [
+        ("walk_19_joints", "lfemur ltibia lfoot", "lhumerus lradius lhand"),
+        ("sneak", "LeftUpLeg LeftLeg LeftFoot", "LeftArm LeftForeArm LeftHand"),
+    ],
+)
+def test_the_limbs_of_real_skeletons(shared_data, name, leg, arm):
+    rig = ClipSet.from_files([("walk", shared_data / "mocap" / f"{name}.bvh")]).rig
+    limbs = rig.skeleton.anatomy.legs[0], rig.skeleton.anatomy.arms[0]
+    assert [" ".join(rig.joints[joint].name for joint in limb[:3]) for limb in limbs] == [leg, arm]

@@ -12,14 +12,15 @@ from rclpy.parameter import Parameter as RosParameter
 from camplan_ros.config import PARAMETERS, Config, parameter_named
 from camplan_ros.config.parameter import Parameter, Value
 from camplan_ros.errors import ConfigError
+from camplan_ros.files.parameters import overlaid
 from camplan_ros.ros.node.startup import ROS_OWN, given_parameters
 
 _NUMBER_LISTS = (RosParameter.Type.INTEGER_ARRAY, RosParameter.Type.DOUBLE_ARRAY)
 
 
-def declare_config(node: Node) -> Config:
-    """Check what the node was given, and declare every parameter. Raises ConfigError."""
-    config = Config.from_dict({name: _value_of(each) for name, each in given_parameters(node).items()})
+def declare_config(node: Node, base: Config | None = None) -> Config:
+    """Check what the node was given over any `base`, and declare every parameter. Raises ConfigError."""
+    config = overlaid(base, {name: _value_of(each) for name, each in given_parameters(node).items()})
     for name, value in config.to_dict().items():
         declared = node.declare_parameter(
             name,

@@ -68,8 +68,9 @@ class Archive:
 
     def _entries(self, now: float, spheres: Array, frame: str, request: SaveRequest) -> list[Entry]:
         ring, own = self._ring, self._ring.entries()
-        first = min((each.time for each in own if each.time > ring.start), default=now)
-        start, more = max(first, now - self._config.duration), []
+        oldest, more = max(ring.start, now - self._config.duration), []
+        times = (each.time for each in (*own, *request.entries) if each.time > oldest and not each.latch)
+        start = min(times, default=now)
         if ring.thinned_until > start:
             note = String(data=_THINNED.format(now - ring.thinned_until))
             more.append(entry_of(start, f"{request.node}/{NOTE}", note))

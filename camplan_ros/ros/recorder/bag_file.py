@@ -25,7 +25,7 @@ _FIELD = re.compile(r"(sequence<)?([\w/]+)(?:<\d+>)?(?:, \d+)?>?(\[\d+\])?")
 
 def folder_of(config: RecorderConfig) -> Path:
     usual = Path(os.environ.get("ROS_HOME") or "~/.ros", "camplan")
-    return Path(os.path.expanduser(config.folder or usual)).absolute()
+    return Path(os.path.expanduser(config.folder or usual)).absolute()  # noqa: PTH111, as Path raises for ~nobody
 
 
 def save_bag(entries: list[Entry], config: RecorderConfig, node: str, cause: str) -> Path:
@@ -80,12 +80,12 @@ def _write(entries: list[Entry], file: BinaryIO) -> None:
             content = serialize_message(content() if callable(content) else content)
         nanoseconds = max(round(time * 1e9), 0)
         writer.add_message(channels[topic, kind], nanoseconds, content, nanoseconds)
-    writer.finish()  # type: ignore[no-untyped-call]
+    writer.finish()
 
 
 def definition_of(kind: Any) -> str:
     """As its .msg file, followed by those of the types in it, by which any viewer can decode it."""
-    names, parts = [type_name_of(kind).replace("/msg/", "/")], []
+    names, parts = [type_name_of(kind).replace("/msg/", "/")], list[str]()
     for name in names:
         package, _, short = name.partition("/")
         lines = [f"{'=' * 80}\nMSG: {name}"] * bool(parts)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Quaternion
 from nav_msgs.msg import Path
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
@@ -48,7 +49,8 @@ class Recorder:
         self._callers: list[Future] = []  # for the next file
         self._under_way: tuple[list[Future], int] | None = None  # its callers, and perception's restarts
         node.tap = self._take
-        node.create_service(Trigger, "save_recording", self._answer)
+        # In the node's own group, a call that waits for the disk would hold up every tick.
+        node.create_service(Trigger, "save_recording", self._answer, callback_group=ReentrantCallbackGroup())
         every(_POLL_PERIOD, node, self.poll)
 
     @property
@@ -90,7 +92,7 @@ class Recorder:
         """What is left of it. The request itself may be long past, or have come through an action."""
         task, sent = self._tasks.manager.task, self._tasks.route
         route = task if isinstance(task, Route) and not (sent and not sent.frame) else None
-        if (ahead := route and route.ahead) is not self._ahead:
+        if (ahead := route.ahead if route else None) is not self._ahead:
             self._ahead, now = ahead, now_of(self._node)
             points = moved(route.world_from_frame, route.ahead) if route else np.empty((0, 3))
             yaw = route.yaw + yaw_of(route.world_from_frame) if route and route.yaw is not None else None
@@ -102,7 +104,8 @@ class Recorder:
     async def _answer(self, _request: Trigger.Request, _response: Trigger.Response) -> Trigger.Response:
         if not self._is_on:
             return Trigger.Response(success=False, message=_OFF)
-        self._callers.append(caller := Future(executor=self._node.executor))
+        caller: Any = Future(executor=self._node.executor)
+        self._callers.append(caller)
         self._ask("requested", -math.inf)
         saved: Saved = await caller
         return Trigger.Response(success=not saved.trouble, message=saved.trouble or saved.path)

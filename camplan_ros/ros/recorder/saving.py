@@ -10,7 +10,7 @@ TICKS_SHARE = 0.1  # of recorder.max_memory
 
 
 class SaveRequest(NamedTuple):
-    """`entries` are those of the tick's process. `node` is its full name, and `cause` a word for the file's."""
+    """`entries` are those of the tick's process. `node` is its full name, and `cause` names the file."""
 
     number: int
     node: str

@@ -17,6 +17,7 @@ from camplan_ros.messages.queues import CAMERA_INFO, CLOUD, IMAGE, LASER, ODOMET
 from camplan_ros.messages.stamps import seconds_of
 
 _MOST_KEPT = 24
+UNUSED = "unused/"  # begins the topic to which an input is remapped that the node is not to read
 
 
 class Endpoint(NamedTuple):
@@ -41,6 +42,7 @@ class Stream:
     """One of the node's inputs: `name` before remapping, `topic` after. Its parameters are under `group`.
 
     Of the `types` that it may carry, it came in `type_name`. A camera_info `describes` another stream.
+    Odometry `is_invented` where a bag has none.
     """
 
     name: str
@@ -51,6 +53,7 @@ class Stream:
     describes: str = ""
     type_name: str = ""
     arrivals: list[Arrival] = field(default_factory=list)
+    is_invented: bool = False
     _stride: int = 1
 
     def add(self, wall: float, message: Any) -> None:
@@ -84,7 +87,10 @@ class Stream:
 
 @dataclass
 class Capture:
-    """`topics` resolves the node's other names, and `ticks` holds what came on /clock."""
+    """`topics` resolves the node's other names, and `ticks` holds what came on /clock.
+
+    One that `is_recorded` has no graph, and its moving `transforms` are still to be put into the tree.
+    """
 
     use_sim_time: bool
     streams: dict[str, Stream]
@@ -93,6 +99,8 @@ class Capture:
     publishers: dict[str, list[Endpoint]] = field(default_factory=dict)
     subscribers: dict[str, list[Endpoint]] = field(default_factory=dict)
     ended: float = 0.0
+    is_recorded: bool = False
+    transforms: list[Arrival] = field(default_factory=list)
 
     def is_missed(self, stream: Stream) -> bool:
         """Whether it is needed and silent. Any one of a sensor's topics will do."""
@@ -136,6 +144,7 @@ class Fault:
     cure: str
     settings: Mapping[str, float | bool | str] = field(default_factory=dict)
     line: str = ""
+    is_sure: bool = True  # or else it may pass by itself, and its settings are only one of two cures
 
 
 @dataclass(frozen=True)
@@ -144,6 +153,13 @@ class Unchecked:
 
     kind: str
     text: str
+
+
+@dataclass(frozen=True)
+class Note(Unchecked):
+    """What the node copes with, but had better be told. The `text` leads up to the `settings`."""
+
+    settings: Mapping[str, float] = field(default_factory=dict)
 
 
 Findings = Iterator[Fault | Unchecked]

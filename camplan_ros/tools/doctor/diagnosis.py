@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,8 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.files.parameters import read_parameters
 from camplan_ros.messages.stamps import OLDEST
 from camplan_ros.messages.transforms import TransformTree
-from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream, Unchecked
+from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Note, Stream, Unchecked
+from camplan_ros.tools.doctor.health import check_health, perceive
 from camplan_ros.tools.doctor.mounting import check_axes, check_tilt, check_twist
 from camplan_ros.tools.doctor.own_body import check_own_body
 from camplan_ros.tools.doctor.playback import Playback
@@ -27,8 +28,10 @@ _WIDTH = 100
 _PASTE = " " * 4  # the indent of a parameter in the shipped files
 
 
-def examine(capture: Capture, tree: TransformTree, config: Config) -> list[Fault | Unchecked]:
-    """What the node, with this `config`, would make of what was `capture`."""
+def examine(
+    capture: Capture, tree: TransformTree, config: Config, *, perceives: bool = True
+) -> list[Fault | Unchecked]:
+    """What the node, with this `config`, would make of what was `capture`. Perception takes a while."""
     findings = [*check_map(config.map), *check_wiring(capture, config)]
     if mixed := list(check_use_sim_time(capture)):
         return findings + mixed
@@ -39,28 +42,46 @@ def examine(capture: Capture, tree: TransformTree, config: Config) -> list[Fault
             findings += check_rate(stream, capture, config)
             on_time.append(stream)
     if any(stream.name == "odom" for stream in on_time):
-        sensors = [stream for stream in on_time if stream.name != "odom" and not _lacks_lens(stream, capture)]
-        findings += _check_contents(capture, Playback(capture, sensors, tree, config), config)
+        findings += _check_contents(capture, playback_of(capture, on_time, tree, config), config, perceives)
     return findings
+
+
+def playback_of(capture: Capture, streams: Iterable[Stream], tree: TransformTree, config: Config) -> Playback:
+    """Of the sensors among those `streams`."""
+    heard = (each for each in streams if each.arrivals and not each.describes and each.name != "odom")
+    return Playback(capture, [each for each in heard if not _lacks_lens(each, capture)], tree, config)
 
 
 def _lacks_lens(stream: Stream, capture: Capture) -> bool:
     return any(each.describes == stream.name and capture.is_missed(each) for each in capture.streams.values())
 
 
-def _check_contents(capture: Capture, playback: Playback, config: Config) -> Findings:
-    yield from playback.check()
-    stamps, poses = np.array(list(playback.accepted)), list(playback.accepted.values())
-    yield from check_twist(capture.streams["odom"].topic, stamps, poses, config)
+def _check_contents(capture: Capture, playback: Playback, config: Config, perceives: bool) -> Findings:
+    perceived = perceive(playback, config) if perceives else []
+    faulty = {each.stream.topic for each in perceived if each.cannot_be_true}
+    yield from (of_playback := list(playback.check(faulty)))
+    stamps, poses, odom = (
+        np.array(list(playback.accepted)),
+        list(playback.accepted.values()),
+        capture.streams["odom"],
+    )
+    if not odom.is_invented:
+        yield from check_twist(odom.topic, stamps, poses, config)
     upright: list[SensorScans] = []
-    for sensor in playback.sensors:
+    for sensor in (each for each in playback.sensors if each.topic not in faulty):
         if turned := list(check_axes(sensor, config)):
             yield from turned
         else:
             upright.append(sensor)
-    yield from check_tilt(upright, config)
+    yield from (of_tilt := list(check_tilt(upright, config)))
     for sensor in upright:
-        yield from check_own_body(sensor.topic, sensor.scans, config)
+        for found in check_own_body(sensor.topic, sensor.scans, config):
+            yield Unchecked(found.kind, found.text) if odom.is_invented else found  # Its place is unknown.
+    is_blank = any(isinstance(each, Fault) and each.kind == "blank" for each in of_playback)
+    placed = [] if any(isinstance(each, Fault) for each in of_tilt) else upright
+    for each in perceived:
+        if each.cannot_be_true or not is_blank:
+            yield from check_health(each, next((one for one in placed if one.stream is each.stream), None))
 
 
 def check_map(source: MapConfig) -> Findings:
@@ -92,30 +113,38 @@ def report(capture: Capture, config: Config, findings: list[Fault | Unchecked]) 
     faults = [each for each in findings if isinstance(each, Fault)]
     paragraphs = [
         "\n".join(_topics(capture, config)),
-        *(_wrapped(f"Not checked ({each.kind}): {each.text}") for each in findings if each not in faults),
-        *("\n".join(_lines_of(fault)) for fault in faults),
+        *paragraphs_of(findings),
         _verdict(faults),
     ]
     return "\n\n".join(filter(None, paragraphs))
 
 
+def paragraphs_of(findings: list[Fault | Unchecked]) -> Iterator[str]:
+    """The faults come last, where they are seen."""
+    for each in sorted(findings, key=lambda finding: isinstance(finding, Fault)):
+        if isinstance(each, Fault):
+            lines = [f"FAULT ({each.kind}): {each.text}", f"  {each.cure}"]
+            pasted = [*_pasted(each.settings), *[f"{_PASTE}{each.line}"] * bool(each.line)]
+        elif isinstance(each, Note):
+            lines, pasted = [f"Note ({each.kind}): {each.text}"], list(_pasted(each.settings))
+        else:
+            lines, pasted = [f"Not checked ({each.kind}): {each.text}"], []
+        yield "\n".join([*map(_wrapped, lines), *pasted])
+
+
 def _topics(capture: Capture, config: Config) -> Iterator[str]:
     streams = [stream for stream in capture.streams.values() if stream.arrivals and not stream.describes]
-    for stream in streams:
+    for stream in (each for each in streams if not each.is_invented):
         period, _, delay = timing_of(stream, capture, config)
         rate = f"{1 / period:5.1f} Hz" if period < math.inf else "no rate"
         late = f", {1e3 * delay:.0f} ms late" if 0 < delay <= OLDEST else ""
         yield f"  {stream.topic:{max(len(each.topic) for each in streams)}}  {rate}{late}"
 
 
-def _lines_of(fault: Fault) -> Iterator[str]:
-    yield _wrapped(f"FAULT ({fault.kind}): {fault.text}")
-    yield _wrapped(f"  {fault.cure}")
-    for name, value in fault.settings.items():
+def _pasted(settings: Mapping[str, float | bool | str]) -> Iterator[str]:
+    for name, value in settings.items():
         is_plain = isinstance(value, str) and not name.endswith(".frame")
         yield f"{_PASTE}{name}: {value if is_plain else json.dumps(value)}"
-    if fault.line:
-        yield f"{_PASTE}{fault.line}"
 
 
 def _verdict(faults: list[Fault]) -> str:

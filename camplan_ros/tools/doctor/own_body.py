@@ -41,7 +41,9 @@ def check_own_body(topic: str, scans: list[PlacedScan], config: Config) -> Findi
         yield Fault("body", text, "Filter it out of the sensor's messages, or set", settings)
     elif gaps.min() < config.safety.margin:
         text = f"{topic} shows something that comes within safety.margin, and reaches {what}."
-        yield Fault("body", text, "Move it away, or if it is part of the vehicle, set", settings)
+        yield Fault(
+            "body", text, "Move it away, or if it is part of the vehicle, set", settings, is_sure=False
+        )
     else:
         yield Unchecked("body", f"{topic} shows something {what}. Move the vehicle to tell if it is its own.")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +24,7 @@ from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream, U
 from camplan_ros.tools.doctor.scans import PlacedScan, SensorScans
 
 _MOST_POINTS = 60_000
+_TF = "/tf"
 
 
 @dataclass
@@ -33,6 +34,7 @@ class _Feed:
     frame: str = ""
     was_placed: bool = False
     scans: list[PlacedScan] = field(default_factory=list)
+    posed: list[PosedScan] = field(default_factory=list)
 
 
 class Playback:
@@ -40,22 +42,30 @@ class Playback:
 
     def __init__(self, capture: Capture, sensors: list[Stream], tree: TransformTree, config: Config) -> None:
         self.accepted: dict[float, Any] = {}
-        self._config, self._odom = config, capture.streams["odom"]
+        self._config, self._odom, self._now = config, capture.streams["odom"], 0.0
         self._refusals: dict[str, str] = {}
-        self._odometry = OdometryHistory(config.odometry, tree)
+        self._odometry = OdometryHistory(config.odometry, None if self._odom.is_invented else tree)
         self._frames = Frames(tree, self._odometry)
         self._feeds = {stream.name: _Feed(stream, self._queue_for(stream)) for stream in sensors}
         for info in (each for each in capture.streams.values() if each.describes and each.arrivals):
             self._add_lens(info)
-        self._play(capture)
+        self._play(capture, tree)
 
-    def _play(self, capture: Capture) -> None:
+    def _play(self, capture: Capture, tree: TransformTree) -> None:
         streams = self._odom, *(feed.stream for feed in self._feeds.values())
         kept = [(each, stream.name) for stream in streams for each in stream.arrivals if each.message]
+        kept += [(each, _TF) for each in capture.transforms]
+        if capture.is_recorded:
+            tree.forget()
+            tree.clock = lambda: self._now
         kept.sort(key=lambda pair: pair[0].wall)
         nows = capture.node_time(np.array([arrival.wall for arrival, _ in kept])).tolist()
         for (arrival, name), now in zip(kept, nows, strict=True):
-            if name in self._feeds:
+            self._now = now
+            if name == _TF:
+                with self._noting_refusal(_TF):
+                    tree.add(arrival.message, static=False)
+            elif name in self._feeds:
                 self._add(self._feeds[name], arrival.message, now)
             else:
                 self._add_odometry(arrival.message, now)
@@ -70,11 +80,17 @@ class Playback:
             SensorScans(feed.stream, each, self._needs_no_mount(feed), turn) for feed, each in shown if each
         ]
 
-    def check(self) -> Findings:
+    @property
+    def posed_scans(self) -> list[tuple[Stream, list[PosedScan]]]:
+        """Whole, as Perception would take them."""
+        return [(feed.stream, feed.posed) for feed in self._feeds.values() if feed.posed]
+
+    def check(self, explained: Collection[str] = ()) -> Findings:
+        """The topics that are `explained` already are not said to be blank."""
         yield from (_refused(topic, refusal) for topic, refusal in self._refusals.items())
         if self.accepted:
             for feed in (each for each in self._feeds.values() if each.stream.topic not in self._refusals):
-                yield from self._check_feed(feed)
+                yield from self._check_feed(feed, is_explained=feed.stream.topic in explained)
             yield from self._check_named_frames()
 
     def _queue_for(self, stream: Stream) -> MessageQueue[Any]:
@@ -117,6 +133,7 @@ class Playback:
             feed.was_placed |= placed is not None
             if isinstance(placed, PosedScan):
                 feed.scans.append(_placed_scan(feed.frame, placed, placed.view or view))
+                feed.posed.append(placed)
 
     def _needs_no_mount(self, feed: _Feed) -> bool:
         """Whether the odometry is the sensor's own, as a lidar's is, or its clouds are registered."""
@@ -124,7 +141,7 @@ class Playback:
         is_mounted = feed.frame == self._config.mount_of(feed.stream.name).frame
         return feed.frame == world or (feed.frame == body and not is_mounted and "base_" not in body)
 
-    def _check_feed(self, feed: _Feed) -> Findings:
+    def _check_feed(self, feed: _Feed, *, is_explained: bool) -> Findings:
         topic = feed.stream.topic
         if feed.queue.notice:
             why, _, cure = feed.queue.notice.rpartition(". ")
@@ -133,8 +150,10 @@ class Playback:
             yield self._unplaced(feed)
         elif not feed.was_placed:
             yield Unchecked("frame", f"No message on {topic} had odometry of its time. Listen for longer.")
-        elif feed.scans and not any(len(scan.points) for scan in feed.scans):
+        elif feed.scans and not (is_explained or any(len(scan.points) for scan in feed.scans)):
             yield _blank(feed.stream, feed.scans[-1].view)
+        if feed.queue.unseen_hint:
+            yield Unchecked("misses", f"{topic}: {feed.queue.unseen_hint}")
 
     def _unplaced(self, feed: _Feed) -> Fault:
         stream, body = feed.stream, self._odometry.body_frame

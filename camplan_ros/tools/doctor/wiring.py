@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from camplan_ros.config import Config
-from camplan_ros.messages.queues import IMAGE
+from camplan_ros.messages.queues import IMAGE, ODOMETRY
 from camplan_ros.tools.doctor.capture import Capture, Fault, Findings, Stream
 
 LARGE_CLOUDS = (
@@ -13,10 +13,14 @@ LARGE_CLOUDS = (
 _POSE, _TWIST = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/Twist"
 _COMMANDS = {"target": _POSE, "goal_pose": _POSE, "route": "nav_msgs/msg/Path"}
 _OUTPUTS = {"setpoint": "trajectory_msgs/msg/MultiDOFJointTrajectory", "setpoint_pose": _POSE}
-NAMES = (*_COMMANDS, *_OUTPUTS, "cmd_vel")  # those that are checked besides perception's
 
 
 def check_wiring(capture: Capture, config: Config) -> Findings:
+    if capture.is_recorded:
+        if capture.streams["odom"].is_invented:
+            text = "The bag has no odometry, so the rest is checked as if the vehicle stood still."
+            yield Fault("topic", text, f"The node needs {ODOMETRY}: publish it, and record it too.")
+        return
     for stream in capture.streams.values():
         if capture.is_missed(stream):
             yield from _explain_silence(stream, capture)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
@@ -23,15 +23,9 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from camplan_ros.errors import CamplanError
+from camplan_ros.tools.recordings.records import TRANSFORMS, BagTopic, Record
 
 _KINDS = "Give a ROS 1 .bag, or a ROS 2 bag's folder, .mcap or .db3 file."
-TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-
-
-class BagTopic(NamedTuple):
-    name: str
-    kind: str  # as in sensor_msgs/msg/LaserScan
-    messages: int
 
 
 class Bag:
@@ -143,20 +137,6 @@ def _types(is_ros1: bool) -> Typestore:
     for kind in TRANSFORMS:
         types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", kind))
     return types
-
-
-class Record(NamedTuple):
-    """A message as it is stored. `kind` is as in sensor_msgs/msg/LaserScan, and `time` is in seconds."""
-
-    topic: str
-    kind: str
-    time: float
-    data: bytes
-
-    @property
-    def is_static(self) -> bool:
-        """Whether the transforms in it hold for good."""
-        return self.topic.endswith("tf_static")
 
 
 def _ros1_records(path: Path) -> Iterator[Record]:

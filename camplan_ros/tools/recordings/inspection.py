@@ -95,7 +95,7 @@ def inspect_cloud(
         PointLabel.TOO_NEAR: (ranges < config.sensor.min_range) | on_body,
         PointLabel.GROUND: placed[:, 2] < _heights(snapshot.ground, placed) + 2 * _NEAR,
     }
-    timeline = Timeline(title, config.vehicle.body_radius, keyframes, placed[ranges <= reach])
+    timeline = Timeline(title, config.vehicle, keyframes, placed[ranges <= reach])
     clearance = clearance_of(config.vehicle, body, 0.0, snapshot.obstacles)
     return Inspection(sensor, reach, _sorted(placed, tests), timeline, clearance, seconds[0])
 

@@ -11,18 +11,22 @@ import numpy as np
 
 from camplan_ros.config import VehicleConfig
 from camplan_ros.jit import Array
+from camplan_ros.messages.condition import Lack
+from camplan_ros.messages.notices import without_figures
 from camplan_ros.sim.worlds import Footprint
 from camplan_ros.state import Status
+from camplan_ros.tools.recordings.stops import Stop, StopFinder
 from camplan_ros.tools.viewer.timeline import Keyframe
 from camplan_ros.world.snapshot import Spheres
 
 MOST_KEYFRAMES = 400
+_SETTLING = 0.3  # seconds
 _MOST_FAULTS = 20  # kinds of them; a text with a number in it can differ every time
 
 
 class Tick(NamedTuple):
     time: float
-    status: Status
+    status: Status | Lack
     recorded_speed: float
     setpoint_speed: float
     clearance: float  # metres from the recorded vehicle to the nearest sphere
@@ -45,9 +49,48 @@ class Log:
     scans: list[ScanTiming] = field(default_factory=list)
     keyframes: list[Keyframe] = field(default_factory=list)
     keyframe_period: float = 0.1
-    reasons: dict[Status, str] = field(default_factory=dict)
+    reasons: dict[Status | Lack, str] = field(default_factory=dict)
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)  # by topic and cause
     notes: list[str] = field(default_factory=list)
+    guess: str = ""  # says so, if the goals are invented
+    replayed: StopFinder = field(default_factory=StopFinder)
+    recorded: StopFinder = field(default_factory=StopFinder)
+    recorded_statuses: list[tuple[float, str]] = field(default_factory=list)  # each with its start
+
+    def add_note(self, note: str) -> None:
+        if note and note not in self.notes:
+            self.notes.append(note)
+
+    def note_recorded(self, time: float, status: str, reason: str) -> None:
+        """What the recorded node itself said."""
+        self.recorded.note(time, status, reason)
+        if not self.recorded_statuses or self.recorded_statuses[-1][1] != status:
+            self.recorded_statuses.append((time, status))
+
+    def verdict_on(self, recorded: Stop) -> str:
+        """What the replay makes of a recorded stop."""
+        alike = [
+            (number, stop) for number, stop in enumerate(self.replayed.stops, 1) if stop.overlaps(recorded)
+        ]
+        if alike:
+            number, stop = max(alike, key=lambda pair: (pair[1].status == recorded.status, pair[1].end))
+            if stop.status == recorded.status or stop.end >= recorded.end - _SETTLING:
+                return (
+                    f"It recurs, as stop {number}."
+                    if stop.status == recorded.status
+                    else f"In its place comes stop {number}."
+                )
+        statuses = [tick.status for tick in self.ticks if recorded.start <= tick.time <= recorded.end]
+        status = Counter(statuses[len(statuses) // 2 :] or [self.ticks[-1].status]).most_common(1)[0][0]
+        finds = "finds a path, and " if status in (Status.MOVING, Status.ONWARD) else ""
+        return f"It does not recur: the replay {finds}is {status.name}."
+
+    @property
+    def moments(self) -> list[Keyframe]:
+        """The keyframes, with each stop's own in place of those next to it."""
+        stops = [stop.keyframe for stop in self.replayed.stops if stop.keyframe]
+        others = [each for each in self.keyframes if all(abs(each.time - stop.time) > 0.15 for stop in stops)]
+        return sorted(stops + others, key=lambda keyframe: keyframe.time)
 
     def wants_keyframe(self, time: float) -> bool:
         return not self.keyframes or time > self.keyframes[-1].time + 0.99 * self.keyframe_period
@@ -59,7 +102,11 @@ class Log:
 
     def add_fault(self, topic: str, cause: str) -> None:
         """Causes that differ only in their numbers count as one."""
-        alike = (known for known in self.faults if known[0] == topic and _words(known[1]) == _words(cause))
+        alike = (
+            known
+            for known in self.faults
+            if known[0] == topic and without_figures(known[1]) == without_figures(cause)
+        )
         key = next(alike, (topic, cause))
         if key in self.faults or len(self.faults) < _MOST_FAULTS:
             self.faults[key] += 1
@@ -69,7 +116,7 @@ class Log:
         return np.array([getattr(tick, name) for tick in self.ticks])
 
     @property
-    def shares(self) -> dict[Status, float]:
+    def shares(self) -> dict[Status | Lack, float]:
         """Of the ticks, the greatest first."""
         counts = Counter(tick.status for tick in self.ticks)
         return {status: count / len(self.ticks) for status, count in counts.most_common()}
@@ -92,11 +139,9 @@ class Log:
         }
 
 
-def _words(text: str) -> str:
-    return "".join(filter(str.isalpha, text))
-
-
 def _spread(seconds: list[float]) -> str:
+    if not seconds:
+        return "none"
     p50, p99 = 1e3 * np.percentile(seconds, (50, 99))
     return f"{p50:.2f} ms median, {p99:.2f} ms p99"
 

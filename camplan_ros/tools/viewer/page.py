@@ -17,12 +17,15 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgb
 from scipy.spatial import ConvexHull
 
+from camplan_ros.config import VehicleConfig
+from camplan_ros.geometry.angles import about_z
 from camplan_ros.geometry.icosphere import icosphere
 from camplan_ros.jit import Array
 from camplan_ros.tools.drawing.colors import (
     BACKGROUND,
     MOVER,
     MOVING_SPHERE,
+    OBSTRUCTION,
     PATH,
     RAY,
     SOLID,
@@ -36,6 +39,8 @@ _STEP = 0.1  # seconds, of the slider and of playing
 LAYERS = ("points", "solids", "spheres", "rays")
 MOST_POINTS, MOST_RAYS = 300_000, 300
 _TO_CAMERA = np.array([-0.8, -0.65, 0.8])  # the direction to the camera, in sizes of the scene
+_FROM_BEHIND = np.array([-0.65, -0.2, 0.75])
+_NO_STOP = "none"
 _NO_SHADOW: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}
 
 
@@ -48,11 +53,14 @@ class Page:
     """Served on a free port from its construction until `close`."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self._timeline, self._lock, self._shown = timeline, threading.Lock(), -1
+        self._timeline, self._lock = timeline, threading.Lock()
+        self._shown: Keyframe | None = None
         self._times = np.array([keyframe.time for keyframe in timeline.keyframes])
         with redirect_stdout(StringIO()):  # viser's banner
             self._server = _PrivateServer(host=_LOOPBACK, port=0, label="camplan", verbose=False)
         self._scene = ViewerScene(self._server, timeline)
+        if timeline.opens_at is not None:
+            self._scene.close_in(self._server.initial_camera, self._keyframe_at(timeline.opens_at))
         self._add_controls(self._server.gui)
         self._show()
 
@@ -77,18 +85,30 @@ class Page:
         gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
         gui.add_html(_paragraph(self._timeline.title))
         first, last = round(float(self._times[0]), 1), round(float(self._times[-1]), 1)
-        self._slider: Any = gui.add_slider("time (s)", first, max(last, first + _STEP), _STEP, first)
+        opens_at = self._timeline.opens_at
+        opening = first if opens_at is None else min(max(round(opens_at, 1), first), last)
+        self._slider: Any = gui.add_slider("time (s)", first, max(last, first + _STEP), _STEP, opening)
         self._slider.on_update(lambda _: self._show())
-        self._playing = gui.add_checkbox("play", False)
+        self._playing: Any = gui.add_checkbox("play", False)
+        if self._timeline.stops:
+            gui.add_dropdown("go to stop", [_NO_STOP, *self._timeline.stops]).on_update(self._go_to_stop)
         for name, layer in self._scene.layers.items():
             gui.add_checkbox(name, True).on_update(_switch(layer))
         self._caption = gui.add_html("")
 
+    def _go_to_stop(self, event: Any) -> None:
+        if (time := self._timeline.stops.get(event.target.value)) is not None:
+            self._playing.value, self._slider.value = False, round(time, 1)
+            for client in self._server.get_clients().values():
+                self._scene.close_in(client.camera, self._keyframe_at(time))
+
+    def _keyframe_at(self, time: float) -> Keyframe:
+        return self._timeline.keyframes[int(np.abs(self._times - time).argmin())]
+
     def _show(self) -> None:
         with self._lock, self._server.atomic():
-            index = int(np.abs(self._times - self._slider.value).argmin())
-            if index != self._shown:
-                self._shown, keyframe = index, self._timeline.keyframes[index]
+            if (keyframe := self._keyframe_at(self._slider.value)) is not self._shown:
+                self._shown = keyframe
                 self._scene.show(keyframe)
                 self._caption.content = _paragraph(keyframe.caption)
 
@@ -119,7 +139,10 @@ class ViewerScene:
         self._points("/points/all", timeline.points)
         self._mesh("/solids/still", hulls(timeline.solids), SOLID, opacity=0.6)
         self._lines("/track", segments(timeline.track), TRACK, 3)
-        self._vehicle = self._add_vehicle(timeline.vehicle_radius)
+        self._vehicle = self._add_vehicle(timeline.vehicle)
+        self._mark = self._scene.add_icosphere(
+            "/obstruction/place", 0.08, color=rgb(OBSTRUCTION), **_NO_SHADOW
+        )
 
     def show(self, keyframe: Keyframe) -> None:
         self._vehicle.position = keyframe.position - self._origin
@@ -129,6 +152,19 @@ class ViewerScene:
         self._spheres(keyframe.spheres)
         self._lines("/rays/cast", at_most(MOST_RAYS, keyframe.rays), RAY, 1)
         self._lines("/path", segments(keyframe.path), PATH, 4)
+        found = keyframe.obstruction
+        self._lines("/obstruction/span", found.span[None] if found else np.empty((0, 2, 3)), OBSTRUCTION, 8)
+        self._mark.visible = found is not None
+        self._mark.position = (found.place if found else keyframe.position) - self._origin
+
+    def close_in(self, camera: Any, keyframe: Keyframe) -> None:
+        """From above and behind, on the vehicle and what stops it."""
+        place = keyframe.obstruction.place if keyframe.obstruction else keyframe.position
+        middle = (keyframe.position + place) / 2 - self._origin
+        x, y, _ = place - keyframe.position
+        back = about_z(math.atan2(y, x) if math.hypot(x, y) > 0.1 else keyframe.yaw) @ _FROM_BEHIND
+        camera.position = middle + (4.0 + math.dist(keyframe.position, place)) * back
+        camera.look_at = middle
 
     def _aim(self, camera: Any, places: Array, track: Array) -> None:
         bounds = np.vstack([np.percentile(places, (2, 98), axis=0), track])
@@ -137,9 +173,16 @@ class ViewerScene:
         camera.look_at, camera.position = (low + high) / 2, (low + high) / 2 + size * _TO_CAMERA
         camera.fov, camera.near, camera.far = math.radians(45), 0.1, max(1000.0, 10 * size)
 
-    def _add_vehicle(self, radius: float) -> viser.FrameHandle:
+    def _add_vehicle(self, vehicle: VehicleConfig) -> viser.FrameHandle:
+        radius, look = vehicle.body_radius, {"color": rgb(VEHICLE), **_NO_SHADOW}
         frame = self._scene.add_frame("/vehicle", axes_length=2 * radius, axes_radius=radius / 10)
-        self._scene.add_icosphere("/vehicle/body", radius, color=rgb(VEHICLE), **_NO_SHADOW)
+        if vehicle.wheeled and vehicle.length:
+            size = vehicle.length, vehicle.width, vehicle.standing_height
+            self._scene.add_box(
+                "/vehicle/body", dimensions=size, position=(vehicle.offset, 0, size[2] / 2), **look
+            )
+        else:
+            self._scene.add_icosphere("/vehicle/body", radius, **look)
         return frame
 
     def _spheres(self, spheres: Array) -> None:

@@ -22,18 +22,18 @@ _MOST_DOTS = 400  # along each side
 
 
 def timeline_of_flight(flight: Flight, title: str) -> Timeline:
-    world, radius = flight.simulation.scenery, flight.simulation.scene.config.vehicle.body_radius
+    world, vehicle = flight.simulation.scenery, flight.simulation.scene.config.vehicle
     keyframes = [_flight_keyframe(flight, frame) for frame in flight.frames]
     if isinstance(world, CloudWorld):
-        return Timeline(title, radius, keyframes, world.points)
+        return Timeline(title, vehicle, keyframes, world.points)
     ground = _dots(world.ground, flight.track) if world.ground else np.empty((0, 3))
-    return Timeline(title, radius, keyframes, ground, [surface_of(solid) for solid in world.solids])
+    return Timeline(title, vehicle, keyframes, ground, [surface_of(solid) for solid in world.solids])
 
 
 def timeline_of_film(film: CameraRun, title: str) -> Timeline:
     config = film.scene.config
     frames = film.frames[:: max(1, round(FRAME_PERIOD * config.control.rate))]
-    return Timeline(title, config.vehicle.body_radius, [_camera_keyframe(film, frame) for frame in frames])
+    return Timeline(title, config.vehicle, [_camera_keyframe(film, frame) for frame in frames])
 
 
 def _flight_keyframe(flight: Flight, frame: Frame) -> Keyframe:
@@ -47,6 +47,7 @@ def _flight_keyframe(flight: Flight, frame: Frame) -> Keyframe:
         path=frame.path,
         rays=frame.rays,
         movers=[surface_of(solid) for solid in frame.movers],
+        obstruction=flight.setpoints[tick].obstruction,
     )
 
 
@@ -77,7 +78,7 @@ def timeline_of_chase(film: ChaseRun, title: str) -> Timeline:
     config = film.scene.config
     frames = film.frames[:: max(1, round(FRAME_PERIOD * config.control.rate))]
     keyframes = [_chase_keyframe(film, frame) for frame in frames]
-    return Timeline(title, config.vehicle.body_radius, keyframes, solids=list(corners_of(pillars())))
+    return Timeline(title, config.vehicle, keyframes, solids=list(corners_of(pillars())))
 
 
 def _chase_keyframe(film: ChaseRun, frame: ChaseFrame) -> Keyframe:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from camplan_ros.config import VehicleConfig
 from camplan_ros.jit import Array
-from camplan_ros.state import Setpoint
+from camplan_ros.state import Obstruction, Setpoint
 
 
 def _none(*shape: int) -> Array:
@@ -32,17 +33,24 @@ class Keyframe:
     path: Array = field(default_factory=lambda: _none(3))
     rays: Array = field(default_factory=lambda: _none(2, 3))
     movers: Sequence[Array] = ()
+    obstruction: Obstruction | None = None
+    goal: Array | None = None
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """`keyframes` in order of time. `points` (N, 3), and the hulls of the `solids`, show in all of them."""
+    """`keyframes` in order of time. `points` (N, 3), and the hulls of the `solids`, show in all of them.
+
+    `stops` are times by their names. The view `opens_at` a time, close to the vehicle; or at the start.
+    """
 
     title: str
-    vehicle_radius: float
+    vehicle: VehicleConfig
     keyframes: Sequence[Keyframe]
     points: Array = field(default_factory=lambda: _none(3))
     solids: Sequence[Array] = ()
+    stops: Mapping[str, float] = field(default_factory=dict)
+    opens_at: float | None = None
 
     @property
     def track(self) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,12 @@ from camplan_ros.errors import CamplanError
 from camplan_ros.jit import Array
 from camplan_ros.walkers.animation.rotations import unit
 
-# Where a limb's three joints lie, as shares of the way from the trunk to its tip.
-LEG_SHARES = (0.1, 0.48, 0.84)
-ARM_SHARES = (0.27, 0.6, 0.87)
+# The usual lengths of a limb's two long bones: as shares of all from pelvis to toes; and of a leg's two.
+LEG_SHARES, ARM_SHARES = (0.38, 0.37), (0.35, 0.31)
+_TWIST_JOINT = 0.15  # the misfit that a further joint on a bone counts as
+_HAND = 0.6  # of the lower bone, by which a hand or a foot reaches past it
+_WORST_FIT = 2.0
+_LONGEST_CHAIN = 30  # joints that are tried
 _NO_BIPED = "Its skeleton does not have two legs and two arms that bend. Give a clip of a whole person."
 
 
@@ -68,9 +72,12 @@ def find_anatomy(parents: Array, points: Array) -> Anatomy:
     a, b, c, d = _extremities(below, lengths)
     pairings = [((a, b), (c, d)), ((a, c), (b, d)), ((a, d), (b, c))]
     hands, toes = sorted(min(pairings, key=lambda pairs: sum(map(span, pairs))), key=span)
+    if fork(hands) != fork(toes) and below[fork(hands), fork(toes)]:  # The arms may fork low in the back.
+        hands, toes = toes, hands
     pelvis, chest = fork(toes), fork(hands)
-    legs = [_limb(chain(pelvis, tip), depths, LEG_SHARES) for tip in toes]
-    arms = [_limb(chain(chest, tip), depths, ARM_SHARES) for tip in hands]
+    legs = [_limb(chain(pelvis, tip), depths, np.multiply(LEG_SHARES, span(toes) / 2)) for tip in toes]
+    leg = depths[legs[0].end] - depths[legs[0].base]
+    arms = [_limb(chain(chest, tip), depths, np.multiply(ARM_SHARES, leg)) for tip in hands]
     spine = np.flatnonzero(below[:, chest] & ~below[:, pelvis])
     if not len(spine):
         raise CamplanError(_NO_BIPED)
@@ -94,14 +101,20 @@ def _extremities(below: Array, lengths: Array) -> list[int]:
     return tips
 
 
-def _limb(chain: Array, depths: Array, shares: tuple[float, ...]) -> Limb:
-    if len(chain) < 4:
+def _limb(chain: Array, depths: Array, lengths: Array) -> Limb:
+    """The three joints of a `chain` from the trunk, between which lie bones of about those two `lengths`."""
+
+    def misfit(joints: tuple[int, ...]) -> float:
+        bones, along = np.diff(depths[list(joints)]), depths[chain]
+        between = np.unique(along[(along > depths[joints[0]]) & (along < depths[joints[2]])])
+        ratios = np.maximum(bones, 1e-12) / np.maximum(lengths, 1e-9)
+        overlong = max((along[-1] - depths[joints[2]]) / max(_HAND * lengths[1], 1e-9), 1.0)
+        return float((np.log([*ratios, overlong]) ** 2).sum() + _TWIST_JOINT * (len(between) - 1))
+
+    best = min(combinations(chain[1:_LONGEST_CHAIN].tolist(), 3), key=misfit, default=None)
+    if best is None or misfit(best) > _WORST_FIT:
         raise CamplanError(_NO_BIPED)
-    along = (depths[chain[1:]] - depths[chain[0]]) / max(depths[chain[-1]] - depths[chain[0]], 1e-12)
-    base, hinge, end = (int(chain[1 + np.argmin(np.abs(along - share).round(6))]) for share in shares)
-    if not base < hinge < end:
-        raise CamplanError(_NO_BIPED)
-    return Limb(base, hinge, end, int(chain[-1]))
+    return Limb(*best, int(chain[-1]))
 
 
 def _left_first(points: Array, legs: list[Limb], arms: list[Limb]) -> tuple[list[Limb], list[Limb]]:

@@ -1,0 +1,1 @@
+"""What `camplan init` finds out about a robot, and the file that it writes."""
