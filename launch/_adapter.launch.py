@@ -59,7 +59,7 @@ def adapter(context: LaunchContext) -> list[Action]:
             namespace=given["namespace"],
             arguments=[given["adapter"]],
             ros_arguments=arguments,
-            remappings=[("odom", given["odom"]), ("/tf", given["tf"])],
+            remappings=[("odom", given["odom"]), ("setpoint", given["setpoint"]), ("/tf", given["tf"])],
             output="screen",
             sigterm_timeout="60",  # seconds; launch would kill it after 10, but a stop may take 20
         )

@@ -31,6 +31,7 @@ TOPICS = {
     "cmd_vel_teleop": "A joystick's Twist or TwistStamped topic, which is obeyed as far as is safe.",
     "path": "Where the path goes.",
     "cmd_vel": "Where the velocity command goes.",
+    "setpoint": "Where the trajectory goes.",
     "/fleet": "Where vehicles share their trajectories, if fleet.frame is set.",
     "/tf": "Give tf:=tf for a robot that keeps its transforms in its namespace.",
     "/tf_static": "Likewise, tf_static:=tf_static.",

@@ -12,7 +12,7 @@ from camplan_ros.cli.options import require
 from camplan_ros.config import Config
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
-from camplan_ros.files.parameters import overlaid, values_in
+from camplan_ros.files.parameters import SIM_TIME, overlaid, values_in
 
 if TYPE_CHECKING:
     from camplan_ros.tools.recordings.bag import Bag
@@ -32,7 +32,7 @@ class Tuning(NamedTuple):
         for path in paths:
             with reading(path):
                 files.append((path, values_in(path)))
-        return Tuning(files, settings)
+        return Tuning(files, {name: each for name, each in settings.items() if name != SIM_TIME})
 
     def over(self, config: Config | None) -> Config:
         """Raises CamplanError."""

@@ -36,7 +36,7 @@ _LAUNCH_WORDS = {
 _MAP_PARAMETERS = {"map": "map.file", "router": "map.router", "map_topic": "map.topic"}
 _RELATIVE = (
     *("points", "scan", "depth", "camera_info", "spheres", "odom"),
-    *("target", "subjects", "detections", "goal_pose", "route", "cmd_vel"),
+    *("target", "subjects", "detections", "goal_pose", "route", "cmd_vel", "setpoint"),
     *("path", "fix", "cmd_vel_teleop"),
 )
 _ABSOLUTE = ("tf", "tf_static", "fleet")
@@ -176,10 +176,8 @@ def _examine_bag(
 ) -> list[Fault | Unchecked]:
     """Of the node's `arguments`, it takes the parameters, and the remappings of what it reads."""
     values = [value for flag, value in pairwise(arguments) if flag in ("-p", "--param")]
-    settings = dict(setting_of(_unquoted(each)) for each in values if not each.startswith("use_sim_time:"))
-    tuning = Tuning(
-        Tuning.read(files_in(arguments), {}).files + tuning.files, {**settings, **tuning.settings}
-    )
+    given = Tuning.read(files_in(arguments), dict(setting_of(_unquoted(each)) for each in values))
+    tuning = Tuning(given.files + tuning.files, {**given.settings, **tuning.settings})
     remaps = [value.partition(":=") for flag, value in pairwise(arguments) if flag in ("-r", "--remap")]
     with closing(opened(path)) as bag:
         from camplan_ros.tools.doctor.diagnosis import examine, report

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shlex
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,11 +19,12 @@ from camplan_ros.cli.bags import opened
 from camplan_ros.cli.options import FILE, refusing, require_ros, seconds_option, set_option, topic_option
 from camplan_ros.errors import CamplanError
 from camplan_ros.files.document import reading
-from camplan_ros.files.parameters import write_parameters
+from camplan_ros.files.parameters import SIM_TIME, write_parameters
 from camplan_ros.files.saving import check_new, save_new
+from camplan_ros.messages.stamps import frame_name
 from camplan_ros.messages.transforms import TransformTree
 from camplan_ros.tools.doctor.capture import Capture, Fault, Unchecked
-from camplan_ros.tools.first_setup.draft import SIM_TIME, Draft, Origin
+from camplan_ros.tools.first_setup.draft import Draft, Origin
 
 if TYPE_CHECKING:
     from camplan_ros.tools.recordings.records import BagTopic
@@ -76,6 +79,13 @@ def init(
     if draft.assumed:
         click.echo(textwrap.fill(f"Check what is marked ASSUMED in it: {', '.join(draft.assumed)}.", 100))
     click.echo(f"Start the node:\n  {launch}\nor, with no ROS 2 workspace:\n  {plain}")
+    if (odom := capture.streams["odom"]).arrivals and not odom.is_invented:
+        frame = json.dumps(frame_name(odom.arrivals[0].message.header.frame_id))
+        goal = f"{{header: {{frame_id: {frame}}}, pose: {{position: {{x: 3}}}}}}"
+        command = shlex.join(
+            ["ros2", "topic", "pub", "--once", "/goal_pose", "geometry_msgs/PoseStamped", goal]
+        )
+        click.echo(f"Then send a goal:\n  {command}")
 
 
 def _worth_telling(findings: list[Fault | Unchecked]) -> list[Fault | Unchecked]:
@@ -95,7 +105,7 @@ def _from_bag(path: Path, names: Sequence[str], draft: Draft) -> _Heard:
     from camplan_ros.tools.doctor.recorded import capture_of
 
     with closing(opened(path)) as bag, reading(path):
-        choice, remaps, notes = _wire(bag, bag.topics, names, draft)
+        choice, remaps, notes = _wire(bag, bag.topics, (), names, draft)
         capture, tree, config, _ = capture_of(bag, choice, draft.config)
     if config.mount.frame:
         draft.put("mount.frame", config.mount.frame, Origin.ASSUMED, "No transform places the sensor.")
@@ -122,7 +132,7 @@ def _from_robot(seconds: float, names: Sequence[str], draft: Draft) -> _Heard:
             "Start the robot's drivers, or unpause its simulation; or give a bag."
         )
     taken = [BagTopic(name, each.type_name, 0) for name, ends in survey.subscribers.items() for each in ends]
-    _, remaps, notes = _wire(survey, taken, names, draft)
+    _, remaps, notes = _wire(survey, taken, [each.name for each in survey.topics], names, draft)
     with TemporaryDirectory() as folder:
         write_parameters(file := Path(folder, "draft.yaml"), draft.config)
         with listening(["--ros-args", "--params-file", str(file), *remap_arguments(remaps)]) as listener:
@@ -137,18 +147,25 @@ def _from_robot(seconds: float, names: Sequence[str], draft: Draft) -> _Heard:
 
 
 def _wire(
-    source: Source, commanded: Sequence[BagTopic], names: Sequence[str], draft: Draft
+    source: Source, taken: Sequence[BagTopic], fed: Collection[str], names: Sequence[str], draft: Draft
 ) -> tuple[TopicChoice, dict[str, str], list[str]]:
-    """The base's cmd_vel is among the `commanded`."""
-    from camplan_ros.tools.first_setup import vehicle, wiring
+    """The vehicle's commands are among the topics that are `taken`. Some of those are `fed` already."""
+    from camplan_ros.tools.first_setup import outputs, vehicle, wiring
 
-    cmd_vel = wiring.cmd_vel_among(commanded)
-    vehicle.describe_vehicle(draft, vehicle.likely_kind(source, has_cmd_vel=cmd_vel is not None))
+    commands = [each for each in taken if each.kind in outputs.COMMANDS]
+    named = [each for each in commands if each.name.lstrip("/") in {name.lstrip("/") for name in names}]
+    names = [name for name in names if name.lstrip("/") not in {each.name.lstrip("/") for each in named}]
+    vehicle.describe_vehicle(
+        draft, vehicle.likely_kind(source, {outputs.COMMANDS[each.kind] for each in commands})
+    )
     choice = wiring.choose_inputs(source, names, draft)
     if draft.config.vehicle.wheeled and not choice.is_planar:
         vehicle.describe_height(draft)
-    vehicle.describe_cmd_vel(draft, *(cmd_vel[:2] if cmd_vel else ("", "")))
-    found = [each.name for each in (*choice.topics, cmd_vel) if each and each not in choice.others.values()]
-    click.echo(f"Found {', '.join(found)}.")
-    notes = [*choice.notes, *[_AUTOPILOT] * vehicle.has_an_autopilot(source)]
-    return choice, wiring.remappings(source, choice, draft, cmd_vel), notes
+    if vehicle.has_an_autopilot(source) and not named:
+        output, note = dict[str, str](), _AUTOPILOT
+    else:
+        likely = outputs.candidates(commands, fed, choice.leader.name, source)
+        output, note = outputs.choose_output(named[:1] or likely, draft, is_named=bool(named))
+    inputs = [each.name for each in choice.topics if each not in choice.others.values()]
+    click.echo(f"Found {', '.join([*inputs, *output.values()])}.")
+    return choice, wiring.remappings(source, choice, draft, output), [*choice.notes, *filter(None, [note])]

@@ -81,6 +81,7 @@ def replay(
                 )
                 with tqdm(total=total, unit=" messages", mininterval=redraw_interval()) as bar:
                     log = player.play(bar.update)
+        log.is_tuned = bool(params or settings or goal)
         _report(log, choice, config, title, out)
     if view or at is not None:
         stops = enumerate(log.replayed.stops, 1)

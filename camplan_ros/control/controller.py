@@ -116,6 +116,10 @@ class Controller(Commands):
     def restart_at(self, state: VehicleState) -> None:
         """Put the setpoint on the vehicle at once, as after a jump, and forget how well it has followed."""
         self._gate.restart(self._vehicle.restart(state, self._gate.current.knot))
+        self.excuse_vehicle()
+
+    def excuse_vehicle(self) -> None:
+        """Forget how well it has followed, as for one that was recorded and cannot."""
         self._tracking.reset()
 
     def preview(self, offsets: Array) -> tuple[Array, Array, Array, Array]:

@@ -27,6 +27,8 @@ _EXPLAINED = (
 )
 _MEASURED_EVERY, _SOUGHT_EVERY = 0.25, 3.0  # seconds
 _PLACES_UNDER_WAY, _PLACES_AT_REST = 100, 800  # of the floods, in a tick
+_LONG_SEARCH = 1.0  # seconds at rest, from which the vehicle counts as stopped
+_SAME_GOAL = 1.0  # metres
 _AMPLE = 0.15  # metres on the margin, from which a gap is not what stops the vehicle
 _LEAST = 0.2  # of the room that the vehicle needs
 _AHEAD, _SPACING = 1.5, 0.04  # metres of the path that are looked along
@@ -38,41 +40,55 @@ class Explainer:
 
     def __init__(self) -> None:
         self.obstruction: Obstruction | None = None
-        self._told: tuple[Status, Context] | None = None
+        self._status: Status | None = None  # that was explained last
+        self._told: Context | None = None
         self._measured_at = -math.inf
         self._search: WidestWay | None = None
         self._found: tuple[WidestWay, float] | None = None  # and when
+        self._sought, self._searching_since = (math.inf, 0.0, 0.0), math.inf
         self._widths: deque[tuple[Vector, float]] = deque(maxlen=5)
 
     def explained(self, report: Report, goal: Goal, path: Array, hazards: int, context: Context) -> Report:
         """NO_PATH waits for its cause, as SEARCHING. `path` is the plan's; `hazards` stopped the vehicle."""
-        status = report.status
-        if status is not Status.NO_PATH:
+        status, stands = report.status, math.hypot(*context.state.velocity) < AT_REST
+        is_searching = status is Status.SEARCHING
+        self._searching_since = (
+            min(self._searching_since, context.now) if is_searching and stands else math.inf
+        )
+        is_long = context.now - self._searching_since > _LONG_SEARCH
+        if not (goal.position and (is_searching or status is Status.NO_PATH)):
             self._search = self._found = None
-        elif goal.position and not self._has_sought(goal.position, context):
-            self.obstruction = None
-            return Report(Status.SEARCHING, Status.SEARCHING.value)
-        has_given_up = report.finished and status is Status.SEARCHING
-        if goal.refusal or goal.position is goal.twist is None or not (status in _EXPLAINED or has_given_up):
-            self.obstruction = None
+        elif is_long or not is_searching:
+            places = _PLACES_UNDER_WAY if self._found or not stands else _PLACES_AT_REST // (1 + is_searching)
+            if not self._has_sought(goal.position, context, places) and not (
+                is_searching and report.finished
+            ):
+                self.obstruction = self._status = None
+                return report if is_searching else Report(Status.SEARCHING, Status.SEARCHING.value)
+        is_going = goal.position is not None or goal.twist is not None
+        if goal.refusal or not (
+            is_going and (status in _EXPLAINED or is_long or (is_searching and report.finished))
+        ):
+            self.obstruction = self._status = None
             return report
-        is_new = not (self.obstruction and self._told and self._told[0] is status)
+        is_new, self._status = self._status is not status, status
         if is_new or not 0 <= context.now - self._measured_at < _MEASURED_EVERY:
             self._measured_at, latest = context.now, self._measure(status, goal, path, hazards, context)
             if is_new or self._has_changed(latest, context):
-                self.obstruction, self._told = latest, (status, context)
+                self.obstruction, self._told = latest, context
         return (
             report._replace(reason=f"{report.reason} {self.obstruction.text}") if self.obstruction else report
         )
 
-    def _has_sought(self, goal: Vector, context: Context) -> bool:
-        """Search on, and again now and then. Returns whether there is an answer."""
+    def _has_sought(self, goal: Vector, context: Context, places: int) -> bool:
+        """Flood that many more `places`, and anew now and then. Returns whether there is an answer."""
+        if not math.dist(goal, self._sought) < _SAME_GOAL:
+            self._sought, self._search, self._found = goal, None, None
         if not self._search and not (self._found and 0 <= context.now - self._found[1] < _SOUGHT_EVERY):
             needed = context.space.radius + context.space.margin
             self._search = WidestWay(context.space, context.setpoint, goal, _LEAST * needed, needed + _AMPLE)
         if self._search:
-            stands = math.hypot(*context.state.velocity) < AT_REST
-            self._search.advance(_PLACES_AT_REST if stands and not self._found else _PLACES_UNDER_WAY)
+            self._search.advance(places)
             if self._search.is_over:
                 self._found, self._search = (self._search, context.now), None
         return self._found is not None
@@ -81,7 +97,10 @@ class Explainer:
         self, status: Status, goal: Goal, path: Array, hazards: int, context: Context
     ) -> Obstruction | None:
         if self._found and goal.position:
-            return self._of_no_path(self._found[0], goal.position, context)
+            way = self._found[0]
+            if status is Status.SEARCHING and not (way.is_shut or len(way.throat)):
+                return None
+            return self._of_no_path(way, goal.position, context)
         if status in (Status.TARGET_IN_OBSTACLE, Status.TARGET_OUTSIDE_FENCE):
             is_taken = status is Status.TARGET_IN_OBSTACLE
             explain = obstructions.taken_target if is_taken else obstructions.fenced_target
@@ -91,7 +110,7 @@ class Explainer:
     def _has_changed(self, latest: Obstruction | None, context: Context) -> bool:
         if not (latest and self.obstruction and self._told):
             return True
-        then = self._told[1]
+        then = self._told
         motion = max(math.dist(then.setpoint, context.setpoint), abs(wrapped(then.yaw - context.yaw)))
         return (
             motion > _SAME_POSE
@@ -108,6 +127,12 @@ class Explainer:
                 return obstructions.narrow_gap(self._refined(gap, context), "The widest gap", context)
         if way.is_ample or len(way.throat):
             return obstructions.unused_room(goal, context)
+        straight = np.linspace(context.setpoint, obstructions.first_contact(goal, context, _AHEAD), 60)
+        gap = narrowest(unpadded(context.space), straight, needed + _AMPLE)
+        if not way.is_shut and _LEAST * needed < gap.room < needed + _AMPLE:
+            return obstructions.narrow_gap(
+                self._refined(gap, context), "The gap on the straight way", context
+            )
         return obstructions.enclosure(goal, _LEAST * needed if way.is_shut else None, context)
 
     def _of_hold(self, hazards: int, path: Array, context: Context) -> Obstruction | None:

@@ -39,12 +39,12 @@ def narrow_gap(gap: Gap, which: str, context: Context) -> Obstruction:
         text = (
             f"{which}, {where}, is beside {_side_of(space.fence, gap.middle)}, and leaves {gap.room:.2f} m "
             f"from the {_noun(config)}'s middle; it needs {needed:.2f} m (its size plus safety.margin), "
-            f"and about {spare:.2f} m to spare."
+            f"and {spare:.2f} m more to steer through."
         )
         return _at(gap.middle, near, gap.room, text)
     text = (
         f"{which}, {where}, is {2 * gap.room:.2f} m; the {_noun(config)} needs {2 * needed:.2f} m "
-        f"({size} plus twice safety.margin), and about {2 * spare:.2f} m to spare."
+        f"({size} plus twice safety.margin), and {2 * spare:.2f} m more to steer through."
     )
     if gap.room > needed + spare:
         text += f" {_no_way_through(config)}"
@@ -55,7 +55,7 @@ def narrow_gap(gap: Gap, which: str, context: Context) -> Obstruction:
 def enclosure(goal: Vector, least: float | None, context: Context) -> Obstruction:
     """No way has even the `least` metres of room; or with None, it is not known whether one has."""
     half, size = _half_width(context.config)
-    place, needed = _first_contact(goal, context), 2 * (half + context.config.safety.margin)
+    place, needed = first_contact(goal, context), 2 * (half + context.config.safety.margin)
     finding = (
         "No gap was found" if least is None else f"There is no gap of even {2 * (least + PADDING):.2f} m"
     )
@@ -67,7 +67,7 @@ def enclosure(goal: Vector, least: float | None, context: Context) -> Obstructio
 
 
 def unused_room(goal: Vector, context: Context) -> Obstruction:
-    place = _first_contact(goal, context)
+    place = first_contact(goal, context)
     text = f"The straight way ends {_where(place, context)}. A way round has room. "
     return _at(place, context.setpoint, 0.0, text + _no_way_through(context.config))
 
@@ -117,11 +117,15 @@ def unseen_space(way: Array, context: Context) -> Obstruction:
 def taken_target(target: Vector, context: Context) -> Obstruction:
     space, config = unpadded(context.space), context.config
     (room, away), (half, size) = room_at(space, target), _half_width(config)
-    thing, nearness = _thing_at(space, target, config), f"{room:.2f} m from" if room > PADDING else "in"
+    radius = size.removeprefix("twice ") if size.startswith("twice") else f"half of {size},"
+    thing, nearness = (
+        _thing_at(space, target, config),
+        f"{room:.2f} m from the surface of" if room > PADDING else "in",
+    )
     text = (
         f"The target, {_where(target, context)}, is {nearness} {thing}; "
-        f"the {_noun(config)} needs {half + config.safety.margin:.2f} m (half of {size}, plus safety.margin)."
-    ).replace("half of twice ", "")
+        f"the {_noun(config)} needs {half + config.safety.margin:.2f} m ({radius} plus safety.margin)."
+    )
     return _at(target, along(target, away, -max(room, 0.0)), room, text)
 
 
@@ -177,11 +181,12 @@ def _no_way_through(config: Config) -> str:
     return f"The robot found no way to steer through it ({turning}, vehicle.max_reverse_speed)."
 
 
-def _first_contact(goal: Vector, context: Context) -> Vector:
+def first_contact(goal: Vector, context: Context, beyond: float = 0.0) -> Vector:
+    """Where the straight way to the `goal` is shut, or some metres `beyond` that."""
     here, space = context.setpoint, context.space
     direction, length = unit(sub(goal, here)), math.dist(goal, here)
     free = free_length(space._replace(optimism=0.0), here, direction, length, 0.0, False)
-    return along(here, direction, min(free + space.radius + space.margin, length))
+    return along(here, direction, min(free + space.radius + space.margin + beyond, length))
 
 
 def _thing_at(space: Space, point: Vector, config: Config) -> str:

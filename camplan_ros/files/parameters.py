@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -13,12 +14,14 @@ from typing import Any
 import yaml
 
 from camplan_ros.config import PARAMETERS, Config, flattened, parameter_named
+from camplan_ros.config.parameter import Parameter
 from camplan_ros.errors import CamplanError, ConfigError
 from camplan_ros.files.document import read_yaml, reading, value_of
 
+SIM_TIME = "use_sim_time"
 _MARKER = "ros__parameters"
 _NODE = "camplan"
-_OWNED_BY_ROS = ("use_sim_time", "qos_overrides", "start_type_description_service")
+_OWNED_BY_ROS = (SIM_TIME, "qos_overrides", "start_type_description_service")
 _GROUPS = {"sensors", *(name.partition(".")[0] for name in PARAMETERS)}
 _LOG = logging.getLogger("camplan_ros")
 _DEEPEST = 16
@@ -63,7 +66,11 @@ def setting_of(text: str) -> tuple[str, Any]:
     if not equals:
         raise ConfigError(f"{text!r} must be NAME=VALUE, as in safety.margin=0.05.")
     name = name.removesuffix(":")
-    return name, value if isinstance(parameter_named(name).default, str) else value_of(value)
+    parameter = Parameter(False, "") if name == SIM_TIME else parameter_named(name)
+    typed = value if isinstance(parameter.default, str) else value_of(value)
+    if parameter.robot_limit == math.inf:  # The others' range depends on the kind.
+        parameter.checked(name, typed)
+    return name, typed
 
 
 def files_in(ros_arguments: list[str]) -> list[Path]:

@@ -19,9 +19,10 @@ from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.world.fence import fence_gap, inside_fence
 from camplan_ros.world.space import Space, gap_and_normal
 
-_MOST_PLACES = 120_000
+_MOST_PLACES = 160_000
 _FARTHEST = 12.0  # metres of room that are told from more
 _NEAR = 0.5  # metres round the leak, in which the gap is measured
+_ALIKE = 0.03  # metres of room; of places up a doorway that differ by less, the most direct is taken
 _PROBE = 0.005  # metres
 _AXES = (
     *((1.0, 0.0, 0.0), (-1.0, 0.0, 0.0), (0.0, 1.0, 0.0)),
@@ -131,11 +132,15 @@ def _spread(space: Space, flood: _Flood, waiting: _Heap, end: Vector, least: flo
             return place
         if flood.visited.entries[0].key + len(_AXES) >= _MOST_PLACES:
             return _FULL
-        power = math.floor(math.log2(room / 2))
+        power = math.floor(math.log2(room * (0.5 if space.flat else 0.75)))
         for axis in _AXES:
             new = _step(space, flood, place, along(origin, axis, 2.0**power), power)
             if new:
-                rank = -flood.places[new, _LEVEL], distance(row(flood.places, new), end)
+                level = flood.places[new, _LEVEL]
+                rank = (
+                    -(level if space.flat else level - level % _ALIKE),
+                    distance(row(flood.places, new), end),
+                )
                 heapq.heappush(waiting, (*rank, new + 0))  # The sum widens it to the type of the heap.
     return _UNFINISHED
 

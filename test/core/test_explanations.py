@@ -62,7 +62,8 @@ def test_a_narrow_door(sensor, width, y, depth):
 def test_a_door_too_narrow_for_a_drone():
     walls = [box((2, side * 3.25, 2), (0.1, 6, 4)) for side in (-1, 1)]
     fence = {"fence": {"min_x": -1, "min_y": -2, "max_y": 2, "max_z": 2}}
-    end = ended(Loop((5, 0, 1.2), (0, 0, 1.2), obstacles=walls, parameters=fence))
+    end = ended(loop := Loop((5, 0, 1.2), (0, 0, 1.2), obstacles=walls, parameters=fence))
+    assert any(each.status is Status.SEARCHING and "The widest gap" in each.reason for each in loop.setpoints)
     assert end.obstruction.measure == pytest.approx(0.5, abs=0.07)
     assert "the drone needs 0.80 m (twice vehicle.radius plus twice safety.margin)" in end.reason
 
@@ -79,7 +80,7 @@ def test_no_door_at_all():
         (
             (2, 0, 1.5),
             {"obstacles": [pole(2, 0.35)]},
-            r"is 0\.\d\d m from an obstacle; the drone needs 0\.40 m \(vehicle\.radius",
+            r"is 0\.\d\d m from the surface of an obstacle; the drone needs 0\.40 m \(vehicle\.radius",
         ),
         ((2, 0, 1.5), {"parameters": {"fence.keep_out": [2, 0, 0.5]}}, "is in a zone of fence.keep_out"),
         (

@@ -353,3 +353,9 @@ def test_init_writes_what_a_running_robot_needs_and_publishes_nothing(ros_node, 
         config = listener.config  # as ROS itself reads the file
     assert (config.vehicle.kind, config.mount.frame, config.sensor.vertical_fov) == ("omni", "laser", 0)
     assert not config.control.stamped_cmd_vel
+
+
+def test_a_base_that_listens_elsewhere(ros_node, visit):
+    ros_node.create_subscription(Twist, f"{ROBOT}/twist_in", lambda _: None, 1)
+    (fault,) = visit(Robot([Odom(), Laser("scan")]), WHEELS, also=["twist_in"]).faults
+    assert fault.line == f"cmd_vel:={ROBOT}/twist_in"

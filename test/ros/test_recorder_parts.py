@@ -17,6 +17,8 @@ from rosbags.highlevel import AnyReader
 from camplan_ros import CamplanError
 from camplan_ros.config import RecorderConfig
 from camplan_ros.messages.clouds import points_of
+from camplan_ros.ros.clock import header_at
+from camplan_ros.ros.recorder.archive import _remembered
 from camplan_ros.ros.recorder.bag_file import save_bag
 from camplan_ros.ros.recorder.ring import Entry, Ring, since
 from camplan_ros.ros.recorder.tap import entry_of
@@ -67,6 +69,12 @@ def test_a_thinned_cloud_has_only_true_returns(layout):
     assert len(fewer) == 5000 and set(map(tuple, fewer)) <= set(map(tuple, POINTS))
 
 
+def test_spheres_that_were_fitted_anew_are_remembered_but_not_those_that_came_or_went():
+    earlier = np.array([(1.0, 2, 3, 0.3, 0.1), (5, 5, 1, 0.3, 0.1)])
+    latest = np.array([(1.1, 1.9, 3, 0.1, 0), (-4, 0, 1, 0.1, 0)])
+    assert points_of(_remembered(header_at(0.0, "odom"), earlier, latest)).tolist() == [[1.1, 1.9, 3]]
+
+
 def entries():
     small = odometry(1.0, (1, 2, 3)), route([(4, 5, 6)]), camera_info(4, 3, 2.0)
     return [*(entry_of(1.0, f"/{type(each).__name__}", each) for each in small), whole(2.0, cloud(POINTS))]
@@ -82,7 +90,8 @@ def test_a_bag_is_read_by_its_own_definitions(tmp_path):
 
 def test_only_its_own_oldest_files_are_deleted(tmp_path):
     config = RecorderConfig(folder=str(tmp_path), max_files=2)
-    kept = save_bag(entries(), config, "/camplan", "blocked").rename(tmp_path / "camplan_door.mcap")
+    kept = save_bag(entries(), config, "/camplan", "blocked")
+    kept = kept.rename(kept.with_name(f"{kept.stem}_keep_this.mcap"))
     anothers = save_bag(entries(), config, "/uav/camplan", "blocked")
     saved = [save_bag(entries(), config, "/camplan", "requested") for _ in range(4)]
     assert set(tmp_path.iterdir()) == {kept, anothers, *saved[2:]}

@@ -13,6 +13,8 @@ from click.testing import CliRunner
 pytest.importorskip("rosbags")
 sys.path.append(str(Path(__file__).parents[1] / "ros"))  # for its room
 
+from types import SimpleNamespace
+
 from bags import Recorder
 from room import CAMERA, beams, pose, scan
 
@@ -20,7 +22,9 @@ from camplan_ros.cli.main import camplan
 from camplan_ros.files.parameters import read_parameters
 from camplan_ros.messages.frames import OPTICAL_FROM_FORWARD
 from camplan_ros.tools.first_setup.draft import Draft
+from camplan_ros.tools.first_setup.outputs import candidates, choose_output
 from camplan_ros.tools.first_setup.vehicle import describe_vehicle
+from camplan_ros.tools.recordings.records import BagTopic
 
 PUCK = beams(np.arange(-180, 180, 1.5), np.linspace(-15, 15, 16))
 
@@ -152,3 +156,29 @@ def test_real_bags_lack_only_odometry(run, shared_data, name):
     assert faults_in(result) == ["topic"] and "no odometry" in result.output
     if "people" not in name:  # Its two minutes would show nothing more.
         assert run("replay", bag, "--params", "robot.yaml").exit_code == 0
+
+
+def two_robots(recorder):
+    for robot in ("r1", "robot2"):
+        recorder.twist(0.0, f"/{robot}/cmd_vel")
+        for time in np.arange(20) / 20:
+            recorder.odometry(time, (0, 0, 0), 0.0, f"/{robot}/odom")
+            recorder.laser(time, 2.0, f"/{robot}/scan", f"{robot}_laser")
+    return recorder.save()
+
+
+def test_it_is_never_wired_to_another_robot(run, tmp_path):
+    bag = two_robots(Recorder(tmp_path))
+    assert "several topics of LaserScan" in run("init", bag, "--topic", "/robot2/odom").output
+    output = run("init", bag, "--topic", "/robot2/odom", "--topic", "/robot2/scan").output
+    assert "cmd_vel:=/robot2/cmd_vel" in output and "/r1/" not in output
+
+
+def test_a_mux_is_not_bypassed_and_an_odd_name_is_marked():
+    source = SimpleNamespace(topics=[])
+    names = "/cmd_vel", "/joy_vel", "/cmd_vel_nav", "/drive/twist_in"
+    taken = [BagTopic(name, "geometry_msgs/msg/Twist", 0) for name in names]
+    assert candidates(taken, ["/cmd_vel"], "/odom", source)[0].name == "/cmd_vel_nav"
+    draft = Draft({"vehicle.kind": "omni"}, lambda *_: None, print)
+    remapping, note = choose_output(candidates(taken[3:], [], "/odom", source), draft, is_named=False)
+    assert remapping == {"cmd_vel": "/drive/twist_in"} and note.startswith("ASSUMED")

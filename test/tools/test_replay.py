@@ -281,3 +281,15 @@ def test_nothing_is_said_of_compiling_when_all_is_compiled(replay, tmp_path):
     path = standing(Recorder(tmp_path)).save()
     replay(path)
     assert "compil" not in replay(path).output
+
+
+def test_a_recorded_vehicle_that_goes_another_way_is_no_fault_and_a_stuck_one_is_not_cured(replay, tmp_path):
+    recorder = Recorder(tmp_path)
+    recorder.transform(0.0, "base_link", "laser", (0, 0, 0.2))
+    for time in np.arange(400) / 50:
+        recorder.odometry(time, (-0.4 * time, 0, 0), -0.4)
+    for time in np.arange(80) / 10:
+        recorder.laser(time, 4.0 + 0.4 * time)
+    recorder.status(1.0, "NOT_FOLLOWING")
+    output = replay(recorder.save(), "--goal", "3,0").output
+    assert "ODOMETRY_FAULT" not in output and "A replay cannot judge that" in output

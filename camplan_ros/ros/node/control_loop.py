@@ -226,6 +226,8 @@ class ControlLoop:
         if lack:
             return lack
         config = self._tasks.controller.config
+        if status in (Status.NOT_FOLLOWING, Status.RECOVERING) and (trouble := self._unheard(config)):
+            return blaming("cmd_vel", trouble, status, reason)._replace(finished=setpoint.finished)
         if status in (Status.SCAN_STALE, Status.SENSOR_COVERED, Status.SENSOR_FAULT):
             return self._monitor.blame(status, reason, now, config)
         # Standing still needs no scans, but the user should learn of their loss before a task.
@@ -237,6 +239,12 @@ class ControlLoop:
         if unseen_hint := self._monitor.unseen_hint(status, setpoint.position, now):
             return blaming(*unseen_hint, status, reason)._replace(finished=setpoint.finished)
         return Condition(status, reason, finished=setpoint.finished)
+
+    def _unheard(self, config: Config) -> str:
+        names = ("cmd_vel",) if config.vehicle.wheeled else ("setpoint", "setpoint_pose", "cmd_vel")
+        topics = [self._node.resolve_topic_name(name) for name in names]
+        is_heard = any(map(self._node.count_subscribers, topics))
+        return "" if is_heard else f"Nothing subscribes to {' or '.join(topics)}. Remap it to the vehicle's."
 
     def _display(self) -> None:
         if self._setpoint is None:

@@ -20,6 +20,7 @@ from camplan_ros.ros.node.perception_process import (
 )
 from camplan_ros.ros.node.routing_process import RoutingProcess
 from camplan_ros.ros.outputs.status import status_message
+from camplan_ros.state import Status
 
 _PERIOD = 0.5  # seconds
 _TICKS_KEPT = 500
@@ -40,10 +41,12 @@ class Diagnostics:
         self._tick_times.append(seconds)
 
     def update(self, condition: Condition) -> None:
-        """A new status or source is announced, and so is a failure; a new reason is not."""
+        """A new status or source is announced, and so are a failure and what holds up a search."""
         last, self._condition = self._condition, condition
-        is_a_new_failure = condition.has_failed and not last.has_failed and condition.reason != last.reason
-        if (condition.status, condition.source) == (last.status, last.source) and not is_a_new_failure:
+        is_news = condition.reason != last.reason and (
+            (condition.has_failed and not last.has_failed) or last.reason == Status.SEARCHING.value
+        )
+        if (condition.status, condition.source) == (last.status, last.source) and not is_news:
             return
         if condition.is_routine:
             self._node.get_logger().info(f"{condition.status.name}: {condition.reason}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import deque
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from camplan_ros.ros.recorder.tap import TappedNode, entry_of
 
 _LARGE = 20_000  # bytes
 _MEMORIES = 6  # tables of spheres, evenly spread over the recording
+_CELL = 0.3  # metres, within about which two spheres cover the same thing
 _THINNED = "To save memory, scans are thinned but for the last {:.1f} s. Raise recorder.max_memory for more."
 
 
@@ -68,7 +70,7 @@ class Archive:
 
     def _entries(self, now: float, spheres: Array, frame: str, request: SaveRequest) -> list[Entry]:
         ring, own = self._ring, self._ring.entries()
-        oldest, more = max(ring.start, now - self._config.duration), []
+        oldest, more = max(ring.start, request.start, now - self._config.duration), []
         times = (each.time for each in (*own, *request.entries) if each.time > oldest and not each.latch)
         start = min(times, default=now)
         if ring.thinned_until > start:
@@ -84,11 +86,17 @@ class Archive:
             path = save_bag(entries, self._config, request.node, request.cause)
         except CamplanError as error:
             self.saved = Saved(request.number, trouble=str(error))
+        except Exception as error:  # The caller waits for an answer, and the scans must go on.
+            self.saved = Saved(request.number, trouble=f"Cannot save a recording. Please report {error!r}.")
         else:
             self.saved = Saved(request.number, str(path), entries[-1].time - entries[0].time)
 
 
 def _remembered(header: Any, earlier: Array, latest: Array) -> PointCloud2:
-    """The spheres that are from before the recording, and that nothing in it has changed."""
-    keys = [table[:, 0] + 1j * table[:, 1] for table in (latest, earlier)]
-    return cloud_of(header, MEMORY_FIELDS, latest[np.isin(*keys)])
+    """The `latest` spheres, where there were `earlier` ones. The scans in between may not show them all."""
+
+    def keys(centers: Array) -> Array:
+        return np.floor(centers / _CELL).astype(np.int64) @ (1, 1 << 21, 1 << 42)
+
+    known = [keys(earlier[:, :3] + corner) for corner in product((-_CELL / 2, _CELL / 2), repeat=3)]
+    return cloud_of(header, MEMORY_FIELDS, latest[np.isin(keys(latest[:, :3]), known)])

@@ -17,8 +17,11 @@ from camplan_ros.config import RecorderConfig
 from camplan_ros.errors import CamplanError
 from camplan_ros.ros.inputs.subscription import type_name_of
 from camplan_ros.ros.recorder.ring import Entry
+from camplan_ros.state import Status
 
 _LEFT_FREE = 50e6  # bytes, for the logs and the rest of the robot
+REQUESTED, MISSION_FAILED = "requested", "mission_failed"
+_CAUSES = REQUESTED, MISSION_FAILED, *(status.name.lower() for status in Status)
 _IN_MSG_FILES = {"boolean": "bool", "octet": "byte", "float": "float32", "double": "float64"}
 _FIELD = re.compile(r"(sequence<)?([\w/]+)(?:<\d+>)?(?:, \d+)?>?(\[\d+\])?")
 
@@ -56,10 +59,10 @@ def save_bag(entries: list[Entry], config: RecorderConfig, node: str, cause: str
 
 def _delete_oldest(newest: Path, name: str, most: int) -> None:
     """A file that was renamed is the user's. The newest stays even if the clock has been set back."""
-    ours = re.compile(rf"{re.escape(name)}_\d{{4}}-\d\d-\d\d_[\d.-]+_[a-z_]+\.mcap")
+    ours = re.compile(rf"{re.escape(name)}_\d{{4}}-\d\d-\d\d_[\d.-]+_({'|'.join(_CAUSES)})\.mcap")
     with suppress(OSError):
         others = [path for path in newest.parent.iterdir() if ours.fullmatch(path.name) and path != newest]
-        for path in sorted(others, reverse=True)[most - 1 :]:
+        for path in sorted(others, key=lambda each: (each.stat().st_mtime, each), reverse=True)[most - 1 :]:
             path.unlink()
 
 

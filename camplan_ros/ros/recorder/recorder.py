@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Quaternion
-from nav_msgs.msg import Path
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
@@ -24,11 +24,13 @@ from camplan_ros.missions.route import Route
 from camplan_ros.ros.clock import every, header_at, now_of
 from camplan_ros.ros.node.perception_process import PerceptionProcess
 from camplan_ros.ros.outputs.setpoints import pose_at
+from camplan_ros.ros.recorder.bag_file import MISSION_FAILED, REQUESTED
 from camplan_ros.ros.recorder.ring import Entry, Ring
 from camplan_ros.ros.recorder.saving import TICKS_SHARE, Saved, SaveRequest
 from camplan_ros.ros.recorder.tap import TappedNode, entry_of
 
 _KEPT_BY_PERCEPTION = "Odometry", "TFMessage"
+_MOST_POSES = 1000
 _POLL_PERIOD = 0.1  # seconds
 _AFTERMATH, _APART = 1.0, 10.0  # seconds after a failure that are recorded too; and between two such files
 _PATIENCE = 60.0  # seconds for the disk
@@ -43,6 +45,7 @@ class Recorder:
             Ring(config.duration, TICKS_SHARE * 1e6 * config.max_memory),
             config.max_files > 0,
         )
+        self._grids: dict[str, Entry] = {}  # the latest on each topic
         self._ahead: Array | None = None
         self._failed_attempt, self._number = -1, 0
         self._cause, self._due_at, self._began_at = "", math.inf, -math.inf
@@ -77,7 +80,7 @@ class Recorder:
             condition.has_failed or (mission_failed and condition.finished)
         ) and manager.attempt != self._failed_attempt:
             self._failed_attempt = manager.attempt
-            cause = "mission_failed" if mission_failed else condition.status.name.lower()
+            cause = MISSION_FAILED if mission_failed else condition.status.name.lower()
             self._ask(cause, max(time.monotonic() + _AFTERMATH, self._began_at + _APART))
 
     def hurry(self) -> None:
@@ -85,7 +88,12 @@ class Recorder:
         self._due_at = -math.inf if self._cause else math.inf
 
     def _take(self, topic: str, message: Any) -> None:
-        if self._is_on and type(message).__name__ not in _KEPT_BY_PERCEPTION:
+        """A large message must not push out the statuses. Of a long route, `_keep_route` has the corners."""
+        if not self._is_on or type(message).__name__ in _KEPT_BY_PERCEPTION:
+            return
+        if isinstance(message, OccupancyGrid):
+            self._grids[topic] = Entry(-math.inf, topic, OccupancyGrid, message, len(message.data), topic)
+        elif not (isinstance(message, Path) and len(message.poses) > _MOST_POSES):
             self._ring.add(entry_of(now_of(self._node), topic, message))
 
     def _keep_route(self, frame: str) -> None:
@@ -106,7 +114,7 @@ class Recorder:
             return Trigger.Response(success=False, message=_OFF)
         caller: Any = Future(executor=self._node.executor)
         self._callers.append(caller)
-        self._ask("requested", -math.inf)
+        self._ask(REQUESTED, -math.inf)
         saved: Saved = await caller
         return Trigger.Response(success=not saved.trouble, message=saved.trouble or saved.path)
 
@@ -119,7 +127,10 @@ class Recorder:
         if not self._under_way and time.monotonic() >= self._due_at:
             self._number += 1
             name = self._node.get_fully_qualified_name()
-            self._perception.ask_to_save(SaveRequest(self._number, name, self._cause, self._ring.entries()))
+            entries = [*self._grids.values(), *self._ring.entries()]
+            self._perception.ask_to_save(
+                SaveRequest(self._number, name, self._cause, entries, self._ring.start)
+            )
             self._under_way, self._callers = (self._callers, self._perception.restarts), []
             self._cause, self._due_at, self._began_at = "", math.inf, time.monotonic()
 

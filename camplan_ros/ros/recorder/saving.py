@@ -16,6 +16,7 @@ class SaveRequest(NamedTuple):
     node: str
     cause: str
     entries: list[Entry]
+    start: float  # from which they are all there
 
 
 class Saved(NamedTuple):

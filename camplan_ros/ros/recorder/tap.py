@@ -10,7 +10,7 @@ from rclpy.serialization import serialize_message
 
 from camplan_ros.ros.recorder.ring import Entry
 
-_LATCHED_KINDS = "CameraInfo", "OccupancyGrid", "NavSatFix"
+_LATCHED_KINDS = "CameraInfo", "NavSatFix"
 
 
 class TappedNode(Node):

@@ -116,7 +116,7 @@ def check_tilt(sensors: list[SensorScans], config: Config) -> Findings:
             grounds.append(_SeenGround(sensor, [each for each, _ in shown], np.array([n for _, n in shown])))
         else:
             text = f"{sensor.topic} shows no flat ground below it. Give it a view of a level floor."
-            yield Unchecked("tilt", f"{text} If it has one, its mount is far out.")
+            yield Unchecked("tilt", f"{text} If it has one, hold it higher, or check its mount.")
     tilted = [ground for ground in grounds if ground.tilt > LEVEL]
     culprits = [_culprit(ground, grounds) for ground in tilted]
     if "odometry" in culprits:

@@ -28,6 +28,7 @@ def check_wiring(capture: Capture, config: Config) -> Findings:
     yield from _check_tf(capture)
     yield from _check_commands(capture)
     yield from _check_outputs(capture, config)
+    yield from _check_base(capture, config)
 
 
 def _explain_silence(stream: Stream, capture: Capture) -> Findings:
@@ -121,6 +122,20 @@ def _check_outputs(capture: Capture, config: Config) -> Findings:
         for taker in (taker for taker in takers if taker.latched):
             text = f"{taker.node} asks for transient_local on {topic}, and so gets nothing from the node."
             yield Fault("qos", text, "Make that subscription volatile.")
+
+
+def _check_base(capture: Capture, config: Config) -> Findings:
+    """With nothing that takes a twist, the base may just be off, as it should be for a first look."""
+    topic = capture.topics["cmd_vel"]
+    others = [
+        name
+        for name, takers in sorted(capture.subscribers.items())
+        if name != capture.topics["cmd_vel_teleop"]
+        and any(each.type_name.startswith(_TWIST) for each in takers)
+    ]
+    if config.vehicle.wheeled and others and not capture.subscribers.get(topic):
+        cure = f"A twist is taken on {', '.join(others)}. Remap it, as in"
+        yield Fault("topic", f"Nothing subscribes to {topic}.", cure, line=f"cmd_vel:={others[0]}")
 
 
 def dropped_by_dds(symptom: str) -> Fault:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -89,11 +90,15 @@ def _draw_moment(axes: Axes, keyframe: Keyframe, vehicle: VehicleConfig) -> None
         axes.plot(
             *(found.span - origin)[:, :2].T, color=OBSTRUCTION, linewidth=2.5, zorder=5, label="what stops it"
         )
-        label = f"   {found.measure:.2f} m" if found.measure else ""
+        label = f"{found.measure:.2f} m" if found.measure else ""
         axes.plot(*(found.place - origin)[:2], "o", color=OBSTRUCTION, markersize=5, zorder=5)
-        axes.annotate(
-            label, tuple((found.place - origin)[:2]), color=OBSTRUCTION, weight="bold", va="center", zorder=6
-        )
+        look: dict[str, Any] = {
+            "color": OBSTRUCTION,
+            "weight": "bold",
+            "backgroundcolor": BACKGROUND,
+            "zorder": 6,
+        }
+        axes.annotate(label, tuple((found.place - origin)[:2]), (14, 14), textcoords="offset points", **look)
 
 
 def at_height(keyframe: Keyframe, height: float) -> tuple[Array, Array]:

@@ -137,26 +137,26 @@ def _draw(figure: Figure, log: Log, config: Config) -> None:
 
 
 def _draw_place(axes: Axes, log: Log, config: Config) -> None:
-    """From where the vehicle started. What moves, or stood only for a while, is left to the moments."""
-    start, last = log.keyframes[0].position, log.keyframes[-1]
+    """What moves, or stood only for a while, is left to the moments."""
+    last = log.keyframes[-1]
     spheres = _standing(log.keyframes)
     points = np.vstack([at_height(each, each.position[2])[0] for each in log.keyframes])
     points = at_most(_MOST_DOTS, points)
     if len(spheres) and len(points):
         gaps, nearest = cKDTree(spheres[:, :2]).query(points[:, :2])
-        dots(axes, (points[gaps < spheres[nearest, 3]] - start)[:, :2], TEXT, zorder=0, alpha=0.6)
-    draw_spheres(axes, at_most(_MOST_DOTS // 10, spheres), start, SPHERE, "spheres")
-    track = np.array([each.position for each in log.keyframes]) - start
+        dots(axes, points[gaps < spheres[nearest, 3], :2], TEXT, zorder=0, alpha=0.6)
+    draw_spheres(axes, at_most(_MOST_DOTS // 10, spheres), np.zeros(3), SPHERE, "spheres")
+    track = np.array([each.position for each in log.keyframes])
     axes.plot(*track[:, :2].T, color=TRACK, linewidth=2, label="recorded track")
     draw_outline(axes, track[-1], last.yaw, config.vehicle)
     for number, stop in enumerate(log.replayed.stops, 1):
         if stop.keyframe:
-            axes.annotate(str(number), tuple((stop.keyframe.position - start)[:2]), **_NUMBER)
-    shown = [track, spheres[:, :3] - start]
+            axes.annotate(str(number), tuple(stop.keyframe.position[:2]), **_NUMBER)
+    shown = [track, spheres[:, :3]]
     if last.goal is not None:
-        axes.plot(*(last.goal - start)[:2], "*", color=PATH, markersize=10, label="last goal")
+        axes.plot(*last.goal[:2], "*", color=PATH, markersize=10, label="last goal")
     frame_round(axes, np.vstack(shown)[:, :2])
-    axes.set(title="what stands, at the vehicle's height", xlabel="x from the start (m)", ylabel="y (m)")
+    axes.set(title="what stands, at the vehicle's height", xlabel="x (m)", ylabel="y (m)")
 
 
 def _standing(keyframes: list[Keyframe]) -> Array:
@@ -215,7 +215,7 @@ def _draw_status(axes: Axes, log: Log, config: Config) -> None:
     for number, stop in enumerate(log.replayed.stops[:MOST_PICTURED], 1):
         axes.annotate(str(number), (stop.start, names.index(stop.status)), **_NUMBER)
     axes.set_yticks(range(len(names)), [escaped(shortened(name, 24)) for name in names], size=7)
-    axes.set(ylabel="status", ylim=(max(len(names), 3) - 0.5, -1.5))
+    axes.set(ylabel="status", ylim=(max(len(names), 3) - 0.5, -0.5 - 0.5 * max(len(names), 3)))
 
 
 def _draw_timing(axes: Axes, log: Log, config: Config) -> None:
@@ -223,7 +223,7 @@ def _draw_timing(axes: Axes, log: Log, config: Config) -> None:
     axes.plot(log.column("time"), 1e3 * log.column("seconds"), ".", color=PATH, markersize=2, label="tick")
     axes.plot(*scans.T, ".", color=SPHERE, markersize=4, label="scan")
     _draw_limit(axes, 1e3 / config.control.rate, "a tick's period")
-    axes.set(xlabel="time (s)", ylabel="computing (ms)", yscale="log", ymargin=0.25)
+    axes.set(xlabel="time (s)", ylabel="computing (ms)", yscale="log", ymargin=0.4)
 
 
 def _draw_limit(axes: Axes, value: float, name: str) -> None:

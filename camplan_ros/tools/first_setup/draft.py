@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 from camplan_ros.config import Config, parameter_named
 from camplan_ros.errors import ConfigError
-from camplan_ros.files.parameters import setting_of
+from camplan_ros.files.parameters import SIM_TIME, setting_of
 
-SIM_TIME = "use_sim_time"
 _WIDTH, _INDENT = 108, " " * 4
 
 # Gets a question and its default, and gives the answer; or None with nobody to ask.
@@ -36,7 +35,10 @@ class Draft:
     """What the user has `given` is never replaced."""
 
     def __init__(self, given: Mapping[str, Any], ask: Ask, tell: Callable[[str], object]) -> None:
-        self.settings = {name: Setting(value, Origin.GIVEN, "") for name, value in given.items()}
+        self.settings = {
+            name: Setting(value, Origin.GIVEN, "The node goes by /clock." * (name == SIM_TIME))
+            for name, value in given.items()
+        }
         self._ask, self._tell = ask, tell
 
     def __getitem__(self, name: str) -> Any:
@@ -77,6 +79,12 @@ class Draft:
                 )
             except ConfigError as error:
                 self._tell(str(error))
+
+    def choose(self, question: str, options: list[str]) -> str | None:
+        """One of the `options`, of which the first is the default; or None with nobody to ask."""
+        while (answer := self._ask(f"{question} ({', '.join(options)})", options[0])) not in (None, *options):
+            self._tell(f"{answer!r} is none of those.")
+        return answer
 
     def text(self, heading: list[str]) -> str:
         """A ROS parameter file. The `heading` is lines of plain text."""

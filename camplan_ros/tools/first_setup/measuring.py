@@ -10,6 +10,7 @@ import numpy as np
 
 from camplan_ros.config import Config
 from camplan_ros.errors import ConfigError
+from camplan_ros.files.parameters import SIM_TIME
 from camplan_ros.messages.poses import xyz_of
 from camplan_ros.messages.queues import CLOUD, IMAGE, LASER
 from camplan_ros.messages.stamps import frame_name
@@ -19,7 +20,7 @@ from camplan_ros.tools.doctor.capture import Capture, Fault, Unchecked, rounded
 from camplan_ros.tools.doctor.diagnosis import examine, playback_of
 from camplan_ros.tools.doctor.scans import SensorScans
 from camplan_ros.tools.doctor.view import view_shown_by
-from camplan_ros.tools.first_setup.draft import SIM_TIME, Draft, Origin
+from camplan_ros.tools.first_setup.draft import Draft, Origin
 
 _MOST_ROUNDS = 6
 _BEFORE_THE_VIEW = "clock", "frame", "axes", "twist"
@@ -121,7 +122,9 @@ class Measurement:
             remark = f"It has had returns from {shown['max_range']:g} m. If that was a small room, raise it."
         draft.put(f"{group}.max_range", rounded(min(reach, sure), 1), Origin.MEASURED, remark)
         if stream.type_name == LASER:
-            draft.put(f"{group}.min_range", 0.0, Origin.MEASURED, "Its scans state their least range.")
+            draft.put(
+                f"{group}.min_range", 0.0, Origin.MEASURED, "0 leaves it to the range_min of its scans."
+            )
         else:
             draft.put(
                 f"{group}.min_range", 0.2, Origin.ASSUMED, "How near it still measures: see its data sheet."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from camplan_ros.config import WHEELED
 from camplan_ros.messages.queues import LASER, ODOMETRY
-from camplan_ros.tools.first_setup.draft import Draft, Origin
+from camplan_ros.tools.first_setup.draft import Draft
 from camplan_ros.tools.recordings.topics import Source
 
 _OF_AUTOPILOTS = "/autopilot/", "/mavros/", "/fmu/", "/ap/"
@@ -15,13 +15,12 @@ def has_an_autopilot(source: Source) -> bool:
     return any(word in topic.name for topic in source.topics for word in _OF_AUTOPILOTS)
 
 
-def likely_kind(source: Source, has_cmd_vel: bool) -> str:
+def likely_kind(source: Source, outputs: set[str]) -> str:
+    """`outputs` are the node's names for the commands that something takes."""
     heights = (source.first(each)[1].pose.pose.position.z for each in source.topics if each.kind == ODOMETRY)
-    if has_an_autopilot(source) or any(abs(height) > _ALOFT for height in heights):
+    if has_an_autopilot(source) or "setpoint" in outputs or any(abs(height) > _ALOFT for height in heights):
         return "multirotor"
-    return (
-        "differential" if has_cmd_vel or any(each.kind == LASER for each in source.topics) else "multirotor"
-    )
+    return "differential" if outputs or any(each.kind == LASER for each in source.topics) else "multirotor"
 
 
 def describe_vehicle(draft: Draft, kind: str) -> None:
@@ -53,16 +52,3 @@ def _describe_footprint(draft: Draft) -> None:
 def describe_height(draft: Draft) -> None:
     """Only a robot that sees in 3D drives under things."""
     draft.ask("vehicle.height", 1.0, "How tall is it?")
-
-
-def describe_cmd_vel(draft: Draft, topic: str, type_name: str) -> None:
-    if topic:
-        draft.put(
-            "control.stamped_cmd_vel",
-            type_name.endswith("Stamped"),
-            Origin.MEASURED,
-            f"{topic} takes {type_name}.",
-        )
-    elif draft.config.vehicle.wheeled:
-        remark = "No cmd_vel was found. Set this to false if the base takes a Twist, not a TwistStamped."
-        draft.put("control.stamped_cmd_vel", True, Origin.ASSUMED, remark)

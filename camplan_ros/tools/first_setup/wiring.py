@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from camplan_ros.errors import CamplanError
@@ -15,20 +15,11 @@ from camplan_ros.tools.doctor.recorded import INPUTS, topics_of
 from camplan_ros.tools.first_setup.draft import Draft, Origin
 from camplan_ros.tools.recordings.records import BagTopic
 from camplan_ros.tools.recordings.topics import (
-    TWISTS,
     AmbiguousTopicsError,
     Source,
     TopicChoice,
     choose,
 )
-
-_NOT_THE_BASE = re.compile("teleop|joy|key|nav|smoothed|_out|unstamped", re.IGNORECASE)
-
-
-def cmd_vel_among(topics: Iterable[BagTopic]) -> BagTopic | None:
-    """The likeliest to be the base's own."""
-    twists = [each for each in topics if each.kind in TWISTS and "cmd_vel" in each.name]
-    return min(twists, key=lambda each: (bool(_NOT_THE_BASE.search(each.name)), len(each.name)), default=None)
 
 
 def choose_inputs(source: Source, names: Sequence[str], draft: Draft) -> TopicChoice:
@@ -37,7 +28,8 @@ def choose_inputs(source: Source, names: Sequence[str], draft: Draft) -> TopicCh
         choice = choose(source, names, draft.config)
     except AmbiguousTopicsError as error:
         frames = {frame_name(source.first(each)[1].header.frame_id) for each in error.topics}
-        if error.topics[0].kind == ODOMETRY or len(frames) < len(error.topics):
+        may_be_shared = sum(each.kind == ODOMETRY for each in source.topics) > 1  # with another robot
+        if may_be_shared or len(frames) < len(error.topics):
             raise
         choice = choose(source, [*names, *(each.name for each in error.topics)], draft.config)
     if choice.is_planar and not draft.config.vehicle.wheeled:
@@ -71,7 +63,7 @@ def _name_for(topic: BagTopic, draft: Draft) -> str:
     )
 
 
-def remappings(source: Source, choice: TopicChoice, draft: Draft, cmd_vel: BagTopic | None) -> dict[str, str]:
+def remappings(source: Source, choice: TopicChoice, draft: Draft, outputs: dict[str, str]) -> dict[str, str]:
     """By the node's names. An input whose usual name is another topic's is moved away from it."""
     chosen = {name: each.name for name, each in topics_of(choice, draft.config).items() if "/" not in name}
     published = {f"/{each.name.lstrip('/')}" for each in source.topics}
@@ -81,7 +73,7 @@ def remappings(source: Source, choice: TopicChoice, draft: Draft, cmd_vel: BagTo
         trees = [each.name for each in choice.transforms if each.name.endswith(f"/{name}")]
         own = [each for each in trees if namespace.startswith(each.removesuffix(name))]
         wanted |= {f"/{name}": max(own, key=len)} if own else {}
-    wanted |= {"cmd_vel": cmd_vel.name} if cmd_vel else {}
+    wanted |= outputs
     return {name: topic for name, topic in wanted.items() if topic.lstrip("/") != name.lstrip("/")}
 
 

@@ -20,7 +20,8 @@ from camplan_ros.tools.viewer.timeline import Keyframe
 from camplan_ros.world.snapshot import Spheres
 
 MOST_KEYFRAMES = 400
-_SETTLING = 0.3  # seconds
+_LAG = 0.1  # seconds by which a recorded status may follow the request that ends it
+_OF_THE_VEHICLE = "NOT_FOLLOWING", "ODOMETRY_FAULT", "NO_CLOCK"
 _MOST_FAULTS = 20  # kinds of them; a text with a number in it can differ every time
 
 
@@ -53,6 +54,7 @@ class Log:
     faults: Counter[tuple[str, str]] = field(default_factory=Counter)  # by topic and cause
     notes: list[str] = field(default_factory=list)
     guess: str = ""  # says so, if the goals are invented
+    is_tuned: bool = False  # the user has given parameters or a goal
     replayed: StopFinder = field(default_factory=StopFinder)
     recorded: StopFinder = field(default_factory=StopFinder)
     recorded_statuses: list[tuple[float, str]] = field(default_factory=list)  # each with its start
@@ -68,22 +70,23 @@ class Log:
             self.recorded_statuses.append((time, status))
 
     def verdict_on(self, recorded: Stop) -> str:
-        """What the replay makes of a recorded stop."""
-        alike = [
-            (number, stop) for number, stop in enumerate(self.replayed.stops, 1) if stop.overlaps(recorded)
+        """What the replay makes of a recorded stop, by its last second."""
+        if recorded.status in _OF_THE_VEHICLE:
+            return "A replay cannot judge that, as its vehicle moves as it was recorded."
+        ticks = [tick for tick in self.ticks if tick.time < recorded.end - _LAG] or self.ticks[:1]
+        last = [tick for tick in ticks if tick.time >= max(recorded.start, ticks[-1].time - 1.0)] or ticks[
+            -1:
         ]
-        if alike:
-            number, stop = max(alike, key=lambda pair: (pair[1].status == recorded.status, pair[1].end))
-            if stop.status == recorded.status or stop.end >= recorded.end - _SETTLING:
-                return (
-                    f"It recurs, as stop {number}."
-                    if stop.status == recorded.status
-                    else f"In its place comes stop {number}."
-                )
-        statuses = [tick.status for tick in self.ticks if recorded.start <= tick.time <= recorded.end]
-        status = Counter(statuses[len(statuses) // 2 :] or [self.ticks[-1].status]).most_common(1)[0][0]
+        status = Counter(tick.status for tick in last).most_common(1)[0][0]
+        alike = {status.name, recorded.status} <= {"NO_PATH", "SEARCHING"} or status.name == recorded.status
+        for number, stop in enumerate(self.replayed.stops, 1):
+            if stop.status == status.name and stop.start <= last[-1].time and last[0].time <= stop.end:
+                return f"It recurs, as stop {number}." if alike else f"In its place comes stop {number}."
+        if alike or status is Status.SEARCHING:
+            return f"The replay has just turned {status.name} by then, so it cannot tell."
         finds = "finds a path, and " if status in (Status.MOVING, Status.ONWARD) else ""
-        return f"It does not recur: the replay {finds}is {status.name}."
+        doubt = "" if self.is_tuned else " Nothing was changed, so its cause is not in the bag."
+        return f"It does not recur: the replay {finds}is {status.name}.{doubt}"
 
     @property
     def moments(self) -> list[Keyframe]:

@@ -195,6 +195,7 @@ class Replay:
         controller, context = self._controller, self._tasks.manager.context
         is_due = context and not context.resting and self._now > self._put_back_at + _PUT_BACK_EVERY
         state = controller.odometry.state
+        controller.excuse_vehicle()
         if state and (is_due or math.dist(controller.position, state.position) > _ASTRAY):
             self._put_back_at = self._now
             controller.restart_at(state)

@@ -10,8 +10,12 @@ from camplan_ros.messages.condition import FAULTS, SETBACKS
 from camplan_ros.state import Status
 from camplan_ros.tools.viewer.timeline import Keyframe
 
-_STOPPING = {status.name for status in (*FAULTS, *SETBACKS, Status.LOOKING)} - {"SEEKING", "RECOVERING"}
+_STOPPING = {status.name for status in (*FAULTS, *SETBACKS, Status.LOOKING, Status.SEARCHING)} - {
+    "SEEKING",
+    "RECOVERING",
+}
 _SHORTEST, _APART = 0.5, 1.0  # seconds that a stop lasts; and between two, or they are one
+_LONG_SEARCH = 3.0  # seconds
 MOST_PICTURED = 30
 
 
@@ -34,9 +38,6 @@ class Stop:
         )
         return f"{self.status} from {self.start:.1f} to {self.end:.1f} s{place}"
 
-    def overlaps(self, other: Stop) -> bool:
-        return self.start < other.end + _APART and other.start < self.end + _APART
-
 
 class StopFinder:
     """Only the longest stops keep a picture, so that a long bag needs no more memory."""
@@ -47,7 +48,11 @@ class StopFinder:
 
     @property
     def stops(self) -> list[Stop]:
-        return [stop for stop in self._stops if stop.end - stop.start >= _SHORTEST]
+        return [
+            stop
+            for stop in self._stops
+            if stop.end - stop.start >= (_LONG_SEARCH if stop.status == "SEARCHING" else _SHORTEST)
+        ]
 
     def note(
         self, time: float, status: str, reason: str, picture: Callable[[], Keyframe] | None = None
