@@ -53,8 +53,8 @@ def test_every_import_is_a_declared_dependency():
 def test_package_xml_has_each_requirement_of_the_wheel_that_rosdep_can_supply(wheel):
     metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("/METADATA"))).decode()
     required = set(re.findall(r"^Requires-Dist: ([\w-]+)(?!.*extra ==)", metadata, re.MULTILINE))
-    key_of = {"pillow": "pil", "PyYAML": "yaml"}
-    keys = {f"python3-{key_of.get(name, name)}" for name in required - {"numba", "open3d", "open3d-cpu"}}
+    key_of, only_from_pip = {"pillow": "pil", "PyYAML": "yaml"}, {"mcap", "numba", "open3d", "open3d-cpu"}
+    keys = {f"python3-{key_of.get(name, name)}" for name in required - only_from_pip}
     declared = {element.text for element in MANIFEST.findall("exec_depend")}
     assert keys == {key for key in declared if key.startswith("python3-")} - {"python3-venv"}
 

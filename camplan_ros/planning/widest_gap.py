@@ -78,16 +78,19 @@ class WidestWay:
             self.is_shut = outcome == _SHUT
             self.is_ample = not self.is_shut and flood.places[outcome, _LEVEL] >= self._ample
             if not (self.is_shut or self.is_ample):
-                self.throat = _throat(flood, outcome)
+                self.throat = _throat(self._space, flood, outcome)
 
 
-def _throat(flood: _Flood, place: int) -> Array:
+def _throat(space: Space, flood: _Flood, place: int) -> Array:
+    """The way may hug a wall as closely as it passes the gap, so the gap is where it has two sides."""
     way = [place]
     while way[-1]:
         way.append(int(flood.parents[way[-1]]))
-    places = flood.places[way[::-1]]
-    leak = places[places[:, _LEVEL].argmin(), :3]
-    return np.ascontiguousarray(places[np.linalg.norm(places[:, :3] - leak, axis=1) < _NEAR, :3])
+    places, most = flood.places[way[::-1]], 1.5 * flood.places[place, _LEVEL] + _ALIKE
+    gap = narrowest(space, places[places[:, _ROOM] < most, :3].copy(), most)
+    leak = gap.middle if gap.room < most else places[places[:, _LEVEL].argmin(), :3]
+    near = places[np.linalg.norm(places[:, :3] - leak, axis=1) < _NEAR, :3]
+    return np.vstack([near, (near[1:] + near[:-1]) / 2])
 
 
 @lean_kernel

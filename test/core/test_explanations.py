@@ -23,9 +23,9 @@ def ended(loop):
     return loop.setpoint
 
 
-@settings(max_examples=15)
-@given(st.floats(0.25, 0.6), st.floats(0, math.tau), st.floats(1.5, 4), st.booleans())
-def test_the_widest_of_the_gaps_in_a_ring_is_found_from_either_side(width, bearing, radius, is_outside):
+@settings(max_examples=30)
+@given(st.floats(0.25, 0.6), st.floats(0, math.tau), st.floats(1.5, 4), st.booleans(), st.booleans())
+def test_the_widest_of_the_gaps_in_a_ring_is_found_from_either_side(width, bearing, radius, is_outside, flat):
     gaps, angles = (width, 0.7 * width, 0.5 * width), []
     halves = [math.asin((gap + 0.2) / 2 / radius) for gap in gaps]
     for number, half in enumerate(halves):
@@ -33,7 +33,7 @@ def test_the_widest_of_the_gaps_in_a_ring_is_found_from_either_side(width, beari
         angles += list(bearing + np.linspace(first, last, 100))
     rows = [(radius * math.cos(angle), radius * math.sin(angle), 0, 0.1, 0) for angle in angles]
     space = Space.of(Snapshot.empty()._replace(spheres=build_index(rows)), Config())
-    space = space._replace(fence=space.fence.between_heights(0.0, 0.0))
+    space = space._replace(fence=space.fence.between_heights(0.0, 0.0), flat=flat)
     way = WidestWay(space, *((0.0, 0.0, 0.0), (7.0, 0.0, 0.0))[:: 1 - 2 * is_outside], 0.05, 0.55)
     while not way.is_over:
         way.advance(500)
