@@ -63,7 +63,6 @@ def main(rows: tuple[str, ...], data: Path) -> None:
     chosen, load = list(dict.fromkeys(rows or ROWS)), os.getloadavg()[0]
     figures: list[Figure] = []
     methods: list[str] = []
-    click.echo("The first run compiles, for a minute or two.", err=True)
     for number, row in enumerate(chosen, 1):
         click.echo(f"[{number}/{len(chosen)}] {row}", err=True)
         for figure in figures_of(row, data, methods):

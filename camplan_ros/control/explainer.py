@@ -144,7 +144,8 @@ class Explainer:
             gap = narrowest(unpadded(space), np.ascontiguousarray(way[:, :3]), ample)
             if gap.room < ample:
                 return obstructions.narrow_gap(self._refined(gap, context), "The gap on its path", context)
-            return obstructions.nearest_thing(context) if len(space.spheres.table) or hazards else None
+            nearest = obstructions.nearest_thing(context)
+            return nearest if nearest.measure < _AHEAD else None
         if hazards & FENCE:
             return obstructions.fence_at_hand(context)
         if hazards & MOVER and len(space.movers):

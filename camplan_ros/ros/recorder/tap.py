@@ -18,15 +18,15 @@ class TappedNode(Node):
 
     tap: Callable[[str, Any], None] | None = None
 
-    def create_subscription(self, kind: Any, name: str, callback: Any, *qos: Any, **options: Any) -> Any:  # type: ignore[override]
+    def create_subscription(self, msg_type: Any, topic: str, callback: Any, *qos: Any, **options: Any) -> Any:  # type: ignore[override]
         def overheard(message: Any) -> None:
             if self.tap:
-                self.tap(topic, message)
+                self.tap(resolved, message)
             callback(message)
 
-        topic = self.resolve_topic_name(name)
-        wrapped = callback if kind.__name__ == "Clock" else overheard
-        return super().create_subscription(kind, name, wrapped, *qos, **options)
+        resolved = self.resolve_topic_name(topic)
+        wrapped = callback if msg_type.__name__ == "Clock" else overheard
+        return super().create_subscription(msg_type, topic, wrapped, *qos, **options)
 
 
 def entry_of(time: float, topic: str, message: Any, latch: str = "") -> Entry:
