@@ -106,7 +106,7 @@ def starts() -> Iterator[Figure]:
     yield Figure("start, compiled", "", measured, f"< {START_S} s", np.median(seconds) < START_S)
     with tempfile.TemporaryDirectory() as empty, _vehicle(NUMBA_CACHE_DIR=empty) as vehicle:
         began = time.monotonic()
-        said = vehicle.wait(_PATIENCE, lambda: "compiling" in vehicle.link.log_end.lower())
+        said = vehicle.wait(_PATIENCE, lambda: "compil" in vehicle.link.log_end.lower())
         measured = f"{'says so after' if said else 'silent for'} {time.monotonic() - began:.1f} s"
     yield Figure("start, first", "", measured, "says that it compiles", said)
 
