@@ -10,7 +10,7 @@ from camplan_ros.config import Config
 from camplan_ros.control.safety_gate import SafetyGate
 from camplan_ros.geometry.angles import turned
 from camplan_ros.geometry.kalman import corrected, predicted
-from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.geometry.sphere_index import build_index, nearest_surface
 from camplan_ros.geometry.vectors import ZERO, add, along, between, capped, dot, level, scale, sub, unit
 from camplan_ros.missions.column import roof_over, was_viewed
 from camplan_ros.missions.shot import Shot, is_past_a_thin_shadow, viewpoint
@@ -29,15 +29,17 @@ from camplan_ros.planning.band import length_of, straightened
 from camplan_ros.planning.finder import PathFinder
 from camplan_ros.planning.search import DualSearch
 from camplan_ros.planning.speed_profile import resampled
-from camplan_ros.planning.widest_gap import WidestWay, narrowest
+from camplan_ros.planning.widest_gap import WidestWay, narrowest, room_at
 from camplan_ros.state import VehicleState
+from camplan_ros.world.body import reach_of
+from camplan_ros.world.fence import nearest_zone
 from camplan_ros.world.flat import footprint_gap
 from camplan_ros.world.ground import height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, distance_to_movers, within_reach
 from camplan_ros.world.seen import is_seen
 from camplan_ros.world.sight import Subject, is_hidden, walked
 from camplan_ros.world.snapshot import Snapshot
-from camplan_ros.world.space import Space, ground_gap, is_free
+from camplan_ros.world.space import Space, free_length, ground_gap, is_free
 
 _PATH = np.array([ZERO, (1.0, 0.0, 0.0)])
 _SHOT = Shot(Subject((3.0, 0.0, 0.0), ZERO, 0.3), 3.0, 0.0, 0.0, 0.0)
@@ -96,6 +98,8 @@ def _obstructions(space: Space) -> None:
     narrowest(space, resampled(_PATH, length_of(_PATH), 0.5)[0][:, :3].copy(), 0.5)
     footprint_gap(space, ZERO, 0.0, distance_to_movers(np.zeros((1, MOVER_COLUMNS)), ZERO, 0.0))
     is_seen(space.seen, ZERO)
+    free_length(space, ZERO, room_at(space, ZERO)[1], reach_of(space.body), 0.0, False)
+    nearest_zone(space.fence, nearest_surface(space.spheres, ZERO, 1.0)[1])
 
 
 def _trajectories(space: Space, vehicle: Vehicle) -> Trajectory:

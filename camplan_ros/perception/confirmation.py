@@ -21,6 +21,7 @@ from camplan_ros.perception.tracks import (
     is_sizeable,
     moves_steadily,
     outside,
+    reach_of_trail,
 )
 from camplan_ros.perception.voxel_filter import place_of
 
@@ -91,19 +92,28 @@ def survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
 
 @kernel
 def erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
-    movers, count = np.empty(len(tracks), np.int64), 0
+    movers, discs, count = np.empty(len(tracks), np.int64), np.empty((len(tracks), 3)), 0
     for index in range(len(tracks)):
+        x, y, _ = row(tracks[index].state, 0)
+        set_row(discs, count, (x, y, reach_of_trail(tracks[index]) ** 2))
         movers[count], count = index, count + is_proven(tracks[index], now)
     for number in nearby if count else nearby[:0]:
         voxel = voxels[number]
-        recent = now - voxel.born < _TRAIL
-        for index in movers[:count] if voxel.obstacle or (recent and voxel.track) else movers[:0]:
-            track = tracks[index]
-            # Beams cannot clear what is underfoot: the ground is too close behind.
-            height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
-            starting = track.motion_count < _JUST_STARTED
-            trodden = (recent or starting) and has_passed_over(track, place_of(voxel), height)
-            lane = _TRAIL / 2 * norm(row(track.state, 1))
-            trodden |= is_driving(track) and is_in_lane(track, place_of(voxel), 0.0, lane)
-            if trodden or (recent and voxel.track == track.number):
+        is_tracked = now - voxel.born < _TRAIL and voxel.track != 0
+        for slot in range(count if voxel.obstacle or is_tracked else 0):
+            track, (x, y, squared_reach) = tracks[movers[slot]], row(discs, slot)
+            is_near = (voxel.x - x) ** 2 + (voxel.y - y) ** 2 < squared_reach
+            if (is_tracked and voxel.track == track.number) or (is_near and _is_trodden(voxel, track, now)):
                 voxel.state = EMPTY
+
+
+@lean_kernel
+def _is_trodden(voxel: Any, track: Any, now: float) -> bool:
+    recent, starting = now - voxel.born < _TRAIL, track.motion_count < _JUST_STARTED
+    # Beams cannot clear what is underfoot: the ground is too close behind.
+    height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
+    if (recent or starting) and has_passed_over(track, place_of(voxel), height):
+        return True
+    return is_driving(track) and is_in_lane(
+        track, place_of(voxel), 0.0, _TRAIL / 2 * norm(row(track.state, 1))
+    )

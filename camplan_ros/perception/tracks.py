@@ -205,6 +205,15 @@ def has_passed_over(track: Any, point: Vector, height: float) -> bool:
 
 
 @lean_kernel
+def reach_of_trail(track: Any) -> float:
+    """Level metres from its centre, beyond which it has passed over nothing, and its lane does not lie."""
+    extent = min(track.radius, 1.0)
+    for edge in range(EDGES):
+        extent = max(extent, track.edges[edge, 0])
+    return (extent + _LANE_SPARE + _JUST_NOW * norm(row(track.state, 1))) / math.cos(math.pi / EDGES)
+
+
+@lean_kernel
 def position_sigma(track: Any) -> float:
     """One sigma of its level place, in metres."""
     return math.sqrt(track.uncertainty[LEVEL, 0])

@@ -223,7 +223,7 @@ def _a_star(
 ) -> tuple[Array, Array]:
     """A cell is entered at its point nearest to the last entry, and ranked from there to `goal`."""
     boxes, closed = graph.cells.items, excluded.copy()
-    costs, entries = np.full(len(boxes), np.inf), np.zeros((len(boxes), 3))
+    ranks, costs, entries = np.full(len(boxes), np.inf), np.empty(len(boxes)), np.empty((len(boxes), 3))
     before, waiting = np.empty(len(boxes), np.int64), [(math.inf, -1)]
     cell, here, cost, adjacent = -1, start, 0.0, starts
     for _ in range(most):
@@ -232,8 +232,8 @@ def _a_star(
                 continue
             entry = nearest_in_cell(boxes, other, here)
             rank = cost + distance(here, entry) + _GREED * distance(entry, goal)
-            if rank < costs[other] + _GREED * distance(row(entries, other), goal):
-                costs[other], before[other] = cost + distance(here, entry), cell
+            if rank < ranks[other]:
+                ranks[other], costs[other], before[other] = rank, cost + distance(here, entry), cell
                 set_row(entries, other, entry)
                 heapq.heappush(waiting, (rank, other + 0))  # The sum widens it to the type of the heap.
         cell = heapq.heappop(waiting)[1]
