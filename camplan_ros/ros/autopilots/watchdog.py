@@ -19,11 +19,16 @@ class Stalls:
     """After one, what the autopilot sent meanwhile passes for new, until the queue is empty."""
 
     def __init__(self) -> None:
-        self._last, self._stalled_at = (math.inf, math.inf), -math.inf
+        self._last, self._stalled_at, self._woke_at = (math.inf, math.inf), -math.inf, -math.inf
 
     def is_recent(self, now: float, wall_time: float) -> bool:
-        """Both clocks must have leapt: one alone has been stepped, or is a paused simulator's."""
-        if min(now - self._last[0], wall_time - self._last[1]) > STALL:
+        """Both clocks must have leapt: one alone has been stepped, or is a paused simulator's.
+
+        Simulated time comes through a queue too, and so may leap a tick or two after the wall's.
+        """
+        if wall_time - self._last[1] > STALL:
+            self._woke_at = wall_time
+        if now - self._last[0] > STALL and wall_time - self._woke_at < STALL:
             self._stalled_at = now
         self._last = now, wall_time
         return 0 <= now - self._stalled_at < STALL

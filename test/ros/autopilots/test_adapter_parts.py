@@ -13,6 +13,7 @@ from camplan_ros.ros.autopilots.planner_state import PlannerState
 from camplan_ros.ros.autopilots.ports import open_port
 from camplan_ros.ros.autopilots.setpoints import SetpointBlender, SetpointPlan
 from camplan_ros.ros.autopilots.settings import AdapterSettings
+from camplan_ros.ros.autopilots.watchdog import Stalls
 
 
 def resting(x=0.0, yaw=0.0):
@@ -156,3 +157,17 @@ def test_a_serial_port_that_goes_away_is_named_and_opened_again(tmp_path):
         device.unlink()
         port.write(b"lost")
         assert (port.read(), port.trouble) == ([], f"{device} has gone. Check the cable.")
+
+
+@pytest.mark.parametrize(
+    ("ticks", "has_stalled"),
+    [
+        ([(4.0, 1.0)], True),
+        ([(0.02, 1.0), (4.0, 1.01)], True),  # simulated time catches up a tick later
+        ([(0.02, 1.0), (0.04, 1.02)], False),  # a simulator was paused
+        ([(4.0, 0.02)], False),  # the clock was stepped
+    ],
+)
+def test_a_stall_is_a_leap_of_both_clocks(ticks, has_stalled):
+    stalls = Stalls()
+    assert [stalls.is_recent(*times) for times in [(0.0, 0.0), *ticks]][-1] is has_stalled
