@@ -15,9 +15,20 @@ from camplan_ros.ros.simulator.vehicle_node import private_node
 
 BEAMS, COLUMNS, RATE = 128, 1024, 10
 ENDS = (0.0, 14.0)  # the x of two clearings
+RADIUS = 0.25  # metres, of a trunk
 
 
-def forest_scan(position: np.ndarray, trunks: np.ndarray, radius: float = 0.25) -> np.ndarray:
+def distance_to_trunks(track: np.ndarray) -> float:
+    """From the nearest of (N, 2) places."""
+    return np.linalg.norm(track[:, None] - _trunks(), axis=2).min() - RADIUS
+
+
+def _trunks() -> np.ndarray:
+    trunks = np.random.default_rng(1).uniform((-15, -20), (30, 20), (150, 2))
+    return trunks[np.all([np.linalg.norm(trunks - (x, 0), axis=1) > 1.5 for x in ENDS], axis=0)]
+
+
+def forest_scan(position: np.ndarray, trunks: np.ndarray, radius: float = RADIUS) -> np.ndarray:
     """What a level lidar at `position` sees of the ground and of upright trunks. A miss is NaN."""
     azimuth = np.linspace(-np.pi, np.pi, COLUMNS, endpoint=False)
     flat = np.column_stack([np.cos(azimuth), np.sin(azimuth)])
@@ -33,8 +44,7 @@ def forest_scan(position: np.ndarray, trunks: np.ndarray, radius: float = 0.25) 
 
 def play(node: Node, namespace: str) -> None:
     """Scan from the newest odometry, ten times a second."""
-    trunks = np.random.default_rng(1).uniform((-15, -20), (30, 20), (150, 2))
-    trunks = trunks[np.all([np.linalg.norm(trunks - (x, 0), axis=1) > 1.5 for x in ENDS], axis=0)]
+    trunks = _trunks()
     fields = [
         PointField(name=n, offset=4 * i, datatype=PointField.FLOAT32, count=1) for i, n in enumerate("xyz")
     ]

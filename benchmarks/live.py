@@ -65,8 +65,12 @@ class Link:
         return [self.process, *self.process.children(recursive=True)]
 
     @property
+    def log(self) -> str:
+        return self._log.read_text(encoding="utf-8", errors="replace")
+
+    @property
     def log_end(self) -> str:
-        return "Its log ends:\n" + self._log.read_text(encoding="utf-8", errors="replace")[-2000:]
+        return f"Its log ends:\n{self.log[-2000:]}"
 
     def _note(self, message: DiagnosticArray) -> None:
         (status,) = message.status

@@ -21,7 +21,6 @@ from camplan_ros.routers.registry import ROUTERS
 from camplan_ros.world.prior_map import PriorMap
 
 CLEARANCE, TOLERANCE = 0.35, 0.01  # metres
-MARKED, MARK_BUILD_S, MARK_QUERY_MS = "offices", 10, 20
 PLANNERS = ROUTERS | {"ray finder": RayFinder} | OMPL
 # Where the ends of the queries lie: the lowest and the highest corner.
 RECORDED = {
@@ -47,7 +46,11 @@ def maps_in(data: Path) -> Iterator[tuple[str, Array, Array]]:
             print(f"{name} is skipped: it is not in {data}. Name its folder with --data.")
     for name, make in GENERATED.items():
         triangles = make()
-        yield name, triangles, np.array([triangles.min(axis=(0, 1)) + 0.5, triangles.max(axis=(0, 1)) - 0.5])
+        yield name, triangles, inner_box(triangles)
+
+
+def inner_box(triangles: Array) -> Array:
+    return np.array([triangles.min(axis=(0, 1)) + 0.5, triangles.max(axis=(0, 1)) - 0.5])
 
 
 def blocked_queries(prior: PriorMap, box: Array, count: int) -> list[Array]:
@@ -75,10 +78,10 @@ def tried(planner: Callable[[ConfigSpace], Any], triangles: Array, queries: list
     return Trial(build, np.array(seconds), np.array(lengths))
 
 
-def report(trials: dict[str, Trial]) -> list[str]:
-    """Prints the table, less the queries that none solved. Returns the routers that miss the mark."""
+def report(trials: dict[str, Trial]) -> None:
+    """Prints the table, less the queries that none solved."""
     shortest = np.fmin.reduce([trial.lengths for trial in trials.values()])
-    solvable, missing = np.isfinite(shortest), []
+    solvable = np.isfinite(shortest)
     print(HEADER)
     for name, trial in trials.items():
         solved, milliseconds = np.isfinite(trial.lengths), 1e3 * trial.queries[solvable]
@@ -88,15 +91,12 @@ def report(trials: dict[str, Trial]) -> list[str]:
             f"{np.median(milliseconds):8.1f}{milliseconds.max():10.1f}{length:8.3f}",
             flush=True,
         )
-        if name in ROUTERS and (trial.build >= MARK_BUILD_S or milliseconds.max() >= MARK_QUERY_MS):
-            missing.append(name)
-    return missing
 
 
-def warm_up() -> None:
+def warm_up(planners: dict[str, Any]) -> None:
     """A query over a pillar compiles the kernels."""
     pillar = np.array([[(0, -1, 0), (0, 1, 0), (0, 0, 2.0)]])
-    for planner in PLANNERS.values():
+    for planner in planners.values():
         tried(planner, pillar, [np.array([(-0.9, 0, 0.5), (0.9, 0, 0.5)])])
 
 
@@ -111,14 +111,11 @@ def warm_up() -> None:
 def main(queries: int, data: Path) -> None:
     if not OMPL:
         print("OMPL is skipped: it does not import. Install it: pip install '.[bench]'")
-    warm_up()
+    warm_up(PLANNERS)
     for name, triangles, box in maps_in(data):
         print(f"\n{name}: {len(triangles):,} triangles or points", flush=True)
         asked = blocked_queries(PriorMap.of_triangles(triangles), box, queries)
-        missing = report({each: tried(planner, triangles, asked) for each, planner in PLANNERS.items()})
-        if name == MARKED:
-            print(f"The mark is a build under {MARK_BUILD_S} s, and every answer under {MARK_QUERY_MS} ms.")
-            print(f"Missed by {', '.join(missing)}." if missing else "Each router meets it.")
+        report({each: tried(planner, triangles, asked) for each, planner in PLANNERS.items()})
 
 
 if __name__ == "__main__":

@@ -15,16 +15,23 @@ from rows import ONE_THREAD, Figure
 
 # Each row's module and function. They are imported late, so that one absent peer skips one row.
 ROWS = {
+    "drive": ("drive", "against_patchwork"),
     "real-scans": ("real_scans", "against_open3d"),
     "path": ("paths", "against_ompl"),
+    "routers": ("worst_routes", "worst_queries"),
+    "arrivals": ("flights", "arrivals"),
     "tick": ("flights", "ticks"),
     "scan": ("flights", "scans"),
     "welzl": ("welzl", "against_miniball"),
     "scaling": ("scaling", "tenfold"),
     "node": ("node", "under_load"),
+    "starved": ("node", "starved"),
     "start": ("node", "starts"),
 }
-EXTRAS = {"ompl": "bench", "miniball": "bench", "psutil": "bench", "rclpy": "ros", "nav_msgs": "ros"}
+EXTRAS = dict.fromkeys(("ompl", "miniball", "psutil", "pypatchworkpp"), "bench") | {
+    "rclpy": "ros",
+    "nav_msgs": "ros",
+}
 HEADINGS = ("What", "Against", "Measured", "Aim", "Verdict")
 VERDICTS = {True: "met", False: "MISSED", None: "skipped"}
 
@@ -34,7 +41,7 @@ def figures_of(row: str, data: Path, methods: list[str]) -> Iterator[Figure]:
     module, name = ROWS[row]
     try:
         measure = getattr(importlib.import_module(f"rows.{module}"), name)
-        yield from measure(data) if row == "real-scans" else measure()
+        yield from measure(data) if row in ("drive", "real-scans") else measure()
         methods.append(f"{row}: {measure.__doc__}")
     except ModuleNotFoundError as error:
         if error.name not in EXTRAS:

@@ -1,4 +1,4 @@
-"""The time of a tick and of a scan, over simulated flights through the built-in scenes and among balls."""
+"""Simulated flights through the built-in scenes and among balls: how they end, and what they cost."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros import Navigator
+from camplan_ros import Navigator, Status
 from camplan_ros.files.scene import Scene
 from camplan_ros.jit import Array
 from camplan_ros.sim.catalog import BUILT_IN, load_scene
@@ -19,7 +19,7 @@ from camplan_ros.sim.simulation import Simulation
 from rows import Figure
 
 P99_MS, LONGEST_MS, SCAN_MS = 1, 5, 20
-FLIGHTS = 3
+FLIGHTS = 10
 BALLS = "100 balls"
 COURSES = (*BUILT_IN, BALLS)
 _HALL = {
@@ -40,11 +40,22 @@ class Times(NamedTuple):
     ticks: list[float]
     busy: list[float]  # the processor time of each tick
     scans: list[float]
+    clearances: list[float]  # metres: the least of each flight that reached its end
+
+
+def arrivals() -> Iterator[Figure]:
+    """Flights through each built-in scene, on ten seeds. One counts if it arrives, or stays with its subject
+    to the end, and the true body has touched nothing. The balls fly at 1 to 3 m/s, and the drone at 5.
+    """
+    for course in COURSES:
+        clear = [clearance for clearance in _flown(course).clearances if clearance > 0]
+        measured = f"{len(clear)} of {FLIGHTS}; least clearance {min(clear, default=0):.2f} m"
+        yield Figure(f"arrivals, {course}", "", measured, "all", len(clear) == FLIGHTS)
 
 
 def ticks() -> Iterator[Figure]:
-    """`Navigator.step` by the wall clock, over flights on three seeds. In brackets is the longest by
-    processor time, which leaves out any wait for a core. The balls fly at 1 to 3 m/s, and the drone at 5.
+    """`Navigator.step` by the wall clock, over those flights. In brackets is the longest by
+    processor time, which leaves out any wait for a core.
     """
     for course in COURSES:
         times = _flown(course)
@@ -55,7 +66,7 @@ def ticks() -> Iterator[Figure]:
 
 
 def scans() -> Iterator[Figure]:
-    """`Navigator.observe` by the wall clock, over flights on three seeds, with each scene's own sensor."""
+    """`Navigator.observe` by the wall clock, over those flights, with each scene's own sensor."""
     for course in COURSES:
         p50, p99 = np.percentile(_flown(course).scans, [50, 99])
         measured = f"p50 {p50:.1f}, p99 {p99:.1f} ms"
@@ -64,7 +75,7 @@ def scans() -> Iterator[Figure]:
 
 @cache
 def _flown(course: str) -> Times:
-    times, scene = Times([], [], []), Scene.from_dict(_HALL) if course == BALLS else load_scene(course)
+    times, scene = Times([], [], [], []), Scene.from_dict(_HALL) if course == BALLS else load_scene(course)
     for seed in range(scene.seed, scene.seed + FLIGHTS):
         simulation, random = Simulation(replace(scene, seed=seed)), np.random.default_rng(seed)
         for _ in range(100 if course == BALLS else 0):
@@ -85,6 +96,7 @@ def _bounced(start: Array, velocity: Array, seconds: float) -> Array:
 def _fly(simulation: Simulation, times: Times) -> None:
     scene, navigator = simulation.scene, Navigator(simulation.scene.config)
     gc.freeze()  # as the node does
+    least = np.inf
     if scene.subject is None:
         navigator.set_target(scene.goal, 0.0)
     while simulation.time < (simulation.subject.duration if simulation.subject else scene.time_limit):
@@ -99,5 +111,8 @@ def _fly(simulation: Simulation, times: Times) -> None:
         times.ticks.append(1e3 * (time.perf_counter() - began))
         times.busy.append(1e3 * (time.thread_time() - busy))
         if setpoint.finished:
-            return
+            break
         simulation.advance(setpoint)
+        least = min(least, simulation.clearance())
+    if setpoint.status in (Status.ARRIVED, Status.FOLLOWING):
+        times.clearances.append(least)

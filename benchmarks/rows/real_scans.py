@@ -13,7 +13,7 @@ from camplan_ros import Config, Navigator, VehicleState
 from camplan_ros.jit import Array
 from rows import Figure, timed
 
-AIM = 0.25  # of Open3D's time
+AIM = 0.15  # of Open3D's time
 REPEATS = 8
 NEAREST, FARTHEST = 0.3, 20.0  # metres
 

@@ -55,7 +55,7 @@ class Controller(Commands):
         self._tracking = WheelTracking() if config.vehicle.wheeled else PositionTracking()
         self._supervisor, self._gate = Supervisor(self.manager, self._tracking), SafetyGate(self._vehicle)
         self._guidance = Guidance(config, self._vehicle, self._tracking, self.global_route)
-        self._gimbal, self._elapsed = Gimbal(0.0), 0.0
+        self._gimbal, self._elapsed, self._speed_share = Gimbal(0.0), 0.0, 1.0
 
     def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
         supervisor, guidance, gate = self._supervisor, self._guidance, self._gate
@@ -112,6 +112,10 @@ class Controller(Commands):
                 raise ConfigError(f"{name} cannot change from {old[name]!r} to {value!r} in flight. Restart.")
         self.manager.config = config
         self._vehicle.configure(config)
+
+    def ease_off(self, speed_share: float, *, is_busy: bool) -> None:
+        """Keep to that share of the top speed; and if the computer `is_busy`, seek no better path."""
+        self._speed_share, self._guidance.finder.is_content = speed_share, is_busy
 
     def restart_at(self, state: VehicleState) -> None:
         """Put the setpoint on the vehicle at once, as after a jump, and forget how well it has followed."""
@@ -175,7 +179,7 @@ class Controller(Commands):
             chosen,
             self.manager.crossed_at,
             snapshot.edges,
-            self.manager.speed_limit,
+            min(self.manager.speed_limit, self._speed_share * self._vehicle.limits.speed),
             snapshot.returns,
         )
         self.manager.update(None if estimate.fault else context)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -45,10 +46,13 @@ ONLY_PLANAR = (
 
 
 class Perception:
-    """Knows nothing of targets. `snapshot` is the latest that `observe` made."""
+    """Knows nothing of targets. `snapshot` is the latest that `observe` made.
+
+    `most_range` cuts every sensor's range to so many metres, for a computer that cannot keep up.
+    """
 
     def __init__(self, config: Config) -> None:
-        self.config = config
+        self.config, self.most_range = config, np.inf
         self._cluster = clusterer(config.perception.clusterer)
         self.snapshot, self._valid_since = Snapshot.empty(), -np.inf
         self._healths: dict[str, SensorHealth] = {}
@@ -90,6 +94,7 @@ class Perception:
         """
         stamp, points = checked_number("stamp", stamp), checked_points(points)
         view = view or self.config.view_of(sensor)
+        view = view if view.max_range <= self.most_range else replace(view, max_range=self.most_range)
         scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
         if self._is_news(sensor, stamp):
             health = self._healths.setdefault(sensor, SensorHealth(sensor))
@@ -201,7 +206,7 @@ class Perception:
         self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
         self._take_in(self._as_far_as_seen(scan, Coverage(""), None), 0.1, "")
         with_holes(scan, wall, layer.voxels, layer.ground)
-        count_passed(scan, wall)
+        count_passed(scan, scan.points)
         SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.setup.reach)

@@ -49,6 +49,7 @@ class PathFinder:
         self._limits = Limits(0.0, 0.0, 0.0)
         self._scanned: Array | None = None
         self._has_rested = False
+        self.is_content = False  # with any path that reaches the goal
         self.reset()
 
     def reset(self) -> None:
@@ -99,7 +100,8 @@ class PathFinder:
     def _rests(self, space: Space, goal: Vector) -> bool:
         """The tick after a scan is the slowest, since all that it reads is new. A better path can wait."""
         is_new, self._scanned = space.seen.cells is not self._scanned, space.seen.cells
-        self._has_rested = is_new and self._was_whole and _reaches(self.path, goal) and not self._has_rested
+        can_wait = self._was_whole and _reaches(self.path, goal)
+        self._has_rested = can_wait and (self.is_content or (is_new and not self._has_rested))
         return self._has_rested
 
     def _search_on(self, space: Space, velocity: Vector, goal: Vector) -> None:

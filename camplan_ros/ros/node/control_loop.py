@@ -37,6 +37,7 @@ from camplan_ros.ros.inputs.subscription import Input
 from camplan_ros.ros.inputs.tf import TfListener
 from camplan_ros.ros.node.child_process import ChildProcess
 from camplan_ros.ros.node.executor import HOUSEKEEPING_PERIOD, LowOverheadExecutor, spin_while
+from camplan_ros.ros.node.load import LoadGovernor
 from camplan_ros.ros.node.parameters import LiveParameters, declare_config, describe_changes
 from camplan_ros.ros.node.perception_process import (
     PerceptionMonitor,
@@ -56,6 +57,7 @@ from camplan_ros.ros.outputs.status import StatusTopic
 from camplan_ros.ros.recorder.recorder import Recorder
 from camplan_ros.ros.recorder.tap import TappedNode
 from camplan_ros.state import Setpoint, Status
+from camplan_ros.world.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from camplan_ros.ros.nav2.server import Nav2Server
@@ -64,6 +66,7 @@ _DISPLAY_PERIOD = 0.1  # seconds
 _CLOCK_PERIOD = 0.25
 _CLOCK_PATIENCE = 3.0
 _AWAITING_UPDATES = (Status.IDLE, Status.ARRIVED, Status.SEEKING, Status.SUBJECT_LOST)
+_AT_SPEED = (Status.MOVING, Status.ONWARD, Status.FOLLOWING, Status.MANUAL)
 _BEFORE_TICKS = Condition(Status.ODOMETRY_STALE, "No tick has run yet.")
 _SLOW_START, _SAVING_TIME = 8.0, 10.0  # seconds
 _POLL_PERIOD = 0.05
@@ -92,13 +95,14 @@ class ControlLoop:
         self.ticks = 0  # that have made a setpoint
         self._started = self._rewound_at = time.monotonic()
         self._monitor = PerceptionMonitor(perception, wheeled=config.vehicle.wheeled)
+        self._load = LoadGovernor(lambda text: node.get_logger().warning(text))
         self._fleet = Fleet(node, self._tasks, self._odometry, self._frames)
         self._outputs, self._cmd_vel = Outputs(node, self._odometry), CmdVel(node, self._odometry, config)
         self._routing = RouteClient(routing, node.get_logger()) if routing else None
         if config.map.topic:
             Input(node, OccupancyGrid, config.map.topic, self._take_map, command=True)
         self._status, self._progress = StatusTopic(node, self.recorder.keep), ProgressTopic(node)
-        self._diagnostics = Diagnostics(node, perception, routing, _BEFORE_TICKS)
+        self._diagnostics = Diagnostics(node, perception, routing, self._load, _BEFORE_TICKS)
         self._odom = OdometryFeed(node, self._odometry, self._now).source
         self._requests = Requests(node, self._tasks, self._frames, self._odometry)
         self._nav2 = self._serve_nav2() if config.nav2.serve and find_spec("nav2_msgs") else None
@@ -153,8 +157,8 @@ class ControlLoop:
         lack = self._autopilot.hold(self._tasks.manager, self._requests.prompts) or lack
         if self._routing:
             self._routing.deliver(controller.global_route, self._tasks.manager.count)
-        started = time.perf_counter()
-        self._setpoint = controller.step(self._monitor.refresh(), state, now)
+        snapshot, started = self._governed(now), time.perf_counter()
+        self._setpoint = controller.step(snapshot, state, now)
         self.ticks += 1
         self._diagnostics.record_tick(time.perf_counter() - started)
         self._monitor.note_jump(controller.odometry.valid_since, self._odometry.newest_stamp)
@@ -174,6 +178,16 @@ class ControlLoop:
         if self._routing and self._tasks.is_site_placed:
             self._routing.ask(controller.global_route, self._tasks.manager.count, now)
 
+    def _governed(self, now: float) -> Snapshot:
+        """The Snapshot to go by, once both processes are told how much time there is."""
+        controller, load = self._tasks.controller, self._load
+        snapshot = load.update(
+            self._monitor.refresh(), self._perception.report.scan_time, now, controller.config
+        )
+        controller.ease_off(load.speed_share, is_busy=load.is_shedding)
+        self._perception.shed(load.most_range, is_busy=load.is_shedding)
+        return snapshot
+
     def _wait_for_odometry(self) -> None:
         if self._setpoint is None:
             reason = f"No setpoint can be made before the first odometry on {self._odom.topic}."
@@ -186,6 +200,7 @@ class ControlLoop:
             self._rewound_at = time.monotonic()
             self._odometry.forget()
             self._frames.forget()
+            self._load.reset()
             self.recorder.rewind()
             self._tasks.manager.georeference.forget()
             self._tasks.cancel()
@@ -238,6 +253,8 @@ class ControlLoop:
             return blaming(*dropped, status, reason)._replace(finished=setpoint.finished)
         if unseen_hint := self._monitor.unseen_hint(status, setpoint.position, now):
             return blaming(*unseen_hint, status, reason)._replace(finished=setpoint.finished)
+        if status in _AT_SPEED and self._load.remark:
+            reason = f"{reason} {self._load.remark}"
         return Condition(status, reason, finished=setpoint.finished)
 
     def _unheard(self, config: Config) -> str:

@@ -78,6 +78,8 @@ class PerceptionSetup(NamedTuple):
     valid_since: float = -math.inf
     clearings: int = 0  # how often the user has asked it to forget the obstacles
     recording: SaveRequest | None = None
+    most_range: float = math.inf  # metres
+    is_busy: bool = False  # the computer is short of time
 
 
 class TopicHealth(NamedTuple):
@@ -125,6 +127,10 @@ class PerceptionProcess(ChildProcess):
 
     def forget_obstacles(self) -> None:
         self.setup = self.setup._replace(clearings=self.setup.clearings + 1)
+
+    def shed(self, most_range: float, *, is_busy: bool) -> None:
+        if (most_range, is_busy) != (self.setup.most_range, self.setup.is_busy):
+            self.setup = self.setup._replace(most_range=most_range, is_busy=is_busy)
 
     def ask_to_save(self, request: SaveRequest | None) -> None:
         self.setup = self.setup._replace(recording=request)

@@ -35,7 +35,7 @@ from camplan_ros.world.snapshot import Snapshot
 
 _ODOMETRY_DEPTH = 200  # messages that may pile up behind one scan
 _REPORT_PERIOD = 0.25  # seconds
-_MARKER_PERIOD = 0.5
+_MARKER_PERIOD, _BUSY_MARKER_PERIOD = 0.5, 3.0
 _DETECTION_PERIOD = 0.025  # a faster feed would flood the pipe with Snapshots
 
 
@@ -48,7 +48,7 @@ class PerceptionLoop:
         config, tree = perception.config, TfListener(node)
         self._odometry = OdometryHistory(config.odometry, tree)
         self._frames, self._clock_resets = Frames(tree, self._odometry), ClockResets()
-        self._scan_time = self._detection_due = 0.0
+        self._scan_time = self._detection_due = self._marked_at = 0.0
         self._clearings = parent.setup.clearings
         self._notices = Notices(lambda text: node.get_logger().warning(text))
         self._display = Display(node, self._odometry, self._frames)
@@ -81,6 +81,7 @@ class PerceptionLoop:
 
     def _apply(self, setup: PerceptionSetup) -> None:
         known, self._perception.config = self._perception.snapshot, setup.config
+        self._perception.most_range = setup.most_range
         self._perception.forget_before(setup.valid_since)
         if setup.clearings != self._clearings:
             self._clearings = setup.clearings
@@ -131,6 +132,9 @@ class PerceptionLoop:
         self._display.send_obstacles(self._perception.snapshot, stamp)
 
     def _send_markers(self) -> None:
+        if self._parent.setup.is_busy and time.monotonic() < self._marked_at + _BUSY_MARKER_PERIOD:
+            return
+        self._marked_at = time.monotonic()
         self._display.send_markers(
             self._perception.snapshot, self._parent.latest, self._perception.config.fence
         )

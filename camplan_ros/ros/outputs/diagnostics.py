@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 
 import numpy as np
@@ -10,6 +11,7 @@ from rclpy.node import Node
 
 from camplan_ros.messages.condition import Condition
 from camplan_ros.ros.clock import every, header_at, now_of
+from camplan_ros.ros.node.load import LoadGovernor
 from camplan_ros.ros.node.perception_process import (
     DEPTH,
     POINTS,
@@ -24,15 +26,22 @@ from camplan_ros.state import Status
 
 _PERIOD = 0.5  # seconds
 _TICKS_KEPT = 500
+_MOST_LINES, _LINES_WITHIN = 10, 10.0  # in the log, and seconds
 _COUNTED = {POINTS: "clouds", SCAN: "scans", DEPTH: "images"}
 
 
 class Diagnostics:
     def __init__(
-        self, node: Node, perception: PerceptionProcess, routing: RoutingProcess | None, condition: Condition
+        self,
+        node: Node,
+        perception: PerceptionProcess,
+        routing: RoutingProcess | None,
+        load: LoadGovernor,
+        condition: Condition,
     ) -> None:
         self._node, self._perception, self._routing = node, perception, routing
-        self._condition = condition
+        self._load, self._condition, self._is_unlogged = load, condition, False
+        self._logged: deque[tuple[float, object]] = deque(maxlen=_MOST_LINES)
         self._tick_times: deque[float] = deque(maxlen=_TICKS_KEPT)
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         every(_PERIOD, node, self._publish)
@@ -48,13 +57,29 @@ class Diagnostics:
         )
         if (condition.status, condition.source) == (last.status, last.source) and not is_news:
             return
+        self._is_unlogged = True
+        self._publish()
+
+    def _log(self) -> None:
+        """Statuses that take turns would flood the log. So a repeat may wait, and be overtaken."""
+        condition, now, logged = self._condition, time.monotonic(), self._logged
+        kind = condition.status, condition.source, condition.has_failed
+        if (
+            len(logged) == _MOST_LINES
+            and now - logged[0][0] < _LINES_WITHIN
+            and kind in dict(logged).values()
+        ):
+            return
+        logged.append((now, kind))
+        self._is_unlogged = False
         if condition.is_routine:
             self._node.get_logger().info(f"{condition.status.name}: {condition.reason}")
         else:
             self._node.get_logger().warning(f"{condition.status.name}: {condition.reason}")
-        self._publish()
 
     def _publish(self) -> None:
+        if self._is_unlogged:
+            self._log()
         if not self._publisher.get_subscription_count():
             return
         status = status_message(self._node, self._condition, self._values())
@@ -68,6 +93,8 @@ class Diagnostics:
             "tick_p99_ms": f"{p99:.3f}",
             "scan_ms": f"{1e3 * report.scan_time:.1f}",
             "spheres": len(perception.snapshot.obstacles.radii),
+            "speed_share": f"{self._load.speed_share:g}",
+            "range_limit": f"{self._load.most_range:g}",
             **_counts(report),
             "perception_pid": perception.pid,
             "perception_restarts": perception.restarts,
