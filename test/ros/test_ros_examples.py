@@ -15,8 +15,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @contextmanager
-def example(name, output):
-    command = [sys.executable, EXAMPLES / name, "--ros-args", "-r", "__ns:=/drone"]
+def example(path, output):
+    command = [sys.executable, path, "--ros-args", "-r", "__ns:=/drone"]
     with output.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
         try:
             yield process
@@ -24,10 +24,17 @@ def example(name, output):
             process.kill()
 
 
-def test_the_mission_goes_from_the_ground_to_the_ground_and_the_subscriber_sees_it(start, tmp_path):
+@pytest.mark.parametrize("release", ["today", "0.1.0"])
+def test_the_mission_flies_from_ground_to_ground_and_the_subscriber_sees_it(
+    start, tmp_path, released, release
+):
+    folder = EXAMPLES if release == "today" else released / "examples"
     rig = start("-p", "takeoff.speed:=1", position=np.array([0, 0, ON_GROUND]))
     story, setpoints = tmp_path / "mission.log", tmp_path / "setpoints.log"
-    with example("mission.py", story) as mission, example("print_setpoints.py", setpoints) as subscriber:
+    with (
+        example(folder / "mission.py", story) as mission,
+        example(folder / "print_setpoints.py", setpoints) as subscriber,
+    ):
         rig.until_ready()
         rig.until(lambda: mission.poll() is not None, patience=180)
         subscriber.send_signal(signal.SIGINT)
@@ -41,7 +48,7 @@ def test_the_mission_goes_from_the_ground_to_the_ground_and_the_subscriber_sees_
 
 def test_the_mission_exits_with_1_when_a_goal_is_not_reached(start, tmp_path):
     rig = start("-p", "takeoff.speed:=1", "-p", "fence.max_x:=1", position=np.array([0, 0, ON_GROUND]))
-    with example("mission.py", tmp_path / "mission.log") as mission:
+    with example(EXAMPLES / "mission.py", tmp_path / "mission.log") as mission:
         rig.until_ready()
         rig.until(lambda: mission.poll() is not None, patience=180)
     assert (
