@@ -11,7 +11,7 @@ IN_GAZEBO := scripts/in_gazebo.sh
 # A window may need the network to reach its display.
 OFFLINE := $(if $(DISPLAY)$(WAYLAND_DISPLAY),,scripts/offline.sh)
 
-.PHONY: demo test lint kernels bench bench-more soak gazebo test-gazebo test-nav2 test-sitl types environment bench-environment gazebo-environment
+.PHONY: demo test lint manual kernels bench bench-more soak gazebo test-gazebo test-nav2 test-sitl types environment bench-environment gazebo-environment
 
 demo: environment
 	$(BIN)/camplan demo
@@ -25,6 +25,9 @@ lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+manual: environment
+	$(BIN)/mkdocs build
 
 # With an empty cache, each test worker would compile the same kernels for itself.
 kernels: environment

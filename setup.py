@@ -61,12 +61,12 @@ setup(
         # Only for a machine with no ROS: these would be mixed into a sourced installation.
         "ros": [f"{wheel}; {HAS_SMALL_WHEELS}" for wheel in ROS_WHEELS],
         "bags": BAG_READERS,
-        "bench": [f"miniballcpp>=0.2.3; {HAS_SMALL_WHEELS}", "ompl>=2", "psutil>=5.9"],
+        "bench": [f"miniballcpp>=0.2.3; {HAS_SMALL_WHEELS}", "ompl>=2", "psutil>=5.9", "pypatchworkpp"],
         "mavlink": MAVLINK,
         "view": ["viser>=1.1"],
         "walkers": ["shapely>=2.1"],
         "test": [BVH_READER, "hypothesis", "pytest", "pytest-xdist", "setuptools", *BAG_READERS, *MAVLINK],
-        "dev": ["mypy", "playwright", "ruff", "types-PyYAML"],
+        "dev": ["mkdocs>=1.6", "mypy", "playwright", "ruff", "types-PyYAML"],
     },
     entry_points={
         "console_scripts": [

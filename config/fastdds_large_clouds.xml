@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS silently drops best-effort messages that outgrow its 512 KB of shared memory.
-     This gives it 32 MB. docs/topics.md says how to use it. -->
+     This gives it 32 MB. docs/sensors.md says how to use it. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

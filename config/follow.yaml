@@ -1,5 +1,5 @@
 # Following a person. Copy these groups into your own file, beside the vehicle and the sensor of
-# multirotor.yaml. Publish the subject on `target`, or several on `subjects`: see docs/topics.md.
+# multirotor.yaml. Publish the subject on `target`, or several on `subjects`: see docs/following.md.
 
 /**:
   ros__parameters:

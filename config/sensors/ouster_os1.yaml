@@ -1,5 +1,5 @@
 # An Ouster OS1 under ouster-ros: points:=/ouster/points
-# Its clouds are best effort and large: see "Large clouds" in docs/topics.md.
+# Its clouds are best effort and large: see "Clouds" in docs/sensors.md.
 # The view is the OS1-32-G's, the narrowest about the horizon in ouster-sdk's sensor metadata. A first-generation
 # OS1-64 sees 16.6 degrees up and down, and an OS1-128 over 20: see beam_altitude_angles in your own metadata.
 # Do not use this preset for a layout that lies above or below the horizon only, such as the OS1-64-AH.
