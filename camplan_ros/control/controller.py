@@ -55,7 +55,7 @@ class Controller(Commands):
         self._tracking = WheelTracking() if config.vehicle.wheeled else PositionTracking()
         self._supervisor, self._gate = Supervisor(self.manager, self._tracking), SafetyGate(self._vehicle)
         self._guidance = Guidance(config, self._vehicle, self._tracking, self.global_route)
-        self._gimbal, self._elapsed, self._speed_share = Gimbal(0.0), 0.0, 1.0
+        self._gimbal, self._elapsed, self._pace = Gimbal(0.0), 0.0, math.inf
 
     def step(self, snapshot: Snapshot, state: VehicleState, now: float) -> Setpoint:
         supervisor, guidance, gate = self._supervisor, self._guidance, self._gate
@@ -72,7 +72,7 @@ class Controller(Commands):
             guidance.begin()
         context = self._context(snapshot, estimate, chosen)
         goal = supervisor.behaviour.goal(context)
-        plan = guidance.plan(goal, context, gate.current)
+        plan = guidance.plan(goal._replace(speed=min(goal.speed, self._pace)), context, gate.current)
         verdict = gate.select(self._vehicle.candidates(gate.current, plan), plan.space)
         progress = guidance.progress(goal, context, gate.current, verdict)
         return self._setpoint(supervisor.report(goal, progress, verdict, context), goal, chosen)
@@ -114,8 +114,9 @@ class Controller(Commands):
         self._vehicle.configure(config)
 
     def ease_off(self, speed_share: float, *, is_busy: bool) -> None:
-        """Keep to that share of the top speed; and if the computer `is_busy`, seek no better path."""
-        self._speed_share, self._guidance.finder.is_content = speed_share, is_busy
+        """Travel at that share of the top speed. If the computer `is_busy`, seek no better path."""
+        self._pace = speed_share * self._vehicle.limits.speed if speed_share < 1.0 else math.inf
+        self._guidance.finder.is_content = is_busy
 
     def restart_at(self, state: VehicleState) -> None:
         """Put the setpoint on the vehicle at once, as after a jump, and forget how well it has followed."""
@@ -179,7 +180,7 @@ class Controller(Commands):
             chosen,
             self.manager.crossed_at,
             snapshot.edges,
-            min(self.manager.speed_limit, self._speed_share * self._vehicle.limits.speed),
+            self.manager.speed_limit,
             snapshot.returns,
         )
         self.manager.update(None if estimate.fault else context)

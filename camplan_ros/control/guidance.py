@@ -73,7 +73,7 @@ class Guidance:
         if goal.position is None or goal.direct or goal.vertical:
             self.finder.reset()
         if goal.twist:
-            self.latest = self._guarded(goal.twist, context, current)
+            self.latest = self._guarded(goal.twist, goal.speed, context, current)
         elif goal.position is None:
             self.latest = Plan(context.space)
         elif goal.direct:
@@ -151,7 +151,7 @@ class Guidance:
         plan = Plan(space, path, share, self._excess_error(space), yaw, goal.shot, goal.engaged)
         return plan._replace(speed=goal.speed, look_at=goal.look_at)
 
-    def _guarded(self, twist: Twist, context: Context, current: Trajectory) -> Plan:
+    def _guarded(self, twist: Twist, pace: float, context: Context, current: Trajectory) -> Plan:
         space, here, limits = context.space, current.position, self._vehicle.limits
         twist = within_limits(twist, limits)
         wide = (
@@ -162,7 +162,7 @@ class Guidance:
         )
         path = np.array([here, end])
         share = self._speed_share(context, path)
-        return Plan(space, path, share, self._excess_error(space), speed=speed, twist=twist)
+        return Plan(space, path, share, self._excess_error(space), speed=min(speed, pace), twist=twist)
 
     def _speed_share(self, context: Context, path: np.ndarray) -> float:
         seen, most = context.space.seen, self._vehicle.limits.speed

@@ -26,6 +26,8 @@ def faulty_sensor(snapshot: Snapshot, now: float, config: Config) -> tuple[str, 
         return name, (Status.SCAN_STALE, f"Holding: no scan of {name!r} has come yet.")
     for report in snapshot.sensors:
         name = report.name
+        if report.fault and report.fault[0] is Status.SCAN_STALE:
+            return name, report.fault
         if words := lateness(now - report.stamp, config.view_of(name).timeout):
             group = f"sensors.{name}" if name in further else "sensor"
             rule = f" The limit is {group}.timeout." if now > report.stamp else ""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from camplan_ros.checks import checked_number, checked_spheres
+from camplan_ros.checks import checked_number, checked_pose, checked_spheres
 from camplan_ros.config import Config, SensorConfig
 from camplan_ros.geometry.sphere_index import RADIUS, build_index
+from camplan_ros.geometry.vectors import as_vector
 from camplan_ros.jit import Array
 from camplan_ros.perception.blindness import (
     is_covered,
@@ -31,12 +33,14 @@ from camplan_ros.perception.sightlines import count_passed
 from camplan_ros.perception.steps import StepDetector
 from camplan_ros.perception.visibility import Visibility
 from camplan_ros.world.body import LOWEST_TOP
+from camplan_ros.world.ground import height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, NO_MOVERS, SPREAD, STAMP, UNTIL, VELOCITY
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
 _SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 _SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
+_PAST_THE_GROUND = 2.0  # times the range at which the lowest beam lands
 _SPREAD = 0.2  # metres a second
 _AT_HAND, _MOST_AT_HAND = 4.0, 4000  # metres, and returns
 ONLY_PLANAR = (
@@ -94,7 +98,8 @@ class Perception:
         """
         stamp, points = checked_number("stamp", stamp), checked_points(points)
         view = view or self.config.view_of(sensor)
-        view = view if view.max_range <= self.most_range else replace(view, max_range=self.most_range)
+        if view.max_range > self.most_range:
+            view = self._cut_short(view, checked_pose("world_from_sensor", world_from_sensor))
         scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
         if self._is_news(sensor, stamp):
             health = self._healths.setdefault(sensor, SensorHealth(sensor))
@@ -131,6 +136,13 @@ class Perception:
         edges = self._edges
         self.reset()
         self._edges = edges
+
+    def _cut_short(self, view: SensorConfig, pose: Array) -> SensorConfig:
+        """To `most_range`, but not short of the ground: edges and landing places show only there."""
+        dip = view.vertical_fov / 2 - view.vertical_fov_center - math.asin(min(max(pose[2, 0], -1), 1))
+        height = pose[2, 3] - height_at(self.snapshot.ground, as_vector(pose[:3, 3]))
+        needed = _PAST_THE_GROUND * height / math.sin(min(dip, math.pi / 2)) if dip > 0 else math.inf
+        return replace(view, max_range=min(view.max_range, max(self.most_range, needed)))
 
     def _is_news(self, name: str, stamp: float) -> bool:
         latest = next((report.stamp for report in self.snapshot.sensors if report.name == name), -np.inf)
@@ -207,6 +219,7 @@ class Perception:
         self._take_in(self._as_far_as_seen(scan, Coverage(""), None), 0.1, "")
         with_holes(scan, wall, layer.voxels, layer.ground)
         count_passed(scan, scan.points)
+        self._cut_short(Config().sensor, np.eye(4))
         SensorHealth("").check(scan.beams, scan, layer.voxels)
         is_covered(scan._replace(returns=0), layer.voxels)
         layer.forget_the_farthest((0.0, 0.0, 0.0), scan.setup.reach)

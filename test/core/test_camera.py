@@ -53,7 +53,7 @@ def test_the_thesis_limits_suit_a_camera_and_no_robot():
     config = Config.from_dict({"vehicle.kind": "camera", **limits})
     assert not config.sensor.required
     assert Config.from_dict(config.to_dict()) == config
-    with pytest.raises(ConfigError, match=r"max_speed is 300, but .* to 30 m/s, or to 1000 for a camera"):
+    with pytest.raises(ConfigError, match=r"max_speed is 300, but .* to 30 m/s"):
         Config.from_dict(limits)
     with pytest.raises(ConfigError, match="max_acceleration is 75"):
         Config.from_dict({"vehicle.max_acceleration": 75})

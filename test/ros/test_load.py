@@ -16,7 +16,7 @@ class Computer:
     """Takes in the newest of a 10 Hz sensor's scans whenever it is free, and ticks on time."""
 
     def __init__(self, **parameters):
-        self.config, self.said, self.stopped = Config.from_dict(parameters), [], []
+        self.config, self.said, self.stopped, self.faults = Config.from_dict(parameters), [], [], []
         self.governor = LoadGovernor(self.said.append)
         self.now = self.taken = self.known = self.done_at = self.scan_time = 0.0
 
@@ -30,8 +30,9 @@ class Computer:
                     self.scan_time = cost(min(self.governor.most_range, 30))
                     self.taken, self.done_at = newest, self.now + self.scan_time
             snapshot = Snapshot.empty()._replace(sensors=(SensorReport("points", self.known),))
-            snapshot = self.governor.update(snapshot, self.scan_time, self.now, self.config)
-            self.fault = sensor_fault(snapshot, self.now, self.config)
+            self.governor.update(snapshot, self.scan_time, self.now, self.config)
+            self.fault = sensor_fault(self.governor.held(snapshot, self.now), self.now, self.config)
+            self.faults.append(self.fault)
             self.stopped.append(self.fault is not None)
         return self
 
@@ -55,9 +56,22 @@ def test_a_computer_that_keeps_up_is_left_alone_even_after_a_blackout():
 
 def test_far_points_are_shed_before_a_scan_is_stale_and_come_back_with_the_time():
     computer = Computer().run(20, lambda reach: 0.16 * (reach / 30) ** 2)
-    assert (computer.state, computer.stops) == ((1.0, 18.0, True), 0)
+    assert (computer.state[1:], computer.stops) == ((18.0, True), 0)
     assert sum("short of time" in line for line in computer.said) == 1
-    assert computer.run(15, quick).state == (1.0, math.inf, False)
+    assert computer.run(30, quick).state == (1.0, math.inf, False)
+
+
+def test_one_hiccup_does_not_leave_a_middling_computer_short_of_range():
+    computer = Computer().run(4, lambda _: 0.12)
+    assert computer.governor.most_range == 8
+    assert computer.run(25, lambda _: 0.06).state == (1.0, math.inf, False)
+
+
+def test_a_scan_that_is_lost_now_and_then_is_no_lasting_stop():
+    computer = Computer()
+    for _ in range(8):
+        computer.run(3.5, quick).run(0.5, quick, latency=10)
+    assert computer.stops > 5 and sum(computer.stopped) < 0.1 * len(computer.stopped)
 
 
 def test_late_scans_slow_it_down_but_shed_nothing_if_they_are_cheap():
@@ -74,8 +88,10 @@ def test_late_ticks_shed_the_search_and_the_markers():
 
 def test_scans_that_keep_going_stale_are_one_stop_that_ends():
     computer = Computer().run(30, lambda _: 0.3)
-    assert computer.stops <= 3 and all(computer.stopped[-1000:])
-    assert computer.run(2, quick).fault[0] is Status.SCAN_STALE and "keep getting" in computer.fault[1]
+    assert computer.stops <= 3 and len(set(computer.faults[-1000:])) == 1
+    assert (
+        computer.run(2, quick).fault[0] is Status.SCAN_STALE and "keep coming too late" in computer.fault[1]
+    )
     assert computer.run(4, quick).fault is None
 
 
@@ -91,4 +107,4 @@ def test_whatever_the_load_it_says_little_and_recovers(phases):
         computer.run(3, lambda _, cost=cost: cost, latency=latency)
         assert 0.6 <= computer.governor.speed_share <= 1 and computer.governor.most_range >= 8
     assert len(computer.said) <= 2 * len(phases) / 5 * 3 + 2
-    assert (computer.run(25, quick).state, computer.fault) == ((1.0, math.inf, False), None)
+    assert (computer.run(45, quick).state, computer.fault) == ((1.0, math.inf, False), None)

@@ -66,7 +66,7 @@ _DISPLAY_PERIOD = 0.1  # seconds
 _CLOCK_PERIOD = 0.25
 _CLOCK_PATIENCE = 3.0
 _AWAITING_UPDATES = (Status.IDLE, Status.ARRIVED, Status.SEEKING, Status.SUBJECT_LOST)
-_AT_SPEED = (Status.MOVING, Status.ONWARD, Status.FOLLOWING, Status.MANUAL)
+_AT_SPEED = (Status.MOVING, Status.ONWARD, Status.MANUAL)
 _BEFORE_TICKS = Condition(Status.ODOMETRY_STALE, "No tick has run yet.")
 _SLOW_START, _SAVING_TIME = 8.0, 10.0  # seconds
 _POLL_PERIOD = 0.05
@@ -180,13 +180,14 @@ class ControlLoop:
 
     def _governed(self, now: float) -> Snapshot:
         """The Snapshot to go by, once both processes are told how much time there is."""
-        controller, load = self._tasks.controller, self._load
-        snapshot = load.update(
-            self._monitor.refresh(), self._perception.report.scan_time, now, controller.config
-        )
+        controller, load, monitor = self._tasks.controller, self._load, self._monitor
+        load.update(monitor.refresh(), self._perception.report.scan_time, now, controller.config)
+        # Between two stalls, a drone can still get down, or out of the way.
+        if (task := self._tasks.manager.task) and task.kind != "land":
+            monitor.snapshot = load.held(monitor.snapshot, now)
         controller.ease_off(load.speed_share, is_busy=load.is_shedding)
         self._perception.shed(load.most_range, is_busy=load.is_shedding)
-        return snapshot
+        return monitor.snapshot
 
     def _wait_for_odometry(self) -> None:
         if self._setpoint is None:

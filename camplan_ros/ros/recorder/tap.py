@@ -18,7 +18,7 @@ class TappedNode(Node):
 
     tap: Callable[[str, Any], None] | None = None
 
-    def create_subscription(self, msg_type: Any, topic: str, callback: Any, *qos: Any, **options: Any) -> Any:  # type: ignore[override]
+    def create_subscription(self, msg_type: Any, topic: str, callback: Any, *qos: Any, **options: Any) -> Any:
         def overheard(message: Any) -> None:
             if self.tap:
                 self.tap(resolved, message)
