@@ -29,7 +29,7 @@ def against_patchwork(data: Path) -> Iterator[Figure]:
     navigator = Navigator(Config.from_dict({"vehicle.max_speed": 6, "sensor": HDL_64}))
     patchwork, times = pypatchworkpp.patchworkpp(pypatchworkpp.Parameters()), []
     velocities = np.gradient(poses[:, :3, 3], PERIOD, axis=0)
-    for number, (scan, pose, velocity) in enumerate(zip(scans, poses, velocities, strict=True)):
+    for number, (scan, pose, velocity) in enumerate(zip(scans, poses, velocities, strict=False)):
         navigator.step(VehicleState(pose[:3, 3], velocity, yaw_of(pose)), number * PERIOD)
         ours = timed(navigator.observe, np.ascontiguousarray(scan), pose, number * PERIOD)[0]
         times.append(

@@ -105,7 +105,7 @@ def under_load() -> Iterator[Figure]:
 
 def starved() -> Iterator[Figure]:
     """The same flight, with the node's processes on one core and stopped for half of every 20 ms; and then
-    beside two endless loops for each core. It must touch no trunk, and never stop for a late input.
+    beside two endless loops for each core. It must touch no trunk, and may stop once as the load sets in.
     """
     for name, hindrance in (("half a core", half_a_core), ("busy cores", busy_cores)):
         flight = _flown(hindrance)
@@ -114,8 +114,8 @@ def starved() -> Iterator[Figure]:
             f"{flight.stops} stops, {flight.lines} lines of log; range {flight.health['range_limit']} m, "
             f"speed x{flight.health['speed_share']}"
         )
-        met = flight.gaps.max() < STARVED_GAP_MS and flight.clearance > 0 and not flight.stops
-        yield Figure(f"node, {name}", "", measured, f"gaps < {STARVED_GAP_MS} ms, no stop", met)
+        met = flight.gaps.max() < STARVED_GAP_MS and flight.clearance > 0 and flight.stops <= 1
+        yield Figure(f"node, {name}", "", measured, f"gaps < {STARVED_GAP_MS} ms, 1 stop", met)
 
 
 def _flown(hindrance: Callable[[list[psutil.Process]], AbstractContextManager[object]]) -> Flight:

@@ -55,10 +55,15 @@ def test_a_computer_that_keeps_up_is_left_alone_even_after_a_blackout():
 
 
 def test_far_points_are_shed_before_a_scan_is_stale_and_come_back_with_the_time():
-    computer = Computer().run(20, lambda reach: 0.16 * (reach / 30) ** 2)
-    assert (computer.state[1:], computer.stops) == ((18.0, True), 0)
+    computer = Computer().run(20, lambda reach: 0.14 * (reach / 30) ** 2)
+    assert (computer.state[1:], computer.stops) == ((14.0, True), 0)
     assert sum("short of time" in line for line in computer.said) == 1
     assert computer.run(30, quick).state == (1.0, math.inf, False)
+
+
+def test_a_sudden_load_is_met_at_once():
+    computer = Computer().run(3, quick).run(0.7, lambda reach: 0.2 * (reach / 30))
+    assert (computer.governor.most_range, computer.stops) == (8, 0)
 
 
 def test_one_hiccup_does_not_leave_a_middling_computer_short_of_range():

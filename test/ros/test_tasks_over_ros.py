@@ -116,4 +116,4 @@ def test_it_is_tuned_in_flight(start):
         example = [0.0] if parameter.default == () else parameter.default
         assert descriptor.type == Parameter.Type.from_parameter_value(example).value
         ranges = [(each.from_value, each.to_value) for each in descriptor.floating_point_range]
-        assert ranges == [parameter.limits] * isinstance(parameter.default, float)
+        assert ranges == [parameter.for_kind("multirotor").limits] * isinstance(parameter.default, float)

@@ -14,13 +14,13 @@ from camplan_ros.config import Config
 from camplan_ros.state import Status
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
-_RANGES = math.inf, 18.0, 12.0, 8.0  # metres; the work of a scan goes with about the square
+_RANGES = math.inf, 14.0, 11.0, 8.0  # metres; the work of a scan goes with about the square
 _ROOM = 3.0  # metres beyond the body and its margin that are never cut
 _AGING, _OLD = 0.4, 0.6  # the age of scans, from which work is shed, and the vehicle slows; in timeouts
 _COSTLY = 0.15  # the computing time of a scan that is worth cutting; likewise
 _SAMPLES = 5  # scans, of which the median counts: one that is lost is no load
 _TICKS, _LATE_TICKS = 50, 5  # so many among so many, each over two periods after the last
-_SETTLING = 1.5  # seconds from one cut to the next
+_SETTLING = 0.7  # seconds from one cut to the next
 _CALM, _LONGEST_CALM = 5.0, 40.0  # seconds without trouble before a step is undone; the second after relapses
 _STALLS = 3  # so many stops for stale scans within _CALM are one long stop
 
@@ -47,13 +47,13 @@ class LoadGovernor:
 
     def update(self, snapshot: Snapshot, scan_time: float, now: float, config: Config) -> None:
         self._late.append((now - self._ticked_at) * config.control.rate > 2)
-        self._ticked_at, is_strained = now, False
+        self._ticked_at, strain = now, 0
         for report in snapshot.sensors:
             scans, timeout = self._scans[report.name], config.view_of(report.name).timeout
             if report.scans and scans.note(report.stamp, scan_time, now, timeout):
-                is_strained |= scans.age > _AGING and scans.cost > _COSTLY
+                strain = max(strain, scans.strain)
         self._match_speed(max(self._scans.values(), key=lambda each: each.age, default=_ScanAges()), now)
-        self._cut_range(is_strained, now)
+        self._cut_range(strain, now)
         self.most_range = max(_RANGES[self._cuts], config.vehicle.body_radius + config.safety.margin + _ROOM)
         self._shed(now)
 
@@ -76,13 +76,14 @@ class LoadGovernor:
             )
         self.speed_share, self._slowed_at = share, now
 
-    def _cut_range(self, is_strained: bool, now: float) -> None:
+    def _cut_range(self, strain: int, now: float) -> None:
         """Only a try shows whether there is time for more again. Each that fails puts the next off."""
-        self._strained_at = now if is_strained else self._strained_at
-        if is_strained and now - self._cut_at > _SETTLING:
+        self._strained_at = now if strain else self._strained_at
+        cuts = min(self._cuts + strain, len(_RANGES) - 1)
+        if cuts > self._cuts and (strain > 1 or now - self._cut_at > _SETTLING):
             has_relapsed = now - self._widened_at < self._patience
             self._patience = min(2 * self._patience, _LONGEST_CALM) if has_relapsed else _CALM
-            self._cuts, self._cut_at = min(self._cuts + 1, len(_RANGES) - 1), now
+            self._cuts, self._cut_at = cuts, now
         elif self._cuts and now - max(self._strained_at, self._widened_at) > self._patience:
             self._cuts, self._widened_at = self._cuts - 1, now
 
@@ -98,10 +99,13 @@ class LoadGovernor:
 
 
 class _ScanAges:
-    """How old a sensor's scans get, in `seconds`. Their `age` and `cost` are shares of its timeout."""
+    """How old a sensor's scans get, in `seconds`. Their `age` is that, as a share of its timeout.
+
+    `strain` is by how many steps the range should be cut. One scan that is very slow does not wait for more.
+    """
 
     def __init__(self) -> None:
-        self.seconds = self.age = self.cost = 0.0
+        self.seconds, self.age, self.strain = 0.0, 0.0, 0
         self._samples: deque[tuple[float, float]] = deque([(0.0, 0.0)] * _SAMPLES, _SAMPLES)
         self._stalls: deque[float] = deque([-math.inf] * _STALLS, _STALLS)
         self._stamp = self._held_until = -math.inf
@@ -116,7 +120,9 @@ class _ScanAges:
             return False
         self._samples.append((now - last, scan_time))
         self.seconds, cost = map(median, zip(*self._samples, strict=True))
-        self.age, self.cost = min(self.seconds / timeout, 1.0), cost / timeout
+        self.age = min(self.seconds / timeout, 1.0)
+        is_swamped = now - last > _OLD * timeout and scan_time > 2 * _COSTLY * timeout
+        self.strain = len(_RANGES) if is_swamped else int(self.age > _AGING and cost > _COSTLY * timeout)
         if now - last > timeout:
             self._stalls.append(now)
             self._held_until = now + _CALM if now - self._stalls[0] < _CALM else self._held_until
