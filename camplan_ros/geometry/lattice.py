@@ -14,6 +14,7 @@ Cell = tuple[int, int, int]
 NO_KEY = -1
 _BITS = 21  # keys repeat after two million cells, far more than any table spans
 _MASK = (1 << _BITS) - 1
+_TOPS = sum(1 << _BITS * axis + _BITS - 1 for axis in range(3))  # the highest bit of each axis
 _SCATTER = np.uint64(0xD1B54D5E4C232E4B)  # an irrational fraction for each axis, so that neighbours lie apart
 _HALF = np.uint64(32)  # bits
 _ENTRY_RECORD = np.dtype([("key", np.int64), ("value", np.int64)])
@@ -46,6 +47,12 @@ def cell_from(key: int) -> Cell:
 def block_key(key: int, cells: int) -> int:
     """The key of the block, a power of two `cells` wide, that holds a cell. It is its lowest cell's."""
     return key & ~key_of((cells - 1, cells - 1, cells - 1))
+
+
+@lean_kernel
+def key_sum(key: int, step: int) -> int:
+    """The key of the sum of two keys' cells. No axis carries into the next."""
+    return (key & ~_TOPS) + (step & ~_TOPS) ^ (key ^ step) & _TOPS
 
 
 @kernel

@@ -33,6 +33,7 @@ NOBODY = -1
 _CELL = 0.22  # metres; cells are higher than that, as a lidar's rows lie farther apart than its columns
 _BLOCK = 8  # voxels a side
 _FRESH = 0.2  # the share of a block's hits that must be in voxels of their own, for it to have changed
+_STRAYS = 2.0  # returns beyond that share, which noise explains; a bulky thing has four or more
 _NEAR_A_TRACK = 0.5  # metres
 
 
@@ -146,7 +147,7 @@ def _amid_change(hits: Array, new: Array, tracked: SphereIndex) -> Array:
     for block in range(len(new)):
         hit = hits[new[block]]
         if block_of[block] == block and (
-            (bulky[block] and balance[block] > 0.0)
+            (bulky[block] and balance[block] > _STRAYS)
             or (
                 len(tracked.table)
                 and nearest_surface(tracked, place_of(hit), _NEAR_A_TRACK)[0] < _NEAR_A_TRACK

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camplan_ros.geometry.vectors import Vector, level, norm, row, scale, set_row, sub
+from camplan_ros.geometry.lattice import cell_of
+from camplan_ros.geometry.vectors import Vector, distance, level, norm, row, scale, set_row, sub
 from camplan_ros.jit import Array, kernel, lean_kernel, wide_kernel
 from camplan_ros.perception.ground_cells import (
     BORDER,
@@ -41,11 +42,13 @@ class GroundFit(NamedTuple):
     planes: Array  # of each cell, or NaN; over its place from the first corner, and from the height `z`
     z: float
     slopes: Array  # rise over run, of the cells whose plane is well supported; else 0
+    surveyed: Array  # the cells that held something solid, and so got a plane if they have ground
 
     @staticmethod
     def nothing() -> GroundFit:
         planes, slopes = np.full((2, 2, 3), np.nan, np.float32), np.zeros((2, 2))
-        return GroundFit(Ground.unknown(), np.zeros((2, 2), bool), np.zeros(0, bool), planes, 0.0, slopes)
+        nowhere = np.zeros((2, 2), bool)
+        return GroundFit(Ground.unknown(), nowhere, np.zeros(0, bool), planes, 0.0, slopes, nowhere)
 
 
 @lean_kernel
@@ -81,7 +84,28 @@ def fit_ground(
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
     _fill(heights)
     ground = Ground(heights.astype(float) + sensor[2], x, y)
-    return GroundFit(ground, cells.known, on_ground, planes, sensor[2], slopes)
+    return GroundFit(ground, cells.known, on_ground, planes, sensor[2], slopes, solid)
+
+
+@kernel
+def awaiting_fit(voxels: Array, nearby: Array, fit: GroundFit, sensor: Vector, near: float) -> Array | None:
+    """The `nearby` voxels that an earlier `fit` cannot tell from ground, in place of its `on_ground`.
+
+    None if one of them cannot wait: it is so `near` the `sensor`, in a cell of which the fit knows nothing.
+    """
+    waiting = np.zeros(len(nearby), np.bool_)
+    for index in range(len(nearby)):
+        voxel = voxels[nearby[index]]
+        if voxel.state == SOLID and not voxel.obstacle:
+            place = sub(place_of(voxel), (fit.ground.x, fit.ground.y, fit.z))
+            i, j, _ = cell_of(place, GROUND_CELL)
+            if 0 <= i < len(fit.planes) and 0 <= j < len(fit.planes) and fit.surveyed[i, j]:
+                waiting[index] = _above(row(fit.planes[i], j), place) < _BARE + _MOST_DRIFT + voxel.error
+            elif distance(place_of(voxel), sensor) < near:
+                return None
+            else:
+                waiting[index] = True
+    return waiting
 
 
 _PLACE_RECORD = np.dtype(

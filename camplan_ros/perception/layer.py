@@ -10,19 +10,20 @@ from camplan_ros.config import Config
 from camplan_ros.geometry.vectors import Vector, as_vector
 from camplan_ros.jit import Array
 from camplan_ros.perception.clusters import Clusterer
-from camplan_ros.perception.ground_fit import GroundFit, fit_ground
+from camplan_ros.perception.ground_fit import GroundFit, awaiting_fit, fit_ground
 from camplan_ros.perception.memory import CAPACITY, VoxelMemory
 from camplan_ros.perception.occupancy import EMPTY
 from camplan_ros.perception.scan import Scan
 from camplan_ros.perception.sensor_set import SensorSet
 from camplan_ros.perception.spheres import TILE_DIAGONAL, SphereCover
 from camplan_ros.perception.tracker import Tracker
-from camplan_ros.perception.visibility import Visibility
+from camplan_ros.perception.visibility import Visibility, window_width
 from camplan_ros.perception.voxel_filter import MOST_HITS, thin
 from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS
 
 _TIDY_EVERY = 50  # scans
+_GROUND_PERIOD = 0.25  # seconds
 _MOST_SPHERES = 30_000
 _FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
 
@@ -34,7 +35,7 @@ class VoxelLayer:
         self._memory, self._cover, self.visibility = VoxelMemory(), SphereCover(cluster), Visibility()
         self._tracker, self._tracked, self._untidy_scans = Tracker(cluster), NO_MOVERS, 0
         self._sensors, self._cluster = SensorSet(), cluster
-        self.fit, self._lift = GroundFit.nothing(), 0.0
+        self.fit, self._fitted_at, self._lift = GroundFit.nothing(), -math.inf, 0.0
 
     @property
     def ground(self) -> Ground:
@@ -74,12 +75,7 @@ class VoxelLayer:
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
         self._tracker.erase_trails(memory.voxels, nearby)
         memory.weigh(scan, sensors.clearable(sensor, memory.voxels, nearby))
-        if scan.setup.planar:
-            on_ground = np.zeros(len(nearby), bool)
-        else:
-            wheels = scan.setup.body[2] if config.vehicle.wheeled else math.nan
-            self.fit = fit_ground(memory.voxels, nearby, eye, reach + TILE_DIAGONAL, memory.scans, wheels)
-            on_ground = self.fit.on_ground
+        on_ground = self._on_ground(nearby, scan, stamp, config)
         self._tracked, self._lift = self._tracker.movers(), scan.setup.lift
         self.visibility.update(scan, stamp, config, reach, sensor, sensors.primary)
         return self._cover.update(memory.voxels, nearby, on_ground, eye, reach) or tidy or scan.setup.planar
@@ -97,6 +93,24 @@ class VoxelLayer:
                 break
             radius *= 0.8
         self._memory.keep(wanted)
+
+    def _on_ground(self, nearby: Array, scan: Scan, stamp: float, config: Config) -> Array:
+        """Which `nearby` voxels need no sphere.
+
+        The ground stays where it is, so a drone fits it only now and then, or at once if something shows in
+        a new place within its braking distance. Wheels look for edges and low things in every scan.
+        """
+        voxels, eye = self._memory.voxels, as_vector(scan.setup.world_from_sensor[:3, 3])
+        reach, wheeled = self._sensors.reach, config.vehicle.wheeled
+        if scan.setup.planar:
+            return np.zeros(len(nearby), bool)
+        if not wheeled and abs(stamp - self._fitted_at) < _GROUND_PERIOD:
+            waiting = awaiting_fit(voxels, nearby, self.fit, eye, window_width(reach, config))
+            if waiting is not None:
+                return waiting
+        wheels, self._fitted_at = scan.setup.body[2] if wheeled else math.nan, stamp
+        self.fit = fit_ground(voxels, nearby, eye, reach + TILE_DIAGONAL, self.scans, wheels)
+        return self.fit.on_ground
 
     def _lifted(self, table: Array) -> Array:
         return table + self._lift * np.eye(table.shape[1])[2] if self._lift else table

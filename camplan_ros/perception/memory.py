@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import NO_KEY, Table, clear, lookup, new_table, store, table_of
+from camplan_ros.geometry.lattice import NO_KEY, Table, clear, key_sum, lookup, new_table, store, table_of
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, dot, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
@@ -18,7 +18,6 @@ from camplan_ros.perception.occupancy import (
     PENDING,
     SOLID,
     VOXEL_RECORD,
-    neighbor,
     update_occupancy,
 )
 from camplan_ros.perception.scan import Scan
@@ -133,12 +132,22 @@ def _new_among(
 def _beside_still(voxels: Array, table: Table, hits: Array, numbers: Array, stamp: float) -> Array:
     beside = np.zeros(len(numbers), np.bool_)
     for index, number in enumerate(numbers):
-        for probe in range(len(NEIGHBORS) * min(2 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)):
-            other = neighbor(table, hits[number].key, probe % len(NEIGHBORS), 1 + probe // len(NEIGHBORS))
-            if _is_settled(voxels, other, stamp) and voxels[other].obstacle and voxels[other].lasting:
-                beside[index] = True
-                break
+        reach = min(2 + round(hits[number].error / VOXEL), _FARTHEST_SLIP)
+        beside[index] = _has_still_within(voxels, table, hits[number].key, reach, stamp)
     return beside
+
+
+@lean_kernel
+def _has_still_within(voxels: Array, table: Table, key: int, steps: int, stamp: float) -> bool:
+    """Whether a lasting obstacle lies within so many `steps`, towards any of the NEIGHBORS."""
+    for index in range(len(NEIGHBORS)):
+        probe = key
+        for _ in range(steps):
+            probe = key_sum(probe, NEIGHBORS[index])
+            other = lookup(table, probe)
+            if _is_settled(voxels, other, stamp) and voxels[other].obstacle and voxels[other].lasting:
+                return True
+    return False
 
 
 @lean_kernel
@@ -149,7 +158,7 @@ def _is_settled(voxels: Array, number: int, stamp: float) -> bool:
 @lean_kernel
 def _touches_settled(voxels: Array, table: Table, key: int, stamp: float) -> bool:
     face = 0
-    while face < 6 and not _is_settled(voxels, neighbor(table, key, face, 1), stamp):
+    while face < 6 and not _is_settled(voxels, lookup(table, key_sum(key, NEIGHBORS[face])), stamp):
         face += 1
     return face < 6
 

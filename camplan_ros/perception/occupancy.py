@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import NO_KEY, Table, cell_from, key_of, lookup
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, row, sub
+from camplan_ros.geometry.lattice import NO_KEY, Table, key_of, key_sum, lookup
+from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.range_image import SHELL, SHELLS, column_of, new_columns, set_column
 from camplan_ros.perception.scan import DROPPED, Scan, ScanSetup, gap_to_body
@@ -46,7 +46,8 @@ VOXEL_RECORD = np.dtype(
 )
 
 HIT_EVIDENCE = 3.0  # that one hit adds
-NEIGHBORS = np.array(sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:])  # the six faces first
+_STEPS = sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:]  # the six faces first
+NEIGHBORS = np.array([key_of.py_func(step) for step in _STEPS])
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _EXPOSURE = 24  # scans for which a speck may wait for others, doubled where beams lie closest
@@ -54,13 +55,6 @@ _FALSE_ALARMS = 2e-4  # a scan and shell
 _NARROWEST = 0.1  # steradians of view
 _MOST_NEEDED = 200
 _DEPTHS = (np.arange(SHELLS) + 0.5) * SHELL
-
-
-@lean_kernel
-def neighbor(table: Table, key: int, which: int, steps: int) -> int:
-    """The number of the voxel so many `steps` in the direction of one of the NEIGHBORS, or NO_KEY."""
-    (x, y, z), (i, j, k) = cell_from(key), row(NEIGHBORS, which)
-    return lookup(table, key_of((int(x + steps * i), int(y + steps * j), int(z + steps * k))))
 
 
 def update_occupancy(voxels: Array, table: Table, nearby: Array, scan: Scan, scan_number: int) -> None:
@@ -130,7 +124,7 @@ def _has_support(voxels: Array, table: Table, number: int, needed: float) -> boo
     for index in range(len(NEIGHBORS)):
         if missing <= 0.0:
             break
-        other = neighbor(table, voxels[number].key, index, 1)
+        other = lookup(table, key_sum(voxels[number].key, NEIGHBORS[index]))
         if other != NO_KEY and voxels[other].state == PENDING:
             missing -= voxels[other].returns
     return missing <= 0.0

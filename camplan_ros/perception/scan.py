@@ -50,7 +50,8 @@ _PLANE = 0.05  # the z of a planar scan: the middle of a layer of voxels
 _SKIN, _BALL_SKIN = 0.02, 0.08  # metres of range noise on the body's own returns; props reach a ball's edge
 _TILT_ERROR = 0.012  # radians, of a mount and of odometry
 _UNSURE_TILT = 0.3  # the share of its tilting during a sweep, by which that is misjudged
-_FLYING, _ADJACENT = 0.15, math.cos(0.02)  # metres from the returns of both neighbouring beams; their angle
+_FLYING = np.float32(0.15)  # metres from the returns of both neighbouring beams
+_ADJACENT = np.float32(math.cos(0.02))  # of the angle to those
 _MAST = 1.0  # metres above a wheeled body, within which what is over its footprint is its own
 
 
@@ -200,7 +201,9 @@ def _sort_into_bins(flat: Array, setup: ScanSetup, bins: Array, fine: Array, blo
     for first in range(0, len(bins), BATCH):
         batch, their_bins = flat[3 * first : 3 * (first + BATCH)], bins[first : first + BATCH]
         _measure(batch, beams, depths, their_bins, fine_bins)
-        returns += _sift(batch, depths, setup, their_bins, fine_bins, fine, blocked)
+        returns += _sift(batch, depths, setup, their_bins, blocked)
+        _drop_flying_pixels(beams, depths[: len(their_bins)], their_bins)
+        _lower_each(fine, fine_bins[: len(their_bins)], depths)
     return returns
 
 
@@ -214,9 +217,7 @@ def _measure(flat: Array, beams: Array, depths: Array, bins: Array, fine_bins: A
 
 
 @lean_kernel
-def _sift(
-    flat: Array, depths: Array, setup: ScanSetup, bins: Array, fine_bins: Array, fine: Array, blocked: Array
-) -> int:
+def _sift(flat: Array, depths: Array, setup: ScanSetup, bins: Array, blocked: Array) -> int:
     near, reach, nothing = np.float32(_own_range(setup)), np.float32(setup.reach), np.float32(math.inf)
     near_ones = returns = np.int32(0)
     for index in range(len(bins)):
@@ -228,28 +229,32 @@ def _sift(
     for index in range(len(bins)):
         returns += depths[index] < nothing
         bins[index] = DROPPED if depths[index] > reach else bins[index]
-    _drop_flying_pixels(flat, depths[: len(bins)], bins)
-    # Neighbours share a bin, and would each wait for the last one's write. So take turns from four runs.
-    quarter = len(bins) // 4
-    for index in range(quarter):
-        for each in (index, index + quarter, index + 2 * quarter, index + 3 * quarter):
-            _lower(fine, fine_bins[np.uint32(each)], depths[np.uint32(each)])
-    for index in range(4 * quarter, len(bins)):
-        _lower(fine, fine_bins[index], depths[index])
     return int(returns)
 
 
 @lean_kernel
-def _drop_flying_pixels(flat: Array, depths: Array, bins: Array) -> None:
+def _drop_flying_pixels(beams: Array, depths: Array, bins: Array) -> None:
     """A beam that straddles an edge returns from between the two surfaces, and would close a door."""
-    first, before, here, after, last = depths[:-4], depths[1:], depths[2:], depths[3:], depths[4:]
-    for index in range(len(last)):
-        near, far = min(before[index], after[index]), max(before[index], after[index])
-        beside = max(abs(before[index] - first[index]), abs(last[index] - after[index]))
-        if min(here[index] - near, far - here[index]) > max(2 * beside, _FLYING) and far < math.inf:
-            one, own, other = flat_row(flat, index + 1), flat_row(flat, index + 2), flat_row(flat, index + 3)
-            if min(dot(one, own) / before[index], dot(own, other) / after[index]) > _ADJACENT * here[index]:
-                bins[index + 2] = DROPPED
+    for index in range(len(depths) - 4):
+        before, here, after = depths[index + 1], depths[index + 2], depths[index + 3]
+        near, far = min(before, after), max(before, after)
+        beside = max(abs(before - depths[index]), abs(depths[index + 4] - after))
+        floats = (min(here - near, far - here) > max(beside + beside, _FLYING)) & (far < np.float32(math.inf))
+        own, least = column_of(beams, index + 2), _ADJACENT * here
+        follows = dot(column_of(beams, index + 1), own) > least * before
+        precedes = dot(column_of(beams, index + 3), own) > least * after
+        bins[index + 2] = DROPPED if floats & follows & precedes else bins[index + 2]
+
+
+@lean_kernel
+def _lower_each(fine: Array, bins: Array, depths: Array) -> None:
+    """Neighbours share a bin, and would each wait for the last one's write. So four runs take turns."""
+    quarter = len(bins) // 4
+    for index in range(quarter):
+        for each in (index, index + quarter, index + 2 * quarter, index + 3 * quarter):
+            _lower(fine, bins[np.uint32(each)], depths[np.uint32(each)])
+    for index in range(4 * quarter, len(bins)):
+        _lower(fine, bins[index], depths[index])
 
 
 @lean_kernel

@@ -130,12 +130,13 @@ def _predict(tracks: Array, seconds: float, now: float) -> Array:
 
 @kernel
 def _balls(tracks: Array) -> Array:
-    """A table of the spheres that hold them."""
-    balls = np.zeros((len(tracks), 5))
-    for index in range(len(tracks)):
-        set_row(balls, index, row(tracks[index].state, 0))
-        balls[index, RADIUS] = math.hypot(tracks[index].radius, tracks[index].half_height)
-    return balls
+    """A table of the spheres that hold those with any sign of motion. The rest are pieces of walls."""
+    balls, count = np.zeros((len(tracks), 5)), 0
+    for track in tracks:
+        set_row(balls, count, row(track.state, 0))
+        balls[count, RADIUS] = math.hypot(track.radius, track.half_height)
+        count += track.motion_count + track.drifts > 0 or norm(row(track.state, 1)) > SLOW / 2
+    return balls[:count]
 
 
 @kernel

@@ -184,12 +184,10 @@ def _is_bulky(image: RangeImage, direction: int, depth: float) -> bool:
     column, line, nearest = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS, image.nearest
     if not image.row_gap < line < ROWS - 1 - image.row_gap:
         return False
-    here, left, right = nearest[column], nearest[(column - 1) % COLUMNS], nearest[(column + 1) % COLUMNS]
+    here, left, right = nearest[column], nearest[column - 1], nearest[column + 1 - COLUMNS]
     down, up = line - 1, line + 1
-    while here[down] == np.inf and line - down <= image.row_gap:
-        down -= 1
-    while here[up] == np.inf and up - line <= image.row_gap:
-        up += 1
+    for _ in range(image.row_gap):
+        down, up = down - (here[down] == np.inf), up + (here[up] == np.inf)
     return (
         _agree(left[line], here[down], left[down], depth)
         | _agree(left[line], here[up], left[up], depth)
