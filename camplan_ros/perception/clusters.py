@@ -14,15 +14,15 @@ from camplan_ros.geometry.lattice import (
     NO_KEY,
     Table,
     block_key,
-    cell_from,
     cell_of,
     key_of,
+    key_sum,
     lookup,
     new_table,
     store,
 )
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
-from camplan_ros.geometry.vectors import set_row
+from camplan_ros.geometry.vectors import Vector, set_row
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.voxel_filter import HIT, place_of
 
@@ -33,7 +33,7 @@ NOBODY = -1
 _CELL = 0.22  # metres; cells are higher than that, as a lidar's rows lie farther apart than its columns
 _BLOCK = 8  # voxels a side
 _FRESH = 0.2  # the share of a block's hits that must be in voxels of their own, for it to have changed
-_STRAYS = 2.0  # returns beyond that share, which noise explains; a bulky thing has four or more
+_STRAYS = 2.0  # returns past that share, which noise may explain: the blocks about it are left out
 _NEAR_A_TRACK = 0.5  # metres
 
 
@@ -145,20 +145,26 @@ def _amid_change(hits: Array, new: Array, tracked: SphereIndex) -> Array:
         bulky[block] |= hit.bulky
     wanted = np.zeros(len(new), np.bool_)
     for block in range(len(new)):
-        hit = hits[new[block]]
-        if block_of[block] == block and (
-            (bulky[block] and balance[block] > _STRAYS)
-            or (
-                len(tracked.table)
-                and nearest_surface(tracked, place_of(hit), _NEAR_A_TRACK)[0] < _NEAR_A_TRACK
-            )
-        ):
-            x, y, z = cell_from(block_key(hit.key, _BLOCK))
-            for step in range(27):
-                i, j, k = _BLOCK * (step // 9 - 1), _BLOCK * (step // 3 % 3 - 1), _BLOCK * (step % 3 - 1)
-                other = lookup(blocks, key_of((x + i, y + j, z + k)))
-                wanted[block if other == NO_KEY else other] = True
+        if block_of[block] == block:
+            hit = hits[new[block]]
+            wanted[block] |= bulky[block] and balance[block] > 0.0
+            if (bulky[block] and balance[block] > _STRAYS) or _is_near(tracked, place_of(hit)):
+                _want_about(blocks, block_key(hit.key, _BLOCK), wanted)
     return new[wanted[block_of]]
+
+
+@lean_kernel
+def _is_near(tracked: SphereIndex, place: Vector) -> bool:
+    return len(tracked.table) > 0 and nearest_surface(tracked, place, _NEAR_A_TRACK)[0] < _NEAR_A_TRACK
+
+
+@lean_kernel
+def _want_about(blocks: Table, key: int, wanted: Array) -> None:
+    for step in range(27):
+        offset = _BLOCK * (step // 9 - 1), _BLOCK * (step // 3 % 3 - 1), _BLOCK * (step % 3 - 1)
+        other = lookup(blocks, key_sum(key, key_of(offset)))
+        if other != NO_KEY:
+            wanted[other] = True
 
 
 @kernel

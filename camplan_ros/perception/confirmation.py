@@ -91,7 +91,7 @@ def survives_a_miss(track: Any, scan: Scan, now: float) -> bool:
 
 
 @kernel
-def erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> None:
+def erase_trails(tracks: Array, voxels: Array, nearby: Array, scan_number: int, now: float) -> None:
     movers, discs, count = np.empty(len(tracks), np.int64), np.empty((len(tracks), 3)), 0
     for index in range(len(tracks)):
         x, y, _ = row(tracks[index].state, 0)
@@ -103,15 +103,18 @@ def erase_trails(tracks: Array, voxels: Array, nearby: Array, now: float) -> Non
         for slot in range(count if voxel.obstacle or is_tracked else 0):
             track, (x, y, squared_reach) = tracks[movers[slot]], row(discs, slot)
             is_near = (voxel.x - x) ** 2 + (voxel.y - y) ** 2 < squared_reach
-            if (is_tracked and voxel.track == track.number) or (is_near and _is_trodden(voxel, track, now)):
+            is_own = is_tracked and voxel.track == track.number
+            if is_own or (is_near and _is_trodden(voxel, track, scan_number, now)):
                 voxel.state = EMPTY
 
 
 @lean_kernel
-def _is_trodden(voxel: Any, track: Any, now: float) -> bool:
+def _is_trodden(voxel: Any, track: Any, scan_number: int, now: float) -> bool:
     recent, starting = now - voxel.born < _TRAIL, track.motion_count < _JUST_STARTED
+    # What still returns beams in its wake is someone else.
+    is_another = voxel.last_hit == scan_number and outside(track, place_of(voxel)) > _PARTING
     # Beams cannot clear what is underfoot: the ground is too close behind.
-    height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track else _UNDERFOOT
+    height = 2 * track.half_height + _UNDERFOOT if recent and voxel.track and not is_another else _UNDERFOOT
     if (recent or starting) and has_passed_over(track, place_of(voxel), height):
         return True
     return is_driving(track) and is_in_lane(

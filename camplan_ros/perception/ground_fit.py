@@ -32,6 +32,7 @@ _BARE = 0.25  # metres above a cell's lowest point, from which something stands 
 _WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a plane; the second where the first fails
 _WELL_SUPPORTED = 12  # cells
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
+_DUSTY = 4.0  # metres, within which ground is solid at once, and dust could make a slope of a wire
 _NO_PLANE = math.nan, math.nan, math.nan
 
 
@@ -73,7 +74,7 @@ def fit_ground(
     half = math.ceil(reach / GROUND_CELL) + BORDER + 1
     x, y = ((math.floor(value / GROUND_CELL) - half) * GROUND_CELL for value in sensor[:2])
     corner = x, y, sensor[2]
-    places = _places(voxels, nearby, corner, scan_number)
+    places = _places(voxels, nearby, corner, sensor, scan_number)
     lowest, solid, bare, footed = _lowest_points(places, 2 * half + 1)
     cells = ground_candidates(lowest[..., 2].copy(), bare, footed)
     terraced = not math.isnan(wheels)
@@ -123,14 +124,15 @@ _PLACE_RECORD = np.dtype(
 
 
 @kernel
-def _places(voxels: Array, nearby: Array, corner: Vector, scan_number: int) -> Array:
+def _places(voxels: Array, nearby: Array, corner: Vector, sensor: Vector, scan_number: int) -> Array:
     """What the fit needs of each voxel, packed: it is read several times."""
     places = np.empty(len(nearby), _PLACE_RECORD)
     for index in range(len(nearby)):
         voxel, place = voxels[nearby[index]], places[index]
         place.x, place.y, place.z = sub(place_of(voxel), corner)
         place.i, place.j = place.x * (1 / GROUND_CELL), place.y * (1 / GROUND_CELL)
-        place.returns, place.state = voxel.returns, voxel.state
+        is_speck = (voxel.state != SOLID) & (distance(place_of(voxel), sensor) < _DUSTY)
+        place.returns, place.state = voxel.returns, EMPTY if is_speck else voxel.state
         tilt, drift = voxel.error, min(_DRIFT * (scan_number - voxel.last_hit), _MOST_DRIFT)
         place.error = tilt + drift + _BARE * (voxel.state != SOLID)
         stray = _STRAY * (voxel.returns < _WELL_MEASURED)

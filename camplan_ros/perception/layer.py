@@ -73,7 +73,7 @@ class VoxelLayer:
         self._tracker.update(hits, memory, scan, self.visibility.seen, self.ground, stamp, sensor)
         memory.add_hits(hits, eye, stamp)
         nearby = memory.within(eye, reach + TILE_DIAGONAL)
-        self._tracker.erase_trails(memory.voxels, nearby)
+        self._tracker.erase_trails(memory, nearby)
         memory.weigh(scan, sensors.clearable(sensor, memory.voxels, nearby))
         on_ground = self._on_ground(nearby, scan, stamp, config)
         self._tracked, self._lift = self._tracker.movers(), scan.setup.lift

@@ -114,9 +114,9 @@ class Tracker:
         """A table of the spheres that move."""
         return _spheres(self._tracks[: self._count], self._now)
 
-    def erase_trails(self, voxels: Array, nearby: Array) -> None:
+    def erase_trails(self, memory: VoxelMemory, nearby: Array) -> None:
         """Empty the `nearby` voxels that a mover left before it was known to move."""
-        erase_trails(self._tracks[: self._count], voxels, nearby, self._now)
+        erase_trails(self._tracks[: self._count], memory.voxels, nearby, memory.scans, self._now)
 
 
 @kernel

@@ -80,6 +80,22 @@ def test_a_mover_against_open_sky_leaves_no_trail():
     assert np.linalg.norm(spheres.centers - (6, 2 * time - 4, 3), axis=1).max() < 0.5
 
 
+@pytest.mark.parametrize("behind", [0.9, 1.5, 2.0])
+def test_what_turns_up_in_the_wake_of_a_mover_is_no_trail(behind):
+    ends = {"start": [0, 0, 1.5], "goal": [1, 0, 1.5]}
+    walker, other = moving(pole(4, -3, 0.25, 1.8), (0, 1.4, 0)), pole(4, -0.2 - behind, 0.25, 1.8)
+    scenes = [Scene.from_dict(ends | {"obstacles": shapes}) for shapes in ([walker], [walker, other])]
+    before, after = map(Simulation, scenes)
+    perception, chest = Perception(scenes[0].config), (3.8, -0.2 - behind, 1.2)
+    for number in range(30):
+        for simulation in (before, after):
+            simulation.advance(None, 0.1)
+        scan = (before if number < 20 else after).scan()
+        spheres = perception.observe(scan.points, scan.world_from_sensor, scan.stamp).obstacles
+        if number >= 20:
+            assert (np.linalg.norm(spheres.centers - chest, axis=1) - spheres.radii).min() < 0.05
+
+
 def test_a_slow_ball_that_is_neared_fast_gets_a_velocity():
     ball = moving({"sphere": {"center": [18, 1, 2], "radius": 0.2}}, (0, -0.5, 0))
     near = [spheres.velocities.any() for time, spheres in watch([ball], 3, speed=5) if time > 2.45]

@@ -26,7 +26,7 @@ def test_the_air_stays_open_and_a_wire_in_it_is_kept(device, weather):
         blocked.append(((abs(x - 2.5) > 0.25) & (abs(y) < 2.7) & (z > 0.3)).any())
         assert not navigator.obstacles.velocities.any()
     assert np.mean(blocked) < 0.1
-    assert gaps(navigator.obstacles, [(2.5, y, 1.8 - y / 30) for y in np.linspace(-1, 1, 11)]).max() < 0.25
+    assert gaps(navigator.obstacles, [(2.5, y, 1.8 - y / 30) for y in np.linspace(-1, 1, 11)]).max() < 0.1
 
 
 def test_props_that_reach_the_edge_of_the_ball_are_the_vehicles_own():
