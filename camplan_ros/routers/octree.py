@@ -31,7 +31,7 @@ from camplan_ros.geometry.vectors import (
 )
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.routers.config_space import ConfigSpace, clamped, is_edge_free
-from camplan_ros.routers.roadmap import chain_to
+from camplan_ros.routers.districts import Districts
 from camplan_ros.routers.router import Progress, Router, unreported
 
 _LOOSENESS = 1.25  # a cell's side, once it is enlarged
@@ -42,6 +42,8 @@ _OCTANTS = np.array(list(itertools.product((0.0, 1.0), repeat=3)))
 _FREE, _SOLID, _BY_A_WALL, _TIGHT = range(4)
 _GREED = 1.3  # the weight on the distance to the goal; shortening takes out the detours that it causes
 _LOOKING = (2.0, 8.0, math.inf)  # clearances from an end, within which cells are sought, in turn
+_DISTRICT = 4.0  # clearances: its least side
+_SOON = 2_000  # cells, which take about as long to visit as the districts do to search
 _TRIED_A_PART, _MOST_TRIED = 24, 400
 
 
@@ -162,6 +164,9 @@ class OctreeRouter(Router):
         progress("Linking the cells", 0.0)
         self.graph = linked(boxes)
         self._parts = parts_of(self.graph)
+        cells, firsts, neighbors = self.graph
+        centers = (cells.items[:, :3] + cells.items[:, 3:]) / 2
+        self._districts = Districts.of(centers, firsts, neighbors, _DISTRICT * cspace.clearance)
         progress("Linking the cells", 1.0)
 
     @property
@@ -172,11 +177,17 @@ class OctreeRouter(Router):
         for looking in _LOOKING:
             starts, ends = (self._entrances(end, looking * self.cspace.clearance) for end in (start, goal))
             if np.isin(self._parts[starts], self._parts[ends]).any():
-                found = corridor(
-                    self.graph, np.zeros(self.size, bool), starts, ends, (start, goal), self.size
-                )
+                found = self._corridor(starts, ends, (start, goal))
                 return None if found is None else found.portals
         return None
+
+    def _corridor(self, starts: Array, ends: Array, line: tuple[Vector, Vector]) -> Corridor | None:
+        """Left to itself, a search that has a long way round would flood every room nearer to the goal."""
+        found = corridor(self.graph, np.zeros(self.size, bool), starts, ends, line, _SOON)
+        if found is None:
+            excluded = self._districts.out_of_the_way(starts, ends)
+            found = corridor(self.graph, excluded, starts, ends, line, self.size)
+        return found
 
     def _entrances(self, point: Vector, reach: float) -> Array:
         """For each connected part of the graph, the nearest cell that `point` is in or can go straight to."""
@@ -240,7 +251,19 @@ def _a_star(
         while cell >= 0 and closed[cell]:
             cell = heapq.heappop(waiting)[1]
         if cell < 0 or is_end[cell]:
-            return chain_to(before, cell), entries
+            return _chain_to(before, cell), entries
         closed[cell], here, cost = True, row(entries, cell), costs[cell]
         adjacent = graph.neighbors[graph.firsts[cell] : graph.firsts[cell + 1]]
-    return chain_to(before, -1), entries
+    return _chain_to(before, -1), entries
+
+
+@kernel
+def _chain_to(before: Array, last: int) -> Array:
+    """The numbers that lead up to `last`, where each has the one `before` it, and the first has -1."""
+    count, number = 0, last
+    while number >= 0:
+        count, number = count + 1, before[number]
+    chain = np.empty(count, np.int64)
+    for index in range(count - 1, -1, -1):
+        chain[index], last = last, before[last]
+    return chain
