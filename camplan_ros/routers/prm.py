@@ -11,7 +11,9 @@ from scipy.spatial import cKDTree
 from camplan_ros.geometry.vectors import Vector
 from camplan_ros.jit import Array
 from camplan_ros.routers.config_space import ConfigSpace, are_states_free
-from camplan_ros.routers.roadmap import FREE, UNCHECKED, Roadmap, check_pairs, search
+from camplan_ros.routers.narrows import bridges_near
+from camplan_ros.routers.roadmap import FREE, UNCHECKED, Roadmap, check_pairs
+from camplan_ros.routers.roadmap_search import search
 from camplan_ros.routers.router import Progress, Router, unreported
 from camplan_ros.routers.visibility import Guards, offer
 
@@ -24,6 +26,9 @@ _NEIGHBORS = 12
 _NEAR_AN_END = 600  # nodes that it may be linked to
 _GROWTH = (2, 5)  # times the usual count of samples, after each search that fails
 _ROUND_AN_END = 500  # more samples then
+_BRIDGE_ROUNDS = 2  # in all the life of a lazy roadmap
+_BRIDGE_TRIES = 4  # in a round: times the usual count of samples
+_FOR_A_BRIDGE, _FROM_A_BRIDGE = 5, 2.0  # samples; and their spread from its middle, in clearances
 _STEPS = 20  # that a stage of the build is reported in
 
 
@@ -63,6 +68,17 @@ class Sampler:
         """For an end in a nook. Most fall within a few clearances of it."""
         spreads = self._cspace.clearance * self._random.uniform(0.5, 6.0, (count, 1))
         return self._free_among(self._strayed(np.tile(state, (count, 1)), spreads))
+
+    def in_narrows(self, tries: int) -> Array:
+        """In the middle of narrow passages, and straight before and behind them. At most the usual count."""
+        middles, directions = bridges_near(self._cspace, self._anywhere(tries))
+        free = self._are_free(middles)
+        middles, across = middles[free, None], directions[free, None]
+        spread = _FROM_A_BRIDGE * self._cspace.clearance
+        steps = self._random.normal(0.0, spread, (len(middles), _FOR_A_BRIDGE, 3))
+        steps -= (steps * across).sum(axis=2, keepdims=True) * across
+        states = np.concatenate([middles, middles + steps], axis=1).reshape(-1, 3)
+        return self._free_among(np.clip(states, self._low, self._high))[: self.usual_count]
 
     def _anywhere(self, count: int) -> Array:
         return self._random.uniform(self._low, self._high, (count, 3))
@@ -109,12 +125,17 @@ class Prm(Router):
         return self._sampler.uniform(count)
 
     def _linked(self, samples: Array) -> Roadmap:
-        roadmap = Roadmap.of(self.cspace, samples, self._near_pairs(samples), UNCHECKED)
+        roadmap = self._unchecked(samples)
         ends = np.linspace(0, len(roadmap.pairs), _STEPS + 1).astype(int).tolist()
         for step in range(_STEPS):
             check_pairs(self.cspace, roadmap, ends[step], ends[step + 1])
             self._progress("Checking the roadmap's edges", (step + 1) / _STEPS)
         return roadmap
+
+    def _unchecked(self, samples: Array) -> Roadmap:
+        # Neighbours in space become neighbours in memory, which a search reads faster.
+        nodes = samples[cKDTree(self._embedded(samples)).indices]
+        return Roadmap.of(self.cspace, nodes, self._near_pairs(nodes), UNCHECKED)
 
     def _build(self, samples: Array) -> None:
         self.roadmap = self._linked(samples)
@@ -138,12 +159,13 @@ class Prm(Router):
         near = self._index.query(ends, min(_NEAR_AN_END, self.size))[1].reshape(2, -1)
         return search(self.cspace, self.roadmap, start, goal, near)
 
-    def _near_pairs(self, nodes: Array) -> Array:
+    def _near_pairs(self, nodes: Array, first: int = 0) -> Array:
+        """Each of the `nodes` from the `first` on, with its nearest among them all."""
         count = min(_NEIGHBORS + 1, len(nodes))
         if count < 2:
             return np.empty((0, 2), np.int64)
-        others = cKDTree(self._embedded(nodes)).query(self._embedded(nodes, 1.0), count)[1].ravel()
-        own = np.arange(len(nodes)).repeat(count)
+        others = cKDTree(self._embedded(nodes)).query(self._embedded(nodes[first:], 1.0), count)[1].ravel()
+        own = np.arange(first, len(nodes)).repeat(count)
         if self.cspace.steering.may_reverse:
             own, others = np.minimum(own, others), np.maximum(own, others)
         keys = np.sort((own * len(nodes) + others)[own != others])
@@ -169,13 +191,34 @@ class GaussianPrm(Prm):
 
 
 class LazyPrm(Prm):
-    """Checks an edge only when a search needs it, and so is built at once."""
+    """Checks an edge only when a search needs it, and so is built at once.
+
+    Where a search fails, it first adds nodes to the narrow passages alone, which spares it a new build.
+    """
+
+    def __init__(self, cspace: ConfigSpace, progress: Progress = unreported) -> None:
+        self._in_narrows: list[Array] = []  # the nodes of each round
+        super().__init__(cspace, progress)
+        self._sampler.in_narrows(0)  # Or else the first search that fails would wait for the compiler.
 
     def _linked(self, samples: Array) -> Roadmap:
         self._progress("Linking the roadmap's nodes", 0.0)
-        roadmap = Roadmap.of(self.cspace, samples, self._near_pairs(samples), UNCHECKED)
+        roadmap = self._unchecked(np.concatenate([samples, *self._in_narrows]))
         self._progress("Linking the roadmap's nodes", 1.0)
         return roadmap
+
+    def _search_once(self, start: Vector, goal: Vector) -> Array | None:
+        found = super()._search_once(start, goal)
+        while found is None and len(self._in_narrows) < _BRIDGE_ROUNDS:
+            self._in_narrows.append(self._sampler.in_narrows(_BRIDGE_TRIES * self._sampler.usual_count))
+            self._extend(self._in_narrows[-1])
+            found = super()._search_once(start, goal)
+        return found
+
+    def _extend(self, samples: Array) -> None:
+        nodes = np.concatenate([self.roadmap.nodes, samples])
+        self.roadmap = self.roadmap.extended(self.cspace, samples, self._near_pairs(nodes, self.size))
+        self._index = cKDTree(self._embedded(nodes))
 
 
 class VisibilityPrm(Prm):
