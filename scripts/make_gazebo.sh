@@ -25,5 +25,5 @@ if [ "$(cat .gazebo/packages 2>/dev/null)" != "$packages" ]; then
 fi
 
 echo "Installing the Python packages into .gazebo."
-scripts/in_gazebo.sh python -m pip install --quiet --editable '.[ros,walkers,test]' --constraint constraints.txt
+scripts/in_gazebo.sh python -m pip install --quiet --no-compile --editable '.[ros,walkers,test]' --constraint constraints.txt
 touch "$marker"

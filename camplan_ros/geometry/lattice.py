@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ NO_KEY = -1
 _BITS = 21  # keys repeat after two million cells, far more than any table spans
 _MASK = (1 << _BITS) - 1
 _TOPS = sum(1 << _BITS * axis + _BITS - 1 for axis in range(3))  # the highest bit of each axis
+_STEPS = sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:]  # the six faces first
+NEIGHBORS = (np.array(_STEPS) & _MASK) @ (1 << 2 * _BITS, 1 << _BITS, 1)  # as keys, for `key_sum`
 _SCATTER = np.uint64(0xD1B54D5E4C232E4B)  # an irrational fraction for each axis, so that neighbours lie apart
 _HALF = np.uint64(32)  # bits
 _ENTRY_RECORD = np.dtype([("key", np.int64), ("value", np.int64)])

@@ -7,14 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import NO_KEY, Table, clear, key_sum, lookup, new_table, store, table_of
+from camplan_ros.geometry.lattice import (
+    NEIGHBORS,
+    NO_KEY,
+    Table,
+    clear,
+    key_sum,
+    lookup,
+    new_table,
+    store,
+    table_of,
+)
 from camplan_ros.geometry.sphere_index import SphereIndex, nearest_surface
 from camplan_ros.geometry.vectors import Vector, between, distance, dot, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.occupancy import (
     EMPTY,
     HIT_EVIDENCE,
-    NEIGHBORS,
     PENDING,
     SOLID,
     VOXEL_RECORD,

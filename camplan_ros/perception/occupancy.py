@@ -7,12 +7,11 @@ Those fall at random, and a scan's specks show how densely. A wire's returns fal
 from __future__ import annotations
 
 import math
-from itertools import product
 from typing import Any
 
 import numpy as np
 
-from camplan_ros.geometry.lattice import NO_KEY, Table, key_of, key_sum, lookup
+from camplan_ros.geometry.lattice import NEIGHBORS, NO_KEY, Table, key_sum, lookup
 from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.range_image import SHELL, SHELLS, column_of, new_columns, set_column
@@ -46,8 +45,6 @@ VOXEL_RECORD = np.dtype(
 )
 
 HIT_EVIDENCE = 3.0  # that one hit adds
-_STEPS = sorted(product((-1, 0, 1), repeat=3), key=np.count_nonzero)[1:]  # the six faces first
-NEIGHBORS = np.array([key_of.py_func(step) for step in _STEPS])
 PENDING_SCANS = 10  # for which a voxel may wait to be borne out
 _PASSED = 1.5 * VOXEL  # metres that beams must go beyond a voxel to weaken it
 _EXPOSURE = 24  # scans for which a speck may wait for others, doubled where beams lie closest

@@ -39,6 +39,31 @@ def test_returns_from_below_do_not_move_the_ground(rng, slope, depth):
         assert height_at(snapshot.ground, tuple(place)) == pytest.approx(slope * place[0], abs=0.12)
 
 
+def half_a_road_and_then(points):
+    """The Snapshots of five scans of `points`, after one of the road to the left."""
+    perception = Perception(Config.from_dict({"sensor.vertical_fov": 1.6}))
+    perception.observe(road()[road()[:, 1] > 0].repeat(6, axis=0), ABOVE, 0.0)
+    return [perception.observe(points.repeat(6, axis=0), ABOVE, scan / 10) for scan in range(1, 6)]
+
+
+@pytest.mark.parametrize("beyond", [0.0, 7.0])
+def test_ground_that_comes_into_view_between_two_fits_is_no_obstacle(beyond):
+    snapshots = half_a_road_and_then(road()[np.hypot(*road()[:, :2].T) > beyond])
+    assert not any(len(snapshot.obstacles.radii) for snapshot in snapshots)
+    assert height_at(snapshots[-1].ground, (0.0, -8.0, 0.0)) == pytest.approx(0, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("place", "scans"),
+    [((3, 3, 1), 1), ((3, -1, 1), 1), ((3, 3, 0.3), 3), ((3, -14, 1), 3)],
+    ids=["over known ground", "near", "low", "far"],
+)
+def test_only_what_is_low_or_far_waits_for_the_next_fit_of_the_ground(place, scans):
+    bar = np.linspace((0, -0.3, -1.7), (0, 0.3, -1.7), 20) + place
+    snapshots = half_a_road_and_then(np.vstack([road()[road()[:, 1] > 0], bar]))
+    assert gaps(snapshots[scans - 1].obstacles, place)[0] < 0.05
+
+
 def test_a_sheet_of_reflections_beyond_a_sparsely_seen_road_is_no_lower_ground():
     ranges, angles = np.meshgrid([3.0, 3.4, 3.9, 4.5, 5.3, 6.4, 8.0], np.linspace(-3.14, 3.14, 400))
     rings = np.column_stack(

@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from camplan_ros import Config
 from camplan_ros.geometry.angles import azimuth_and_elevation
+from camplan_ros.geometry.lattice import key_of, key_sum
 from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.layer import VoxelLayer
 from camplan_ros.perception.range_image import depths_round
@@ -27,6 +28,14 @@ def scan_of(points):
 
 def places(records):
     return np.column_stack([records[axis] for axis in "xyz"])
+
+
+cells = st.tuples(*[st.integers(-(2**22), 2**22) | st.integers(-2, 2)] * 3)
+
+
+@given(cells, cells)
+def test_keys_add_as_their_cells_do(cell, step):
+    assert key_sum(key_of(cell), key_of(step)) == key_of(tuple(np.add(cell, step).tolist()))
 
 
 def test_returns_fall_into_the_bins_that_the_controller_looks_up():
