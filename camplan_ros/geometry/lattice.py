@@ -88,7 +88,7 @@ def _slot_of(table: Table, key: int) -> np.uint64:
     slots, entries = table
     size = np.uint64(len(slots))
     slot = (np.uint64(key) * _SCATTER >> _HALF) * size >> _HALF
-    while slots[slot] and entries[slots[slot]].key != key:
+    while (slots[slot] != 0) & (entries[slots[slot]].key != key):
         slot = (slot if slot else size) - np.uint64(1)
     return slot
 

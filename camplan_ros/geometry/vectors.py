@@ -146,9 +146,9 @@ def bisect(points: Array, first: int, end: int, low: Vector, high: Vector) -> in
     axis = 0 if x >= max(y, z) else 1 if y >= z else 2
     middle, split = (low[axis] + high[axis]) / 2, first
     for index in range(first, end):
-        if points[index, axis] < middle:
-            swap_rows(points, index, split)
-            split += 1
+        is_lower = points[index, axis] < middle
+        swap_rows(points, index, split)  # even if it is not: a branch could not be guessed
+        split += is_lower
     return split if first < split < end else (first + end) // 2
 
 

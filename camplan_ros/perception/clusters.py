@@ -51,7 +51,7 @@ def clusterer(name: str) -> Clusterer:
 
     def dbscan(cells: Array) -> Array:
         cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(cells.astype(float)))
-        return np.array(cloud.cluster_dbscan(_TOUCHING, min_points=1), np.int64)
+        return np.asarray(cloud.cluster_dbscan(_TOUCHING, min_points=1)).astype(np.int64)
 
     return dbscan
 

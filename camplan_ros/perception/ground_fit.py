@@ -22,7 +22,7 @@ from camplan_ros.perception.ground_cells import (
 from camplan_ros.perception.occupancy import EMPTY, SOLID
 from camplan_ros.perception.range_image import column_of, set_column
 from camplan_ros.perception.voxel_filter import place_of
-from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground
+from camplan_ros.world.ground import GROUND_CELL, NO_GROUND, STEEPEST, Ground, height_at
 
 _BAND = 0.1  # metres above the local plane that still count as ground
 _STRAY, _WELL_MEASURED = 0.06, 6  # metres more for a voxel with fewer returns: a grazing beam errs
@@ -92,7 +92,7 @@ def fit_ground(
 def awaiting_fit(voxels: Array, nearby: Array, fit: GroundFit, sensor: Vector, near: float) -> Array | None:
     """The `nearby` voxels that an earlier `fit` cannot tell from ground, in place of its `on_ground`.
 
-    None if one of them cannot wait: it is so `near` the `sensor`, in a cell of which the fit knows nothing.
+    None if one of them cannot wait: it stands out so `near` the `sensor`, in a cell that had nothing.
     """
     waiting = np.zeros(len(nearby), np.bool_)
     for index in range(len(nearby)):
@@ -102,9 +102,10 @@ def awaiting_fit(voxels: Array, nearby: Array, fit: GroundFit, sensor: Vector, n
             i, j, _ = cell_of(place, GROUND_CELL)
             if 0 <= i < len(fit.planes) and 0 <= j < len(fit.planes) and fit.surveyed[i, j]:
                 waiting[index] = _above(row(fit.planes[i], j), place) < _BARE + _MOST_DRIFT + voxel.error
-            elif distance(place_of(voxel), sensor) < near:
-                return None
             else:
+                is_raised = voxel.z > height_at(fit.ground, place_of(voxel)) + _BAND
+                if is_raised and distance(place_of(voxel), sensor) < near:
+                    return None
                 waiting[index] = True
     return waiting
 

@@ -183,7 +183,7 @@ def _add_hits(
         voxel = voxels[store(table, hit.key, count) if hit.voxel == NO_KEY else hit.voxel]
         if hit.voxel == NO_KEY:
             voxel.key, voxel.state, voxel.obstacle, count = hit.key, EMPTY, False, count + 1
-            voxel.born, voxel.lasting = stamp, False
+            voxel.born, voxel.lasting, voxel.patched = stamp, False, False
         voxel.lasting |= stamp - voxel.born > _FLEETING
         if voxel.state == EMPTY or (voxel.state == PENDING and stamp - voxel.born > _LONGEST_PENDING):
             voxel.state, voxel.returns, voxel.evidence, voxel.nearest = PENDING, 0.0, 0.0, math.inf

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from camplan_ros.geometry.lattice import NEIGHBORS, NO_KEY, Table, key_sum, lookup
-from camplan_ros.geometry.vectors import Vector, as_vector, distance, origin_of, sub
+from camplan_ros.geometry.vectors import Vector, distance, origin_of, sub
 from camplan_ros.jit import Array, kernel, lean_kernel
 from camplan_ros.perception.range_image import SHELL, SHELLS, column_of, new_columns, set_column
 from camplan_ros.perception.scan import DROPPED, Scan, ScanSetup, gap_to_body
@@ -54,11 +54,12 @@ _MOST_NEEDED = 200
 _DEPTHS = (np.arange(SHELLS) + 0.5) * SHELL
 
 
+@kernel
 def update_occupancy(voxels: Array, table: Table, nearby: Array, scan: Scan, scan_number: int) -> None:
     """Of the voxels that are numbered in `nearby`. The scan's hits must be in them already."""
     pending, missed, offsets = _sort_out(voxels, nearby, scan.setup, scan_number)
     _weaken(voxels, missed, offsets, scan)
-    eye = as_vector(scan.setup.world_from_sensor[:3, 3])
+    eye = origin_of(scan.setup.world_from_sensor)
     _confirm(voxels, pending, table, eye, returns_needed(scan.image.specks, scan.setup.fov))
 
 

@@ -102,8 +102,9 @@ class Perception:
             view = self._cut_short(view, checked_pose("world_from_sensor", world_from_sensor))
         scan = read_scan(points, world_from_sensor, body_position, self.config, body_yaw, view, sweep)
         if self._is_news(sensor, stamp):
-            health = self._healths.setdefault(sensor, SensorHealth(sensor))
-            coverage = self._coverages.setdefault(sensor, Coverage(sensor))
+            if sensor not in self._healths:
+                self._healths[sensor], self._coverages[sensor] = SensorHealth(sensor), Coverage(sensor)
+            health, coverage = self._healths[sensor], self._coverages[sensor]
             usable, fault = health.check(
                 points, coverage.limited(scan), self._layers[scan.setup.planar].voxels
             )

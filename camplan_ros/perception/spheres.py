@@ -37,7 +37,7 @@ TILE_DIAGONAL = 1.75 * _TILE * VOXEL
 _MOST_DRIFT = 0.02  # metres that a voxel's mean may move under its sphere
 _NEARER = 0.7  # a tile is fitted again when the vehicle comes this much nearer
 _MOST_PATCHES = 8  # in one tile and scan; more have it fitted at once
-_TURNS = 5  # scans, within which a patched tile is fitted again
+_TURNS = 10  # scans, within which a patched tile is fitted again
 NEAREST = 3  # the column of a point's least distance from the vehicle so far, after x, y and z
 CLOSEST_FIT = 0.4  # metres from the body, within which spheres get no tighter
 _MOST_SLACK = 0.12
@@ -46,8 +46,8 @@ _MOST_SLACK = 0.12
 class SphereCover:
     """`spheres` is an (N, 5) table that covers every voxel marked as an obstacle.
 
-    Noise adds or moves a few voxels of nearly every tile in every scan. Each of those gets a patch at once,
-    a small sphere of its own, and the tiles take turns to be fitted again.
+    Noise adds or moves a few voxels of nearly every tile in every scan. Each that is left outside gets a
+    patch at once, a small sphere of its own, and the tiles take turns to be fitted again.
     """
 
     def __init__(self, cluster: Clusterer) -> None:
@@ -59,6 +59,7 @@ class SphereCover:
         """Follow the changes within `reach`; `nearby` must go a TILE_DIAGONAL farther. True if any."""
         self._turn = (self._turn + 1) % _TURNS
         changed, count, loose = _changes(voxels, nearby, on_ground, eye, reach, self._turn)
+        loose = _uncovered(voxels, loose, self.spheres, self._tiles)
         count = _add_crowded_tiles(voxels, loose, changed, count)
         self._add(*_patches(voxels, loose, changed))
         if count:
@@ -125,6 +126,32 @@ def _has_drifted(voxel: Any) -> bool:
 def _note_fitted(voxel: Any, patched: bool) -> None:
     voxel.fitted_nearest, voxel.patched = voxel.nearest, patched
     voxel.drift[0] = voxel.drift[1] = voxel.drift[2] = 0.0
+
+
+@kernel
+def _uncovered(voxels: Array, loose: Array, spheres: Array, tiles: Array) -> Array:
+    """Those `loose` voxels that no sphere of their own tile holds. The others count as fitted."""
+    firsts, following, count = new_table(len(tiles)), np.full(len(tiles), NO_KEY), 0
+    for sphere in range(len(tiles) if len(loose) else 0):  # Chain the spheres of each tile to its first.
+        first = store(firsts, tiles[sphere], sphere)
+        if first != sphere:
+            following[sphere], following[first] = following[first], sphere
+    for number in loose:
+        voxel = voxels[number]
+        sphere = lookup(firsts, block_key(voxel.key, _TILE))
+        while sphere != NO_KEY and not _holds(spheres, sphere, place_of(voxel)):
+            sphere = following[sphere]
+        if sphere == NO_KEY:
+            loose[count], count = number, count + 1
+        else:
+            _note_fitted(voxel, voxel.patched)
+    return loose[:count]
+
+
+@lean_kernel
+def _holds(spheres: Array, sphere: int, point: Vector) -> bool:
+    offset = sub(point, row(spheres, sphere))
+    return dot(offset, offset) < (spheres[sphere, RADIUS] - PADDING) ** 2
 
 
 @kernel

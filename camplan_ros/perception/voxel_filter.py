@@ -123,6 +123,7 @@ def _accumulate(offsets: Array, keys: Array, bins: Array, table: Table, pools: A
     return count
 
 
+@kernel
 def thin(scan: Scan, ground: Ground) -> Array:
     """The scan's hits. They are coarser where they lie on the known `ground`."""
     return _hits_of(*pools_of(scan.beams.ravel(), scan), scan, ground)
@@ -181,19 +182,23 @@ def _merge(hit: Any, place: Vector, returns: float) -> None:
 @lean_kernel
 def _is_bulky(image: RangeImage, direction: int, depth: float) -> bool:
     """Whether two by two bins about a `direction` all hold a return at this `depth`."""
-    column, line, nearest = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS, image.nearest
+    column, line = np.uint16(direction) // ROWS, np.uint16(direction) % ROWS
     if not image.row_gap < line < ROWS - 1 - image.row_gap:
         return False
-    here, left, right = nearest[column], nearest[column - 1], nearest[column + 1 - COLUMNS]
     down, up = line - 1, line + 1
     for _ in range(image.row_gap):
-        down, up = down - (here[down] == np.inf), up + (here[up] == np.inf)
-    return (
-        _agree(left[line], here[down], left[down], depth)
-        | _agree(left[line], here[up], left[up], depth)
-        | _agree(right[line], here[down], right[down], depth)
-        | _agree(right[line], here[up], right[up], depth)
-    )
+        down, up = down - (_at(image, column, down) == np.inf), up + (_at(image, column, up) == np.inf)
+    below, above, is_bulky = _at(image, column, down), _at(image, column, up), False
+    for side in (column - 1 if column else COLUMNS - 1, column + 1 if column < COLUMNS - 1 else 0):
+        beside = _at(image, side, line)
+        is_bulky |= _agree(beside, below, _at(image, side, down), depth)
+        is_bulky |= _agree(beside, above, _at(image, side, up), depth)
+    return is_bulky
+
+
+@lean_kernel
+def _at(image: RangeImage, column: int, line: int) -> float:
+    return image.nearest[np.uint64(column), np.uint64(line)]  # Unsigned, they are not checked for wrapping.
 
 
 @lean_kernel
