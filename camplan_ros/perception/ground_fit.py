@@ -32,6 +32,7 @@ _BARE = 0.25  # metres above a cell's lowest point, from which something stands 
 _WINDOW, _WIDE_WINDOW = 2, 6  # cells either side that share in a plane; the second where the first fails
 _WELL_SUPPORTED = 12  # cells
 _WIDEST_HOLE = 4.0  # metres from seen ground over which its height is carried on, as under a lidar
+_LOW = 0.4  # metres above the plane, under which a voxel waits for the next fit
 _DUSTY = 4.0  # metres, within which ground is solid at once, and dust could make a slope of a wire
 _NO_PLANE = math.nan, math.nan, math.nan
 
@@ -43,13 +44,13 @@ class GroundFit(NamedTuple):
     planes: Array  # of each cell, or NaN; over its place from the first corner, and from the height `z`
     z: float
     slopes: Array  # rise over run, of the cells whose plane is well supported; else 0
-    surveyed: Array  # the cells that held something solid, and so got a plane if they have ground
+    lowest: Array  # each cell's lowest surface, from the height `z`; inf if it held nothing solid
 
     @staticmethod
     def nothing() -> GroundFit:
         planes, slopes = np.full((2, 2, 3), np.nan, np.float32), np.zeros((2, 2))
-        nowhere = np.zeros((2, 2), bool)
-        return GroundFit(Ground.unknown(), nowhere, np.zeros(0, bool), planes, 0.0, slopes, nowhere)
+        nowhere, lowest = np.zeros((2, 2), bool), np.full((2, 2), np.inf, np.float32)
+        return GroundFit(Ground.unknown(), nowhere, np.zeros(0, bool), planes, 0.0, slopes, lowest)
 
 
 @lean_kernel
@@ -85,29 +86,36 @@ def fit_ground(
     on_ground = _classify(voxels, nearby, places, planes, cells, heights)
     _fill(heights)
     ground = Ground(heights.astype(float) + sensor[2], x, y)
-    return GroundFit(ground, cells.known, on_ground, planes, sensor[2], slopes, solid)
+    surfaces = np.where(solid, lowest[..., 2], np.float32(np.inf))
+    return GroundFit(ground, cells.known, on_ground, planes, sensor[2], slopes, surfaces)
 
 
 @kernel
 def awaiting_fit(voxels: Array, nearby: Array, fit: GroundFit, sensor: Vector, near: float) -> Array | None:
     """The `nearby` voxels that an earlier `fit` cannot tell from ground, in place of its `on_ground`.
 
-    None if one of them cannot wait: it stands out so `near` the `sensor`, in a cell that had nothing.
+    None if one of them cannot wait: it stands out so `near` the `sensor`, where the fit had seen nothing.
     """
     waiting = np.zeros(len(nearby), np.bool_)
     for index in range(len(nearby)):
-        voxel = voxels[nearby[index]]
-        if voxel.state == SOLID and not voxel.obstacle:
-            place = sub(place_of(voxel), (fit.ground.x, fit.ground.y, fit.z))
-            i, j, _ = cell_of(place, GROUND_CELL)
-            if 0 <= i < len(fit.planes) and 0 <= j < len(fit.planes) and fit.surveyed[i, j]:
-                waiting[index] = _above(row(fit.planes[i], j), place) < _BARE + _MOST_DRIFT + voxel.error
-            else:
-                is_raised = voxel.z > height_at(fit.ground, place_of(voxel)) + _BAND
-                if is_raised and distance(place_of(voxel), sensor) < near:
-                    return None
-                waiting[index] = True
+        voxel, point = voxels[nearby[index]], place_of(voxels[nearby[index]])
+        if voxel.state != SOLID or voxel.obstacle:
+            continue
+        if _is_surveyed(fit, point):
+            waiting[index] = height_over(fit, point) < max(_LOW, _BAND + _MOST_DRIFT + voxel.error)
+        elif point[2] > height_at(fit.ground, point) + _BAND and distance(point, sensor) < near:
+            return None
+        else:
+            waiting[index] = True
     return waiting
+
+
+@lean_kernel
+def _is_surveyed(fit: GroundFit, point: Vector) -> bool:
+    """Whether its cell had something as low when it was fitted. A ceiling says nothing of the floor."""
+    place = sub(point, (fit.ground.x, fit.ground.y, fit.z))
+    i, j, _ = cell_of(place, GROUND_CELL)
+    return 0 <= i < len(fit.lowest) and 0 <= j < len(fit.lowest) and place[2] > fit.lowest[i, j] - _BARE
 
 
 _PLACE_RECORD = np.dtype(

@@ -23,6 +23,7 @@ from camplan_ros.world.ground import Ground
 from camplan_ros.world.movers import NO_MOVERS
 
 _TIDY_EVERY = 50  # scans
+SCANS_TO_GROUND = 2  # after which any ground in view is known
 _GROUND_PERIOD = 0.25  # seconds
 _MOST_SPHERES = 30_000
 _FARTHEST_MEMORY, _NEAREST_MEMORY = 100.0, 10.0  # metres
@@ -104,7 +105,7 @@ class VoxelLayer:
         reach, wheeled = self._sensors.reach, config.vehicle.wheeled
         if scan.setup.planar:
             return np.zeros(len(nearby), bool)
-        if not wheeled and abs(stamp - self._fitted_at) < _GROUND_PERIOD:
+        if not wheeled and self.scans > SCANS_TO_GROUND and abs(stamp - self._fitted_at) < _GROUND_PERIOD:
             waiting = awaiting_fit(voxels, nearby, self.fit, eye, window_width(reach, config))
             if waiting is not None:
                 return waiting

@@ -25,7 +25,7 @@ from camplan_ros.perception.clusters import clusterer
 from camplan_ros.perception.deskew import Sweep
 from camplan_ros.perception.edges import EdgeDetector
 from camplan_ros.perception.health import Coverage, SensorHealth
-from camplan_ros.perception.layer import VoxelLayer
+from camplan_ros.perception.layer import SCANS_TO_GROUND, VoxelLayer
 from camplan_ros.perception.scan import Scan, checked_points, read_scan
 from camplan_ros.perception.seen_floor import SeenFloor
 from camplan_ros.perception.sensor_set import SensorSet
@@ -37,7 +37,6 @@ from camplan_ros.world.ground import height_at
 from camplan_ros.world.movers import MOVER_COLUMNS, NO_MOVERS, SPREAD, STAMP, UNTIL, VELOCITY
 from camplan_ros.world.snapshot import SensorReport, Snapshot
 
-_SCANS_TO_GROUND = 2  # after which any ground in view is known
 _OVERDUE, _MOST_OVERDUE = 2.0, 5  # seconds behind the newest, and inputs in a row: the newest was wrong
 _SLOW = 0.2  # metres a second; paths go round what is slower, as round anything that stands
 _PAST_THE_GROUND = 2.0  # times the range at which the lowest beam lands
@@ -184,7 +183,7 @@ class Perception:
         if coverage.learn(scan, known_places(layer.voxels, layer.ground, layer.fit.known)):
             layer.visibility, self._floor = Visibility(), SeenFloor()
         scan = with_blind_range(with_blind_sectors(coverage.limited(scan), layer.voxels), layer.voxels)
-        ground = layer.ground if layer.scans >= _SCANS_TO_GROUND else None
+        ground = layer.ground if layer.scans >= SCANS_TO_GROUND else None
         return scan if holes is None else with_holes(scan, holes, layer.voxels, ground)
 
     def _take_in(self, scan: Scan, stamp: float, sensor: str) -> None:
@@ -218,6 +217,7 @@ class Perception:
         still = Sweep.of(np.zeros(len(wall), np.float32), lambda _: np.eye(4))
         self._take_in(read_scan(wall, np.eye(4), None, Config(), sweep=still), 0.0, "")
         self._take_in(self._as_far_as_seen(scan, Coverage(""), None), 0.1, "")
+        self._take_in(scan, 0.2, "")
         with_holes(scan, wall, layer.voxels, layer.ground)
         count_passed(scan, scan.points)
         self._cut_short(Config().sensor, np.eye(4))

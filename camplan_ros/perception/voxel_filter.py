@@ -197,7 +197,7 @@ def _is_bulky(image: RangeImage, direction: int, depth: float) -> bool:
 
 
 @lean_kernel
-def _at(image: RangeImage, column: int, line: int) -> float:
+def _at(image: RangeImage, column: Any, line: Any) -> float:
     return image.nearest[np.uint64(column), np.uint64(line)]  # Unsigned, they are not checked for wrapping.
 
 

@@ -39,16 +39,26 @@ def test_returns_from_below_do_not_move_the_ground(rng, slope, depth):
         assert height_at(snapshot.ground, tuple(place)) == pytest.approx(slope * place[0], abs=0.12)
 
 
-def half_a_road_and_then(points):
-    """The Snapshots of five scans of `points`, after one of the road to the left."""
+def seen_after(first, points):
+    """The Snapshots of five scans of `points`, after two of the `first`."""
     perception = Perception(Config.from_dict({"sensor.vertical_fov": 1.6}))
-    perception.observe(road()[road()[:, 1] > 0].repeat(6, axis=0), ABOVE, 0.0)
-    return [perception.observe(points.repeat(6, axis=0), ABOVE, scan / 10) for scan in range(1, 6)]
+    scans = [each.repeat(6, axis=0) for each in [first] * 2 + [points] * 5]
+    return [perception.observe(each, ABOVE, number / 10) for number, each in enumerate(scans)][2:]
+
+
+def to_the_left():
+    return road()[road()[:, 1] > 0]
+
+
+def test_a_floor_that_comes_into_view_under_a_known_ceiling_is_no_obstacle():
+    ceiling = road() * (1, 1, -0.5)
+    for snapshot in seen_after(ceiling, np.vstack([ceiling, road()])):
+        assert (snapshot.obstacles.centers[:, 2] > 2).all()
 
 
 @pytest.mark.parametrize("beyond", [0.0, 7.0])
 def test_ground_that_comes_into_view_between_two_fits_is_no_obstacle(beyond):
-    snapshots = half_a_road_and_then(road()[np.hypot(*road()[:, :2].T) > beyond])
+    snapshots = seen_after(to_the_left(), road()[np.hypot(*road()[:, :2].T) > beyond])
     assert not any(len(snapshot.obstacles.radii) for snapshot in snapshots)
     assert height_at(snapshots[-1].ground, (0.0, -8.0, 0.0)) == pytest.approx(0, abs=0.05)
 
@@ -60,7 +70,7 @@ def test_ground_that_comes_into_view_between_two_fits_is_no_obstacle(beyond):
 )
 def test_only_what_is_low_or_far_waits_for_the_next_fit_of_the_ground(place, scans):
     bar = np.linspace((0, -0.3, -1.7), (0, 0.3, -1.7), 20) + place
-    snapshots = half_a_road_and_then(np.vstack([road()[road()[:, 1] > 0], bar]))
+    snapshots = seen_after(to_the_left(), np.vstack([to_the_left(), bar]))
     assert gaps(snapshots[scans - 1].obstacles, place)[0] < 0.05
 
 

@@ -113,7 +113,7 @@ def test_a_growing_wall_is_covered_in_every_scan_and_its_patches_do_not_last():
     y, z = np.meshgrid(np.arange(0.05, 1.6, VOXEL), np.arange(0.05, 1.6, VOXEL))
     wall = np.column_stack([np.full(y.size, 5.05), y.ravel(), z.ravel()])
     layer, patches = VoxelLayer(clusterer("numba")), []
-    for number, count in enumerate([*range(200, 256, 4), *[256] * 6]):
+    for number, count in enumerate([*range(200, 256, 4), *[256] * 11]):
         # A scan a second: if it grew faster, it would pass for a mover.
         layer.take_in(scan_of(wall[:count].repeat(6, axis=0)), float(number), CONFIG, "points")
         raised = wall[2 * len(y) : count]  # its foot passes for ground
