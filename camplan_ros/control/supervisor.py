@@ -107,6 +107,8 @@ _EDGES = {
     SLOPE: "It is at ground that is steeper than vehicle.max_slope.",
 }
 _BESIDE = 1.0  # metres
+_TWITCH = 0.3  # seconds
+_UNHINDERED = Status.MOVING, Status.ONWARD, Status.TARGET_IN_OBSTACLE, Status.TARGET_OUTSIDE_FENCE
 _PATH_STATUSES = {
     PathState.SEARCHING: Status.SEARCHING,
     PathState.UNREACHABLE: Status.NO_PATH,
@@ -126,6 +128,8 @@ class Supervisor:
         self.stalls, self._explainer = Stalls(), Explainer()
         self.obstruction: Obstruction | None = None  # of the last report
         self._failure: Fault = Status.NOT_FOLLOWING, _STUCK
+        self._hold: Report | None = None
+        self._held_at = -math.inf
 
     @property
     def runs_task(self) -> bool:
@@ -178,7 +182,7 @@ class Supervisor:
         if self.mode is Mode.ABORTED and self.task:
             report = Report(*self._failure, progress.at_rest)
         elif self.runs_task:
-            report = _with_edges(self._of_task(goal, progress, verdict), context)
+            report = _with_edges(self._steadied(self._of_task(goal, progress, verdict), context), context)
             hazards = MOVER if progress.is_crowded_out else verdict.hazards | progress.hazards
             report = self._explainer.explained(report, goal, progress.ahead, hazards, context)
             self.obstruction = self._explainer.obstruction
@@ -255,6 +259,15 @@ class Supervisor:
         )
         gave_up = progress.path in (PathState.UNREACHABLE, PathState.BLOCKED) or progress.is_stalled
         return Report(status, reason, progress.at_rest and gave_up and not follows)
+
+    def _steadied(self, report: Report, context: Context) -> Report:
+        """A hold lasts until the vehicle gets going: at the margin, every other plan may be safe."""
+        if report.status is Status.BLOCKED:
+            self._hold, self._held_at = report._replace(finished=False), context.now
+        elif self.has_entered or math.hypot(*context.state.velocity) > AT_REST:
+            self._hold = None
+        is_twitch = report.status in _UNHINDERED and 0 <= context.now - self._held_at < _TWITCH
+        return self._hold if self._hold and is_twitch and not report.finished else report
 
     def _of_goal(self, goal: Goal) -> Status:
         """The status while nothing hinders the vehicle."""

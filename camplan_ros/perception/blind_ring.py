@@ -24,6 +24,7 @@ _SHORTEST_ARC = 4  # bearings
 _BASELINE = 0.3  # metres between the two returns that give the slope of the lower ground
 _HIDDEN = 0.5  # metres of floor that have not shown; floor_gaps.py finds what lies within less
 _SLOPE_ERROR = 0.03
+_STRETCH = 6  # cells, at least, that give the slope of the last floor
 
 
 def edges_on_chords(points: Array, setup: ScanSetup, max_step: float) -> Array:
@@ -113,9 +114,21 @@ def _hidden_drop(
         if along > since and floor.heights[i, j] > landing + max_step:
             since, level = along, floor.heights[i, j]
     hidden, pierced_at = run - since, (level - z) / beam[2]
-    drop = level - landing + min(upper_slope, lower_slope) * hidden
+    last_slope = _slope_before(floor, (x + since * beam[0], y + since * beam[1], level), beam)
+    drop = level - landing + min(upper_slope, lower_slope, last_slope) * hidden
     is_edge = pierced_at - since > _HIDDEN and drop > max_step + _SLOPE_ERROR * hidden
     return (x + (since + CELL) * beam[0], y + (since + CELL) * beam[1], level) if is_edge else none
+
+
+@lean_kernel
+def _slope_before(floor: FloorWindow, place: Vector, beam: Vector) -> float:
+    """Of the floor that leads along the `beam` to `place`. It is level if none has shown."""
+    for stride in range(_STRETCH, 2 * _STRETCH):
+        back = stride * CELL
+        i, j, inside = cell_in(floor, place[0] - back * beam[0], place[1] - back * beam[1])
+        if inside and not math.isnan(floor.heights[i, j]):
+            return (place[2] - floor.heights[i, j]) / back
+    return 0.0
 
 
 @kernel

@@ -127,10 +127,11 @@ def _note_floor(points: Array, fit: GroundFit, floor: FloorWindow) -> Array:
     for i in range(SIZE):
         for j in range(SIZE):
             shown[i, j], old = shown[i, j] / counts[i, j], floor.heights[i, j]
-            is_a_speck = (
-                is_raised[i, j] and counts[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() < _FEWEST
+            is_no_floor = is_raised[i, j] and (
+                is_a_foot[i + 1, j + 1]
+                or counts[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() < _FEWEST
             )
-            if counts[i, j] and not (is_a_foot[i + 1, j + 1] or is_a_speck):
+            if counts[i, j] and not is_no_floor:
                 floor.heights[i, j] = (
                     (old + shown[i, j]) / 2 if abs(old - shown[i, j]) < _ABOVE else shown[i, j]
                 )

@@ -1,7 +1,8 @@
 """Finds kerbs, planks and other things too low to be told from the ground, but too high for wheels.
 
 Their edges rise more abruptly than ground does. Each scan is compared with itself alone, so an error in
-the sensor's tilt makes no step.
+the sensor's tilt makes no step. Their far sides sink under the view before the robot is round them, so each
+is taken to go on into its own shadow, until floor shows there.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ _SIGMAS = 7.0  # of that noise, from its lowest return to its highest
 _DETECTION, _SURE, _MOST_EVIDENCE = 2.0, 3.0, 8.0
 _FLAT = 0.02  # metres above a step's foot, within which the floor shows that it is gone
 _RADIUS = 0.08  # metres, of the sphere on each
+_SHADOW = 0.15, 0.3, 0.45  # metres behind a step
 _MOST_STEPS, _FARTHEST = 5_000, 50.0  # and metres
 
 
@@ -39,11 +41,22 @@ class StepDetector:
         lowest, highest, runners_up, spreads = _extremes(scan.points, scan.setup.body, corner)
         noise = float(np.quantile(spreads, 0.75)) if len(spreads) >= _FEWEST_CELLS else 0.0
         feet = _feet(lowest, highest, runners_up, max(most, min(_SIGMAS * noise, RAISED)))
-        self._steps = _weighed(self._steps, corner, feet, highest, scan.setup.body)
-        self._steps = self._steps[-_MOST_STEPS:]
+        steps, is_new = _weighed(self._steps, corner, feet, highest, scan.setup.body)
+        shadows = _shadows(steps[is_new], scan.setup.world_from_sensor[:3, 3], corner, highest)
+        self._steps = np.concatenate([steps, shadows])[-_MOST_STEPS:]
         tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
         self.spheres = np.column_stack([tops, np.full(len(tops), _RADIUS), np.zeros(len(tops))])
         return not np.array_equal(before, self.spheres)
+
+
+def _shadows(steps: Array, eye: Array, corner: Vector, highest: Array) -> Array:
+    """More steps behind these, in the cells that have returned nothing."""
+    away = (steps[:, :2] - eye[:2]) / np.hypot(*(steps[:, :2] - eye[:2]).T).clip(_CELL)[:, None]
+    shadows = np.tile(steps, (len(_SHADOW), 1))
+    shadows[:, :2] += np.concatenate([depth * away for depth in _SHADOW])
+    shadows[:, _EVIDENCE] = _SURE
+    i, j = ((shadows[:, :2] - corner[:2]) // _CELL).astype(int).clip(0, _SIZE - 1).T
+    return shadows[np.isinf(highest[i, j, 2])]
 
 
 @lean_kernel
@@ -115,9 +128,15 @@ def _foot(lowest: Array, highest: Array, i: int, j: int, most: float) -> float:
 
 
 @kernel
-def _weighed(steps: Array, corner: Vector, feet: Array, highest: Array, vehicle: Vector) -> Array:
-    """The known `steps` that are still there, and then the new ones. It uses up `feet`."""
+def _weighed(
+    steps: Array, corner: Vector, feet: Array, highest: Array, vehicle: Vector
+) -> tuple[Array, Array]:
+    """The known `steps` that are still there, and then the new ones; and which have just become sure.
+
+    It uses up `feet`.
+    """
     kept, count = np.empty((len(steps) + _SIZE**2, _COLUMNS)), 0
+    is_new = np.zeros(len(kept), np.bool_)
     for step in range(len(steps)):
         (i, j, inside), evidence = _cell_of(row(steps, step), corner), steps[step, _EVIDENCE]
         if inside and not math.isnan(feet[i, j]):
@@ -125,12 +144,13 @@ def _weighed(steps: Array, corner: Vector, feet: Array, highest: Array, vehicle:
         elif inside and -math.inf < highest[i, j, 2] < steps[step, _FOOT] + _FLAT:
             evidence -= 1.0
         if evidence > 0.0 and distance(row(steps, step), vehicle) < _FARTHEST:
+            is_new[count] = steps[step, _EVIDENCE] < _SURE <= evidence
             count = _put(kept, count, row(steps, step), steps[step, _FOOT], evidence)
     for i in range(_SIZE):
         for j in range(_SIZE):
             if not math.isnan(feet[i, j]):
                 count = _put(kept, count, row(highest[i], j), feet[i, j], _DETECTION)
-    return kept[:count]
+    return kept[:count], is_new[:count]
 
 
 @lean_kernel

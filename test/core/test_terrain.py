@@ -1,5 +1,6 @@
 """Wheels among edges, holes, stairs, ramps and hills."""
 
+import itertools
 import logging
 import math
 
@@ -7,10 +8,14 @@ import numpy as np
 import pytest
 from driving import LIDAR, SMALL, drive, wall
 from flying import Loop
+from looking import gaps
 from terrain import Trip, block, hall, relief
 
 from camplan_ros import CamplanError, Config, Status
 from camplan_ros.geometry.sphere_index import build_index
+from camplan_ros.perception.blind_ring import add_hidden_drops
+from camplan_ros.perception.floor_gaps import CELL, SIZE, FloorWindow, Gaps
+from camplan_ros.perception.scan import read_scan
 from camplan_ros.world.edges import KIND, SUSPECT
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.ground import GROUND_CELL, Ground
@@ -170,3 +175,49 @@ def test_an_edge_is_remembered_across_a_jump_of_odometry():
     trip.run(0.2).run(6)
     assert Status.ODOMETRY_JUMPED in {each.status for each in trip.setpoints}
     assert trip.worst_step < 0.02
+
+
+def test_the_far_side_of_a_low_rock_is_kept_clear_of_though_it_never_shows():
+    rock = block(4, 4.35, -1.2, -0.6, 0.25, 0.12)
+    trip = Trip([*hall(-2, 8, -3, 3), rock], (5, 0), rings=16, dip=15, mast=0.75).run(10)
+    assert trip.setpoint.status is Status.ARRIVED
+    assert gaps(trip.navigator.obstacles, [(4.35, y, 0.12) for y in np.linspace(-1.2, -0.7, 6)]).max() < 0.1
+
+
+def test_a_wall_that_a_wet_floor_mirrors_has_no_edge_at_its_foot():
+    wet = {"weather": {"puddles": {"cover": 1, "mirrored": 0.7}}, "obstacles": [wall(1.5, 1.7, -3, 3)]}
+    sensor = {"device": "mid360", "position": [0, 0, 0.8], "roll_degrees": 180}
+    loop = Loop(start=(0, 0, 0), go=False, parameters=SMALL, sensor=sensor, **wet).run(4)
+    edges = loop.navigator._perception.snapshot.edges
+    x, y, _, _ = edges[edges[:, KIND] != SUSPECT].T
+    assert not ((x > 1) & (x < 1.4) & (abs(y) < 1)).any()
+
+
+def test_the_status_does_not_flap_while_it_wriggles_at_a_door():
+    posts = block(3, 3.2, -2, -0.39, 2), block(3, 3.2, 0.39, 2, 2)
+    trip = Trip([*hall(-2, 8, -2, 2), *posts], (6, 1)).run(20)
+    spells = [
+        (status, len(list(run))) for status, run in itertools.groupby(each.status for each in trip.setpoints)
+    ]
+    between_holds = [
+        ticks
+        for (before, _), (status, ticks), (after, _) in zip(spells, spells[1:], spells[2:], strict=False)
+        if before is after is Status.BLOCKED and status is Status.MOVING
+    ]
+    assert trip.setpoint.status is Status.ARRIVED
+    assert Status.BLOCKED in dict(spells)
+    assert min(between_holds, default=math.inf) > 3
+
+
+@pytest.mark.parametrize(("slope", "is_edge"), [(0.0, True), (-0.2, False)])
+def test_lower_ground_is_no_edge_if_the_last_floor_slopes_down_to_it(slope, is_edge):
+    pose, corner = np.eye(4), -SIZE * CELL / 2
+    pose[2, 3] = 0.6
+    run, bearing = (each.ravel() for each in np.meshgrid([5.5, 6.5], np.linspace(-0.2, 0.2, 60)))
+    valley = np.column_stack([run * np.cos(bearing), run * np.sin(bearing), np.full(len(run), -1.5)])
+    scan = read_scan(valley, pose, (0, 0, 0), Config.from_dict(SMALL), 0.0)
+    x = corner + (np.indices((SIZE, SIZE))[0] + 0.5) * CELL
+    floor = FloorWindow(np.where(x < 1.5, slope * np.maximum(x - 0.5, 0), np.nan), corner, corner)
+    gaps, known = Gaps(np.zeros(x.shape, np.uint8), np.zeros(x.shape)), np.zeros(x.shape, bool)
+    add_hidden_drops(scan.points, scan.setup, floor, known, (0.0, 0.0, 0.0), (0.06, 0.35, 0.0), gaps)
+    assert gaps.seen.any() == is_edge
