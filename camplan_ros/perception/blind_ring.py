@@ -24,7 +24,7 @@ _SHORTEST_ARC = 4  # bearings
 _BASELINE = 0.3  # metres between the two returns that give the slope of the lower ground
 _HIDDEN = 0.5  # metres of floor that have not shown; floor_gaps.py finds what lies within less
 _SLOPE_ERROR = 0.03
-_STRETCH = 6  # cells, at least, that give the slope of the last floor
+_STRETCH = 4  # cells, at least, that give a slope of the floor
 
 
 def edges_on_chords(points: Array, setup: ScanSetup, max_step: float) -> Array:
@@ -122,13 +122,27 @@ def _hidden_drop(
 
 @lean_kernel
 def _slope_before(floor: FloorWindow, place: Vector, beam: Vector) -> float:
-    """Of the floor that leads along the `beam` to `place`. It is level if none has shown."""
-    for stride in range(_STRETCH, 2 * _STRETCH):
-        back = stride * CELL
-        i, j, inside = cell_in(floor, place[0] - back * beam[0], place[1] - back * beam[1])
+    """Of the floor that leads along the `beam` to `place`. A lip is no slope: it must have begun earlier."""
+    middle = _floor_before(floor, place, beam)
+    first = _floor_before(floor, middle, beam)
+    return max(2 * _rise(first, middle), _rise(middle, place))
+
+
+@lean_kernel
+def _floor_before(floor: FloorWindow, place: Vector, beam: Vector) -> Vector:
+    """A stretch back along the `beam`; or `place`, if no floor has shown there."""
+    for stride in range(_STRETCH, 3 * _STRETCH):
+        x, y = place[0] - stride * CELL * beam[0], place[1] - stride * CELL * beam[1]
+        i, j, inside = cell_in(floor, x, y)
         if inside and not math.isnan(floor.heights[i, j]):
-            return (place[2] - floor.heights[i, j]) / back
-    return 0.0
+            return x, y, floor.heights[i, j]
+    return place
+
+
+@lean_kernel
+def _rise(start: Vector, end: Vector) -> float:
+    x, y, z = sub(end, start)
+    return z / max(math.sqrt(x * x + y * y), CELL)
 
 
 @kernel

@@ -127,15 +127,24 @@ def _note_floor(points: Array, fit: GroundFit, floor: FloorWindow) -> Array:
     for i in range(SIZE):
         for j in range(SIZE):
             shown[i, j], old = shown[i, j] / counts[i, j], floor.heights[i, j]
-            is_no_floor = is_raised[i, j] and (
-                is_a_foot[i + 1, j + 1]
-                or counts[max(i - 1, 0) : i + 2, max(j - 1, 0) : j + 2].sum() < _FEWEST
-            )
-            if counts[i, j] and not is_no_floor:
+            if counts[i, j] and _is_floor(floor, counts, is_a_foot, is_raised[i, j], i, j):
                 floor.heights[i, j] = (
                     (old + shown[i, j]) / 2 if abs(old - shown[i, j]) < _ABOVE else shown[i, j]
                 )
     return shown
+
+
+@lean_kernel
+def _is_floor(floor: FloorWindow, counts: Array, is_a_foot: Array, is_raised: bool, i: int, j: int) -> bool:
+    """At the foot of a wall, only what is level and adjoins open floor: its face may be across a trench."""
+    returns, adjoins = 0.0, False
+    for a in range(max(i - 1, 0), min(i + 2, SIZE)):
+        for b in range(max(j - 1, 0), min(j + 2, SIZE)):
+            returns += counts[a, b]
+            adjoins |= not (is_a_foot[a + 1, b + 1] or math.isnan(floor.heights[a, b]))
+    if is_a_foot[i + 1, j + 1]:
+        return adjoins and not is_raised
+    return returns >= _FEWEST or not is_raised
 
 
 def _without_bumps(heights: Array) -> Array:

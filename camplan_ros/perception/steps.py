@@ -2,7 +2,7 @@
 
 Their edges rise more abruptly than ground does. Each scan is compared with itself alone, so an error in
 the sensor's tilt makes no step. Their far sides sink under the view before the robot is round them, so each
-is taken to go on into its own shadow, until floor shows there.
+is taken to go on into its own shadow, until something returns from there.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _MOST_STEPS, _FARTHEST = 5_000, 50.0  # and metres
 
 class StepDetector:
     def __init__(self) -> None:
-        self._steps = np.empty((0, _COLUMNS))
+        self._steps, self._shadows = np.empty((0, _COLUMNS)), np.empty((0, 3))
         self.spheres = np.empty((0, 5))
 
     def update(self, scan: Scan, most: float) -> bool:
@@ -42,21 +42,33 @@ class StepDetector:
         noise = float(np.quantile(spreads, 0.75)) if len(spreads) >= _FEWEST_CELLS else 0.0
         feet = _feet(lowest, highest, runners_up, max(most, min(_SIGMAS * noise, RAISED)))
         steps, is_new = _weighed(self._steps, corner, feet, highest, scan.setup.body)
-        shadows = _shadows(steps[is_new], scan.setup.world_from_sensor[:3, 3], corner, highest)
-        self._steps = np.concatenate([steps, shadows])[-_MOST_STEPS:]
-        tops = self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3]
+        behind = _behind(steps[is_new, :3], scan.setup.world_from_sensor[:3, 3])
+        shadows = _unshown(np.concatenate([self._shadows, behind]), corner, highest, scan.setup.body)
+        self._steps, self._shadows = steps[-_MOST_STEPS:], shadows[-_MOST_STEPS:]
+        tops = np.concatenate([self._steps[self._steps[:, _EVIDENCE] >= _SURE, :3], self._shadows])
         self.spheres = np.column_stack([tops, np.full(len(tops), _RADIUS), np.zeros(len(tops))])
         return not np.array_equal(before, self.spheres)
 
 
-def _shadows(steps: Array, eye: Array, corner: Vector, highest: Array) -> Array:
-    """More steps behind these, in the cells that have returned nothing."""
-    away = (steps[:, :2] - eye[:2]) / np.hypot(*(steps[:, :2] - eye[:2]).T).clip(_CELL)[:, None]
-    shadows = np.tile(steps, (len(_SHADOW), 1))
-    shadows[:, :2] += np.concatenate([depth * away for depth in _SHADOW])
-    shadows[:, _EVIDENCE] = _SURE
-    i, j = ((shadows[:, :2] - corner[:2]) // _CELL).astype(int).clip(0, _SIZE - 1).T
-    return shadows[np.isinf(highest[i, j, 2])]
+def _behind(tops: Array, eye: Array) -> Array:
+    away = (tops - eye) * (1, 1, 0)
+    away /= np.linalg.norm(away, axis=1, keepdims=True).clip(_CELL)
+    return np.concatenate([tops + depth * away for depth in _SHADOW])
+
+
+@kernel
+def _unshown(shadows: Array, corner: Vector, highest: Array, vehicle: Vector) -> Array:
+    """The first of the `shadows` in each cell that has returned nothing."""
+    kept, count, is_taken = np.empty_like(shadows), 0, highest[:, :, 2] > -math.inf
+    for shadow in range(len(shadows)):
+        place = row(shadows, shadow)
+        i, j, inside = _cell_of(place, corner)
+        if not (inside and is_taken[i, j]) and distance(place, vehicle) < _FARTHEST:
+            set_row(kept, count, place)
+            count += 1
+        if inside:
+            is_taken[i, j] = True
+    return kept[:count]
 
 
 @lean_kernel

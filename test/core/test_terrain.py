@@ -16,6 +16,7 @@ from camplan_ros.geometry.sphere_index import build_index
 from camplan_ros.perception.blind_ring import add_hidden_drops
 from camplan_ros.perception.floor_gaps import CELL, SIZE, FloorWindow, Gaps
 from camplan_ros.perception.scan import read_scan
+from camplan_ros.perception.steps import StepDetector
 from camplan_ros.world.edges import KIND, SUSPECT
 from camplan_ros.world.flat import Flattener
 from camplan_ros.world.ground import GROUND_CELL, Ground
@@ -209,15 +210,43 @@ def test_the_status_does_not_flap_while_it_wriggles_at_a_door():
     assert min(between_holds, default=math.inf) > 3
 
 
-@pytest.mark.parametrize(("slope", "is_edge"), [(0.0, True), (-0.2, False)])
-def test_lower_ground_is_no_edge_if_the_last_floor_slopes_down_to_it(slope, is_edge):
+@pytest.mark.parametrize(
+    ("begins", "is_edge"), [(0.3, False), (1.1, True), (2, True)], ids=["slope", "lip", "level"]
+)
+def test_lower_ground_is_no_edge_if_the_last_floor_slopes_down_to_it(begins, is_edge):
     pose, corner = np.eye(4), -SIZE * CELL / 2
     pose[2, 3] = 0.6
     run, bearing = (each.ravel() for each in np.meshgrid([5.5, 6.5], np.linspace(-0.2, 0.2, 60)))
     valley = np.column_stack([run * np.cos(bearing), run * np.sin(bearing), np.full(len(run), -1.5)])
     scan = read_scan(valley, pose, (0, 0, 0), Config.from_dict(SMALL), 0.0)
     x = corner + (np.indices((SIZE, SIZE))[0] + 0.5) * CELL
-    floor = FloorWindow(np.where(x < 1.5, slope * np.maximum(x - 0.5, 0), np.nan), corner, corner)
+    floor = FloorWindow(np.where(x < 1.5, -0.2 * np.maximum(x - begins, 0), np.nan), corner, corner)
     gaps, known = Gaps(np.zeros(x.shape, np.uint8), np.zeros(x.shape)), np.zeros(x.shape, bool)
     add_hidden_drops(scan.points, scan.setup, floor, known, (0.0, 0.0, 0.0), (0.06, 0.35, 0.0), gaps)
     assert gaps.seen.any() == is_edge
+
+
+def test_a_trench_at_the_foot_of_a_wall_is_an_edge():
+    parts = [block(-3, 4, -3, 3, 0), block(4, 4.4, -3, 3, -0.5), block(4.4, 5, -3, 3, 2)]
+    trip = Trip(parts, (4.05, 0), rings=16, dip=15).run(10)
+    assert max(x for x, _, _ in trip.track) < 3.4
+
+
+def test_the_shadows_of_steps_do_not_pile_up_and_go_when_floor_shows_on_a_slope():
+    x, y = (each.ravel() for each in np.mgrid[1.01:3.5:0.04, -1:1:0.04])
+    floor, on_plank = np.column_stack([x, y, 0.08 * x]), (x > 2) & (x < 2.1)
+    plank = (floor + np.outer(on_plank, (0, 0, 0.12)))[x < 2.1]
+    detector, counts = StepDetector(), []
+
+    def show(points, scans):
+        for _ in range(scans):
+            detector.update(read_scan(points, np.eye(4), (0, 0, 0), Config.from_dict(SMALL), 0.0), 0.06)
+
+    for _ in range(3):
+        show(plank, 2)
+        counts.append(np.count_nonzero(detector.spheres[:, 0] > 2.15))
+        show(floor[x < 2.1] - (0, 0, 0.02), 7)
+    assert 0 < counts[0] == counts[-1]
+    show(floor, 1)
+    x, y = detector.spheres[:, :2].T
+    assert not ((x > 2.15) & (abs(y) < 0.9)).any()
